@@ -1,0 +1,1 @@
+"""Arrays in, estimates out. Knows no socket, device or folder."""

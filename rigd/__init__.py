@@ -1,0 +1,1 @@
+"""Indoor positioning from Wi-Fi channel state and cameras."""
