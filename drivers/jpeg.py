@@ -67,7 +67,9 @@ class Picture:
         self.jpeg = whole_jpeg(data)
         self.size = width, height = _stated_size(self.jpeg)
         if width * height > MAX_PIXELS:
-            raise BadFrame(f"{width}x{height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+            raise BadFrame(
+                f"{width}x{height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+            )
         self._decoded: dict[int, NDArray[np.uint8]] = {}
         small = self.colour(_CHECK_WIDTH)
         if np.count_nonzero(small > _BLACK_LEVEL) < _MIN_LIT_SHARE * small.size:

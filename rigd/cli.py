@@ -1,0 +1,49 @@
+"""The `rigd` command. Each verb imports what it needs only when it runs, so help is instant."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+_VERBS = (
+    *("demo", "init", "import", "doctor", "transmit", "collect", "status", "inspect"),
+    *("train", "locate", "evaluate", "serve", "watch", "keys", "radio", "install"),
+)
+
+
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _VERBS:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"rigd.commands.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `rigd watch | head` expects
+        except Exception as error:
+            from rigd.errors import EXPECTED_FAILURES, describe
+
+            if isinstance(error, MemoryError):
+                raise click.ClickException("out of memory") from None
+            if isinstance(error, EXPECTED_FAILURES):
+                raise click.ClickException(describe(error)) from None
+            raise
+
+
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rigd")
+def main() -> None:
+    """Say where a rig is, from Wi-Fi channel state and its cameras."""
+    # rigd's matrices are small: a pool of threads only spins and takes the other core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from rigd.terminal import log_to_stderr
+
+    log_to_stderr()

@@ -1,0 +1,1 @@
+"""Where fixes go. No output may ever delay a fix or grow a queue."""

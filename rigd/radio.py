@@ -1,0 +1,134 @@
+"""Which packets a site's model listens to, and their form for the models."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.csi.records import UNKNOWN_SENDER, sender_number
+from rigd.errors import InputError
+from rigd.models.observation import Radio
+from rigd.site.config import MAX_TRANSMITTERS, Strict, Transmitter
+
+# More packets of one place add nothing but time.
+_MOST_PACKETS = 4_000
+# A sender below this share of all packets is a passer-by, not one of the site's transmitters.
+_LEAST_SHARE = 0.01
+
+
+class RadioSetup(Strict):
+    """The transmitters and channel width that a survey was recorded with."""
+
+    transmitters: Annotated[tuple[Transmitter, ...], Field(min_length=1)]
+    width_mhz: Literal[20, 40]
+    interval_s: Annotated[float, Field(gt=0)]  # between one transmitter's packets
+
+    @property
+    def window_s(self) -> float:
+        """How far back a live sample reaches: fifty packets a transmitter."""
+        return min(max(50 * self.interval_s, 0.25), 30.0)
+
+    @property
+    def silence_s(self) -> float:
+        """How long a transmitter may go unheard before its packets count as stale."""
+        return min(max(12 * self.interval_s, 0.25), self.window_s)
+
+    def transmitter_of(self, packets: Packets) -> NDArray[np.intp]:
+        """Each packet's index among the transmitters; -1 for strangers and the other width."""
+        index = transmitter_indices(self.transmitters, packets)
+        return np.where(packets.width_mhz == self.width_mhz, index, -1)
+
+    def radio(self, packets: Packets) -> Radio | None:
+        """The packets that the models can use, if any."""
+        transmitter = self.transmitter_of(packets)
+        rows = np.flatnonzero(transmitter >= 0)
+        if not len(rows):
+            return None
+        if len(rows) > _MOST_PACKETS:
+            # At random, as an even stride could fall in step with the transmitters' turns.
+            rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_PACKETS, replace=False))
+        used = packets[rows]
+        rss_dbm = used.antenna_rss_dbm.astype(np.float32)
+        return Radio(transmitter[rows], used.csi(), used.antennas, used.streams, rss_dbm)
+
+    def warnings(self, packets: Packets) -> list[str]:
+        """What is amiss with these packets, in plain words."""
+        index = self.transmitter_of(packets)
+        heard = set(np.unique(index).tolist())
+        warnings = [f"{t.name} silent" for n, t in enumerate(self.transmitters) if n not in heard]
+        if heard == {-1}:
+            if (width := main_width(packets)) != self.width_mhz:
+                warnings.append(f"packets are {width} MHz wide, the survey's {self.width_mhz} MHz")
+            elif (packets.sender == UNKNOWN_SENDER).all():
+                warnings.append("packets name no sender: load the driver with connector_log=0x5")
+            else:
+                warnings.append("packets are from other transmitters than the survey's")
+        return warnings
+
+
+def transmitter_indices(transmitters: Sequence[Transmitter], packets: Packets) -> NDArray[np.intp]:
+    """Each packet's index among `transmitters`, or -1."""
+    index = np.full(len(packets), -1, np.intp)
+    for number, transmitter in enumerate(transmitters):
+        if transmitter.address is None:
+            return np.zeros(len(packets), np.intp)
+        index[packets.sender == sender_number(transmitter.address)] = number
+    unnamed = packets.sender == UNKNOWN_SENDER
+    if len(transmitters) == 1 and (unnamed | (index == 0)).all():
+        index[unnamed] = 0  # nobody else is on the air
+    return index
+
+
+def main_width(packets: Packets) -> Literal[20, 40]:
+    """The channel width of most of the packets."""
+    return 40 if 2 * np.count_nonzero(packets.width_mhz == 40) > len(packets) else 20
+
+
+def common_width(widths: dict[Path, Literal[20, 40]]) -> Literal[20, 40]:
+    """The width that all logs share; otherwise those that differ are refused by name."""
+    usual = Counter(widths.values()).most_common(1)[0][0]
+    if odd := [path for path, width in widths.items() if width != usual]:
+        example = next(path for path, width in widths.items() if width == usual)
+        names = ", ".join(map(str, odd[:5])) + (f" and {len(odd) - 5} more" if odd[5:] else "")
+        raise InputError(
+            f"{names}: recorded at {widths[odd[0]]} MHz, but {example} at {usual} MHz;"
+            " one site can't mix channel widths"
+        )
+    return usual
+
+
+def transmitters_heard(senders: Counter[str]) -> tuple[Transmitter, ...]:
+    """Transmitters for a site that lists none: the regular senders, or one anonymous one."""
+    least = _LEAST_SHARE * senders.total()
+    addresses = sorted(a for a, count in senders.items() if a != "unknown" and count >= least)
+    if not 2 <= len(addresses) <= MAX_TRANSMITTERS:
+        return (Transmitter(name="tx1"),)
+    return tuple(Transmitter(name=f"tx{n}", address=a) for n, a in enumerate(addresses, 1))
+
+
+def find_setup(
+    listed: tuple[Transmitter, ...], logs: Iterable[tuple[Path, Packets]]
+) -> RadioSetup | None:
+    """The set-up that the reference logs show; None if none has packets."""
+    widths: dict[Path, Literal[20, 40]] = {}
+    senders: Counter[str] = Counter()
+    intervals = []
+    for path, packets in logs:
+        if len(packets):
+            widths[path] = main_width(packets)
+            senders.update(packets.sender_counts())
+            intervals.append(float(packets.steps_s().sum()) / max(len(packets) - 1, 1))
+    if not widths:
+        return None
+    transmitters = listed or transmitters_heard(senders)
+    return RadioSetup(
+        transmitters=transmitters,
+        width_mhz=common_width(widths),
+        interval_s=max(median(intervals) * len(transmitters), 1e-4),
+    )

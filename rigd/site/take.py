@@ -1,0 +1,138 @@
+"""Read a take: a folder with a log and frames, or a log alone."""
+
+import errno
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from rigd.drivers.csi.logfile import stream_log
+from rigd.drivers.csi.packets import NO_PACKETS, Packets
+from rigd.drivers.csi.reader import LogReader
+from rigd.drivers.errors import DriverError
+from rigd.drivers.jpeg import MAX_JPEG_BYTES, BadFrame, Picture
+from rigd.errors import InputError, describe
+from rigd.site.take_info import TakeInfo, read_info
+
+LOG_FILE = "csi.dat"
+MAX_TAKE_LOG_BYTES = 256 * 2**20  # a quarter of an hour at the rig's full rate
+_FRAME_FILE = re.compile(r"([^.].*)_(\d{1,9})\.jpe?g", re.IGNORECASE)
+_CHANGED = "not the file that take.json describes: cut, changed or swapped"
+
+
+def frame_file(camera: str, number: int) -> str:
+    """The name of a frame in a take."""
+    return f"{camera}_{number:03d}.jpg"
+
+
+def parse_frame_file(name: str) -> tuple[str, int] | None:
+    """The camera and the frame set's number, if `name` is that of a frame."""
+    match = _FRAME_FILE.fullmatch(name)
+    return (match[1], int(match[2])) if match else None
+
+
+def check_log_size(log: Path) -> None:
+    """Refuse a log that is too large to be held in memory as a take."""
+    if log.stat().st_size > MAX_TAKE_LOG_BYTES:
+        raise InputError(
+            f"{log}: over the limit of {MAX_TAKE_LOG_BYTES >> 20} MB for the log of one place;"
+            " `rigd inspect` and `rigd serve --replay` read any size"
+        )
+
+
+class Take:
+    """Unusable files are left out, and `problems` gathers them as they are met."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+        self.path = path
+        self.problems: dict[str, str] = {}  # by file name
+        log = path / LOG_FILE if path.is_dir() else path
+        self.log = log if log.exists() else None
+
+    @cached_property
+    def info(self) -> TakeInfo:
+        """Its `take.json`. A damaged one is a problem, but the recording is still good."""
+        try:
+            info = read_info(self.path) if self.path.is_dir() else TakeInfo()
+        except (InputError, OSError) as error:
+            self._note(self.path / "take.json", error)
+            return TakeInfo()
+        self.problems |= {name: "missing" for name in info.sha256.keys() - self._file_names}
+        return info
+
+    @cached_property
+    def frame_sets(self) -> dict[int, dict[str, str]]:
+        """File names by frame set's number (ascending) and camera."""
+        sets: dict[int, dict[str, str]] = {}
+        for name in sorted(self._file_names):
+            if parsed := parse_frame_file(name):
+                sets.setdefault(parsed[1], {})[parsed[0]] = name
+        return dict(sorted(sets.items()))
+
+    @property
+    def cameras(self) -> list[str]:
+        """The cameras that have any frame."""
+        return sorted({camera for files in self.frame_sets.values() for camera in files})
+
+    def stream_packets(self) -> Iterator[Packets]:
+        """The log's usable packets in batches, however long it is."""
+        if self.log is None:
+            return
+        reader = LogReader()
+        try:
+            if expected := self.info.sha256.get(self.log.name):
+                with self.log.open("rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() != expected:
+                        raise DriverError(_CHANGED)
+            yield from stream_log(self.log, reader)
+        except (DriverError, OSError) as error:
+            self._note(self.log, error)
+        else:
+            if places := reader.skipped["damaged_places"]:
+                self.problems[self.log.name] = f"damaged in {places} places, which are skipped"
+
+    def packets(self) -> Packets:
+        """The log's usable packets; none if there is no usable log."""
+        if self.log is None:
+            return NO_PACKETS
+        check_log_size(self.log)
+        return Packets.join(list(self.stream_packets()))
+
+    def jpeg(self, name: str) -> bytes | None:
+        """A frame's bytes as recorded, if they are there."""
+        try:
+            with (self.path / name).open("rb") as file:
+                data = file.read(min(os.fstat(file.fileno()).st_size, MAX_JPEG_BYTES + 1))
+            expected = self.info.sha256.get(name)
+            if expected and hashlib.sha256(data).hexdigest() != expected:
+                raise BadFrame(_CHANGED)
+        except (BadFrame, OSError) as error:
+            self._note(self.path / name, error)
+            return None
+        return data
+
+    def pictures(self, number: int) -> dict[str, Picture]:
+        """One frame set's usable pictures, by camera."""
+        pictures = {}
+        for camera, name in self.frame_sets[number].items():
+            try:
+                if (data := self.jpeg(name)) is not None:
+                    pictures[camera] = Picture(data)
+            except BadFrame as error:
+                self._note(self.path / name, error)
+        return pictures
+
+    def warnings(self) -> list[str]:
+        """`problems` as sentences."""
+        return [f"{name}: {problem}" for name, problem in self.problems.items()]
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return {path.name for path in self.path.iterdir()} if self.path.is_dir() else set()
+
+    def _note(self, path: Path, error: Exception) -> None:
+        self.problems[path.name] = describe(error).removeprefix(f"{path}: ")

@@ -1,0 +1,44 @@
+"""Logs, progress and tables for a person at a terminal."""
+
+import sys
+from collections.abc import Iterable, MutableMapping, Sequence
+from typing import Any, TypeVar
+
+import structlog
+
+Item = TypeVar("Item")
+
+
+def log_to_stderr() -> None:
+    """One plain line for each event; the journal adds times of its own."""
+    structlog.configure(
+        processors=[_render], logger_factory=lambda *_: structlog.PrintLogger(sys.stderr)
+    )
+
+
+def _render(_: object, level: str, event: MutableMapping[str, Any]) -> str:
+    words = [str(event.pop("event")), *(f"{key}={value}" for key, value in event.items())]
+    return ("" if level == "info" else f"{level}: ") + " ".join(words)
+
+
+def show_progress(items: Sequence[Item], label: str) -> Iterable[Item]:
+    """A bar on a terminal; in a log, one line for the step."""
+    if not sys.stderr.isatty():
+        print(f"{label} ...", file=sys.stderr, flush=True)
+        return items
+    from tqdm import tqdm
+
+    bar: Iterable[Item] = tqdm(items, label, leave=False)
+    return bar
+
+
+def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    """Rows as columns: the first `text_columns` to the left, figures to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if column < text_columns else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
