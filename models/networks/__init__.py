@@ -1,0 +1,1 @@
+"""The three networks. `runtime` runs them; only `training` and `learn/` need TensorFlow."""

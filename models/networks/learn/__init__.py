@@ -1,0 +1,1 @@
+"""How the networks are built and trained. Nothing here is imported at run time."""

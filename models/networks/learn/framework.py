@@ -1,0 +1,23 @@
+"""TensorFlow and Keras, imported without their chatter."""
+
+import os
+
+from rigd.models.errors import ModelError
+from rigd.models.networks.quiet import silenced
+
+__all__ = ["keras", "tf"]
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+# The networks are too small to gain from threads, and one thread adds in a repeatable order.
+os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
+try:
+    with silenced():
+        import keras
+        import tensorflow as tf
+except ImportError as error:
+    raise ModelError(
+        f"training needs TensorFlow ({error}); install rigd with its extra `train`"
+    ) from error
+
+tf.get_logger().setLevel("ERROR")

@@ -1,0 +1,106 @@
+"""A survey's packets as LC-DNN's stored features and as its trials."""
+
+import warnings
+from dataclasses import fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.models.networks.description import TONES, Links, RadioLayout
+from rigd.models.networks.learn.radio_map import DRIFT_DB
+from rigd.models.networks.learn.trials import ROUNDS, Trials
+from rigd.models.networks.lite import Floats
+from rigd.models.networks.radio_features import (
+    RadioFeatures,
+    curve_kinds,
+    held_antennas,
+    radio_features,
+)
+from rigd.models.observation import Progress, Radio, Survey
+
+# The chance that a disturbed reading lacks a given transmitter.
+_SILENCE = 0.12
+
+
+def radio_layout(survey: Survey, progress: Progress) -> RadioLayout | None:
+    """The links that all marks share, or None if no transmitter was heard at two marks."""
+    marks = len(survey.marks_xy)
+    streams = np.zeros((survey.transmitters, marks), np.uint8)
+    antennas = np.zeros((survey.transmitters, marks, 3), np.bool_)
+    response = np.full(TONES, 1e-6)
+    for visit in progress(survey.visits, "Reading the logs") if survey.transmitters else ():
+        if (radio := visit.radio()) is None:
+            continue
+        held = held_antennas(radio)
+        for transmitter in np.unique(radio.transmitter[held.any(1)]):
+            sent = np.flatnonzero(radio.transmitter == transmitter)
+            at = transmitter, visit.mark
+            streams[at] = max(streams[at], radio.streams[sent].max())
+            antennas[at] |= held[sent].any(0)
+            power = (np.abs(radio.csi[sent[:: len(sent) // 16 + 1], :, :, 0]) ** 2).sum((0, 2))
+            response += power / (power.mean() + 1e-20)
+    links = [_shared_links(*heard) for heard in zip(antennas, streams, strict=True)]
+    if not any(links):
+        return None
+    return RadioLayout(links=links, response=np.sqrt(response / response.mean()).tolist())
+
+
+def _shared_links(antennas: NDArray[np.bool_], streams: NDArray[np.uint8]) -> Links | None:
+    heard = streams > 0
+    if heard.sum() < 2:
+        return None
+    return Links(
+        antennas=np.asarray(antennas[heard].all(0)).tolist(), streams=int(streams[heard].min())
+    )
+
+
+def read_features(
+    survey: Survey,
+    layout: RadioLayout,
+    trials: Trials,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[RadioFeatures, RadioFeatures]:
+    """The features of every visit, and of the trials' readings."""
+    tried = set(trials.visits.tolist())
+    of_visits, of_readings = [], []
+    for index in progress(range(len(survey.visits)), "Radio features"):
+        radio = survey.visits[index].radio()
+        of_visits.append(radio_features(radio, layout))
+        if index in tried:
+            moments = [radio and _moment(radio, rng) for _ in range(ROUNDS - 1)]
+            of_readings.append(of_visits[-1])
+            of_readings += [_drifted(radio_features(part, layout), layout, rng) for part in moments]
+    return _stacked(of_visits), _stacked(of_readings)
+
+
+def mean_of_present(values: Floats) -> Floats:
+    """The mean along the first axis, without NaNs; NaN where there is nothing else."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.asarray(np.nanmean(values, axis=0), np.float32)
+
+
+def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
+    """A short run of packets, as a live fix has, at times with a transmitter silent."""
+    length = int(2 ** rng.uniform(3, 8))
+    start = int(rng.integers(max(len(radio.transmitter) - length, 0) + 1))
+    packets = np.arange(start, min(start + length, len(radio.transmitter)))
+    silent = rng.random(radio.transmitter.max() + 1) < _SILENCE
+    silent[radio.transmitter[start]] = False
+    packets = packets[~silent[radio.transmitter[packets]]]
+    return Radio(*(getattr(radio, field.name)[packets] for field in fields(radio)))
+
+
+def _drifted(
+    features: RadioFeatures, layout: RadioLayout, rng: np.random.Generator
+) -> RadioFeatures:
+    drift_db = rng.normal(0, DRIFT_DB, (len(layout.links), 1))
+    features.levels_dbm[:] += drift_db
+    features.curves[:, curve_kinds(layout.streams)[0]] += drift_db[..., None]
+    return features
+
+
+def _stacked(many: list[RadioFeatures]) -> RadioFeatures:
+    return RadioFeatures(
+        np.stack([one.curves for one in many]), np.stack([one.levels_dbm for one in many])
+    )

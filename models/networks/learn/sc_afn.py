@@ -1,0 +1,55 @@
+"""SC-AFN: a belief over the marks from the cameras' pictures, in any order."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.models.networks.learn.descent import Tensor, Tensors, over_marks, weight
+from rigd.models.networks.learn.floor import Floor
+from rigd.models.networks.learn.framework import keras, tf
+from rigd.models.networks.learn.mobilenet import STRIPS
+from rigd.models.networks.lite import Floats
+
+
+class ScAfn(keras.Model):  # type: ignore[misc]
+    """One shared CNN gives each picture a vector; their sum goes through a dense layer."""
+
+    def __init__(
+        self,
+        describe: Callable[[Tensor], Tensor],
+        stored: Floats,
+        pictured: NDArray[np.bool_],
+        floor: Floor,
+    ) -> None:
+        """`stored` is (marks, strips, length): what `describe` made of each mark's pictures."""
+        super().__init__()
+        self._describe = describe
+        self._stored = np.ascontiguousarray(stored.reshape(-1, stored.shape[-1]).T)
+        self._marks = floor.marks
+        self._neighbours = floor.neighbours(0.8, pictured).T
+        # A mark without pictures is taken to look like its neighbours.
+        self._own = np.where(pictured, np.eye(floor.marks, dtype=np.float32), self._neighbours)
+        self.log_sharpness = weight(self, 3.0)
+        self.smoothing = weight(self, 0.2)
+        self.camera_power = weight(self, 0.5)
+
+    def call(self, inputs: Tensors) -> Tensors:
+        added = tf.reduce_sum(self.vectors(inputs["images"]) * inputs["present"][:, None], axis=0)
+        return over_marks(self.logits(added[None], tf.reduce_sum(inputs["present"])[None, None]))
+
+    def vectors(self, images: Tensor) -> Tensor:
+        """(images, marks): how well a picture's strips match the best of each mark's."""
+        likeness = self._describe(images) @ self._stored
+        best = tf.reduce_max(tf.reshape(likeness, (likeness.shape[0], self._marks, -1)), axis=2)
+        return tf.reduce_mean(tf.reshape(best, (-1, STRIPS, self._marks)), axis=1)
+
+    def logits(self, added: Tensor, cameras: Tensor) -> Tensor:
+        """The dense layer. Weights tied by the marks' places can't learn trials by heart."""
+        mean = added / cameras
+        mixed = mean @ self._own + self.smoothing * (mean @ self._neighbours)
+        return mixed * tf.exp(self.log_sharpness + self.camera_power * tf.math.log(cameras / 4))
+
+    def as_if_left_out(self, added: Floats, left_out: Floats) -> Floats:
+        """Sums in which the marks left out are no more than what their neighbours are."""
+        return np.where(left_out > 0, added @ self._neighbours, added)

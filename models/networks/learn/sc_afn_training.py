@@ -1,0 +1,136 @@
+"""Train SC-AFN on a survey."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rigd.models.networks.description import CameraLayout
+from rigd.models.networks.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, picture_inputs
+from rigd.models.networks.learn.descent import (
+    Tensor,
+    Tensors,
+    as_feature,
+    cross_entropy,
+    descend,
+    settling_adam,
+    without,
+)
+from rigd.models.networks.learn.export import export
+from rigd.models.networks.learn.floor import Floor
+from rigd.models.networks.learn.framework import tf
+from rigd.models.networks.learn.mobilenet import MobileNet
+from rigd.models.networks.learn.picture_survey import ZOOMS, readings_of
+from rigd.models.networks.learn.sc_afn import ScAfn
+from rigd.models.networks.learn.strips import LENGTH, StripProjection
+from rigd.models.networks.learn.trials import Trained, Trials
+from rigd.models.networks.lite import Floats
+from rigd.models.observation import Progress, Survey
+
+_STEPS = 200
+_RATE = 0.05
+_PICTURES_AT_ONCE = 4
+_MAX_PICTURES_FOR_PROJECTION = 256
+# Zoom and turn: the changes that a strip's descriptor should ignore, after the unchanged one.
+_VARIANTS = ((1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.1))
+
+
+def train_sc_afn(
+    survey: Survey,
+    layout: CameraLayout,
+    thumbnails: Sequence[Sequence[Pixels]],
+    floor: Floor,
+    trials: Trials,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Trained:
+    """Store the strips of each mark's thumbnails, then fit the dense layer by cross-entropy."""
+    cnn = MobileNet()
+    projection = _fit_projection(cnn, thumbnails, layout.fov_deg, rng, progress)
+
+    def describe(images: Tensor) -> Tensor:
+        return projection(cnn(images))
+
+    pictured = np.array([len(pictures) > 0 for pictures in thumbnails])
+    model = ScAfn(describe, _stored_strips(describe, thumbnails, layout, progress), pictured, floor)
+
+    vectors = _compiled(model.vectors)
+    sums, counts, samples = [], [], []
+    for visit in progress(trials.visits.tolist(), "Trying the pictures"):
+        for pictures in readings_of(survey.visits[visit], layout.fov_deg, rng):
+            sums.append(sum(_each(vectors, pictures), np.zeros(floor.marks, np.float32)))
+            counts.append(len(pictures))
+    cameras = np.array(counts, np.float32)[trials.reading, None]
+    data = {
+        "added": model.as_if_left_out(np.array(sums)[trials.reading], trials.left_out),
+        "cameras": np.maximum(cameras, 1),
+        "labels": trials.labels,
+        "left_out": trials.left_out,
+    }
+    answered = cameras[:, 0] > 0
+
+    def logits(batch: Tensors) -> Tensor:
+        return without(model.logits(batch["added"], batch["cameras"]), batch["left_out"])
+
+    rows, adam = np.flatnonzero(answered), settling_adam(_RATE, _STEPS)
+    descend(
+        lambda batch: cross_entropy(logits(batch), batch),
+        model.trainable_weights,
+        data,
+        rows,
+        _STEPS,
+        adam,
+        rng,
+    )
+    samples = [
+        picture_inputs(
+            [on_cylinder(one, layout.fov_deg) for one in thumbnails[mark]], layout.cameras
+        )
+        for mark in np.flatnonzero(pictured)[:4]
+    ]
+    return Trained(export("sc-afn", model, samples), as_feature(logits(data)).numpy(), answered)
+
+
+def _compiled(function: Callable[[Tensor], Tensor]) -> Tensor:
+    images = tf.TensorSpec((_PICTURES_AT_ONCE, HEIGHT, WIDTH, 3))
+    return tf.function(function, autograph=False).get_concrete_function(images)
+
+
+def _each(function: Callable[[Tensor], Tensor], pictures: Sequence[Pixels]) -> list[Floats]:
+    """What a compiled function makes of each picture."""
+    results = []
+    for start in range(0, len(pictures), _PICTURES_AT_ONCE):
+        some = pictures[start : start + _PICTURES_AT_ONCE]
+        output = function(tf.constant(picture_inputs(some, _PICTURES_AT_ONCE)["images"])).numpy()
+        results += list(output.reshape(_PICTURES_AT_ONCE, -1)[: len(some)])
+    return results
+
+
+def _fit_projection(
+    cnn: MobileNet,
+    thumbnails: Sequence[Sequence[Pixels]],
+    fov_deg: float,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> StripProjection:
+    every = [picture for pictures in thumbnails for picture in pictures]
+    chosen = rng.permutation(len(every))[:_MAX_PICTURES_FOR_PROJECTION].tolist()
+    run, depths = _compiled(cnn), []
+    for at in progress(chosen, "Learning the site's look"):
+        variants = [on_cylinder(every[at], fov_deg, *variant) for variant in _VARIANTS]
+        depths.append(run(tf.constant(picture_inputs(variants, _PICTURES_AT_ONCE)["images"])))
+    return StripProjection([np.stack(depth) for depth in zip(*depths, strict=True)])
+
+
+def _stored_strips(
+    describe: Callable[[Tensor], Tensor],
+    thumbnails: Sequence[Sequence[Pixels]],
+    layout: CameraLayout,
+    progress: Progress,
+) -> Floats:
+    """(marks, strips, LENGTH). A mark with fewer strips repeats them, which changes no maximum."""
+    run, by_mark = _compiled(describe), []
+    for pictures in progress(thumbnails, "Storing the views"):
+        zoomed = [on_cylinder(one, layout.fov_deg, zoom) for one in pictures for zoom in ZOOMS]
+        by_mark.append(np.array(_each(run, zoomed), np.float32).reshape(-1, LENGTH))
+    most = max(len(strips) for strips in by_mark)
+    return np.stack([np.resize(strips, (most, LENGTH)) for strips in by_mark])

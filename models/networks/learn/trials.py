@@ -1,0 +1,54 @@
+"""Queries made from the reference takes, on which the networks are trained and calibrated.
+
+A network that is asked about a take it has stored learns nothing about new places. So each
+reading is tried twice: on its mark, and off the marks, with its own mark left out of the survey.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.models.networks.learn.floor import Floor
+from rigd.models.networks.lite import Floats
+from rigd.models.observation import Survey
+
+# Readings of one visit. The first is as it was recorded; the others are disturbed.
+ROUNDS = 4
+# Few weights are trained, so more visits than this would only cost time.
+_MAX_VISITS = 160
+# Off the marks, the label is spread over the neighbours within about this many spacings.
+_LABEL_REACH = 0.6
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Trial `i` asks about reading `reading[i]`: round `r` of `visits[v]` is `v * ROUNDS + r`."""
+
+    visits: NDArray[np.intp]
+    reading: NDArray[np.intp]
+    mark: NDArray[np.intp]
+    off_mark: NDArray[np.bool_]
+    labels: Floats  # (trials, marks), each row sums to 1
+    left_out: Floats  # (trials, marks), 1 at the own mark of an off-mark trial
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One network, and what it made of the trials."""
+
+    tflite: bytes
+    features: Floats  # (trials, marks): the logarithm of the belief
+    answered: NDArray[np.bool_]  # (trials,): whether its sensors had anything
+
+
+def make_trials(survey: Survey, floor: Floor, rng: np.random.Generator) -> Trials:
+    """Trials for all visits, or for a random share of a large survey's."""
+    visits = np.sort(rng.permutation(len(survey.visits))[:_MAX_VISITS])
+    readings = len(visits) * ROUNDS
+    reading = np.tile(np.arange(readings), 2)
+    mark = np.array([survey.visits[visit].mark for visit in visits])[reading // ROUNDS]
+    off_mark = np.arange(2 * readings) >= readings
+    own = (mark[:, None] == np.arange(floor.marks)).astype(np.float32)
+    labels = np.where(off_mark[:, None], floor.neighbours(_LABEL_REACH)[mark], own)
+    return Trials(visits, reading, mark, off_mark, labels, own * off_mark[:, None])

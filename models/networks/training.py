@@ -1,0 +1,58 @@
+"""Train the three networks on a survey. Importing this imports TensorFlow."""
+
+import numpy as np
+
+from rigd.models.errors import ModelError
+from rigd.models.networks.description import (
+    DESCRIPTION_FILE,
+    NETWORK_FILES,
+    CameraLayout,
+    Description,
+)
+from rigd.models.networks.learn.calibration import radius_factor
+from rigd.models.networks.learn.floor import Floor
+from rigd.models.networks.learn.lc_dnn_training import train_lc_dnn
+from rigd.models.networks.learn.mi_frm_training import train_mi_frm
+from rigd.models.networks.learn.picture_survey import stored_thumbnails
+from rigd.models.networks.learn.radio_survey import radio_layout
+from rigd.models.networks.learn.sc_afn_training import train_sc_afn
+from rigd.models.networks.learn.trials import make_trials
+from rigd.models.observation import Progress, Survey
+
+# Wider lenses are far from pinholes, and a cylinder made for one would lose their middle.
+_MAX_FOV_DEG = 100.0
+
+
+def train_networks(survey: Survey, seed: int, progress: Progress) -> dict[str, bytes]:
+    """The model's files by name, for each network that the survey has the sensors for."""
+    floor = Floor(survey)
+    trial_rng, radio_rng, picture_rng, fusion_rng = np.random.default_rng(seed).spawn(4)
+    trials = make_trials(survey, floor, trial_rng)
+    trained, pictures = {}, None
+
+    # The pictures go first: a missing download should not cost the wait for the radio.
+    thumbnails = stored_thumbnails(survey, progress)
+    if sum(len(of_mark) > 0 for of_mark in thumbnails) >= 2:
+        fov_deg = min(float(np.median([camera.fov_deg for camera in survey.cameras])), _MAX_FOV_DEG)
+        pictures = CameraLayout(cameras=len(survey.cameras), fov_deg=fov_deg)
+        trained["sc-afn"] = train_sc_afn(
+            survey, pictures, thumbnails, floor, trials, picture_rng, progress
+        )
+    if radio := radio_layout(survey, progress):
+        trained["lc-dnn"] = train_lc_dnn(survey, radio, floor, trials, radio_rng, progress)
+    if radio and pictures:
+        trained["mi-frm"] = train_mi_frm(
+            trained["lc-dnn"], trained["sc-afn"], floor, trials, fusion_rng
+        )
+    if not trained:
+        raise ModelError("training needs usable CSI or pictures from at least two reference marks")
+
+    description = Description(
+        marks_xy=survey.marks_xy.tolist(),
+        spacing_m=floor.spacing_m,
+        radio=radio,
+        pictures=pictures,
+        radius_factors={name: radius_factor(one, trials, floor) for name, one in trained.items()},
+    )
+    files = {NETWORK_FILES[method]: network.tflite for method, network in trained.items()}
+    return files | {DESCRIPTION_FILE: description.model_dump_json().encode()}
