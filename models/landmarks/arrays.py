@@ -1,0 +1,89 @@
+"""Array types and small operations that the package shares."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A dataclass whose fields are arrays with one row for each item."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> Self:
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        columns = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
+        return cls(**{name: np.concatenate(column) for name, column in columns.items()})
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """Scalar products along the last axis."""
+    products: Floats = np.einsum("...i,...i->...", a, b)
+    return products
+
+
+def norm(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(norm(vectors), 1e-12)[..., None]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """Vector products along the last axis, with less overhead than numpy's."""
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def tangents(directions: Floats) -> Floats:
+    """(n, 2, 3): a level and an upward unit vector, at right angles to each direction."""
+    x, y, z = directions.T
+    level = np.maximum(np.hypot(x, y), 1e-9)
+    cos, sin = x / level, y / level
+    rows = [-sin, cos, np.zeros_like(x), -z * cos, -z * sin, level]
+    return np.stack(rows, axis=-1).reshape(-1, 2, 3)
+
+
+def wrap(angles: Any) -> Any:
+    """Radians, brought between -pi and pi."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """The sum of the rows of `values` in each group."""
+    rows = len(group)
+    member = sparse.csc_array((np.ones(rows), group, np.arange(rows + 1)), shape=(groups, rows))
+    sums: Floats = member @ values.reshape(rows, int(np.prod(values.shape[1:])))
+    return sums.reshape(groups, *values.shape[1:])
+
+
+def best_by(group: Ints, score: Floats) -> Ints:
+    """The row with the highest score in each group that occurs, in the groups' order."""
+    top = np.full(group.max(initial=0) + 1, -np.inf, score.dtype)
+    np.maximum.at(top, group, score)
+    rows = np.flatnonzero(score == top[group])
+    winner = np.full(len(top), -1)
+    winner[group[rows]] = rows
+    return winner[winner >= 0]
+
+
+def rank_by(group: Ints, score: Floats) -> Ints:
+    """Each row's place in its group, from 0 for the highest score."""
+    order = np.lexsort((-score, group))
+    ordered = group[order]
+    rank = np.empty(len(group), np.intp)
+    rank[order] = np.arange(len(group)) - np.searchsorted(ordered, ordered)
+    return rank

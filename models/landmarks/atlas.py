@@ -1,0 +1,84 @@
+"""The finished map, and its file."""
+
+import io
+import zipfile
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from rigd.models.errors import ModelError
+from rigd.models.landmarks.arrays import Floats, Ints, Table
+from rigd.models.landmarks.descriptors import Projection
+from rigd.models.landmarks.rig import Rays, Rig
+
+MAP_FILE = "landmarks.npz"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Landmarks(Table):
+    """Landmarks as each station saw them, ordered by station."""
+
+    station: Ints
+    point: Ints  # the same for all sightings of one landmark
+    origin: Floats  # (n, 3) of the camera
+    direction: Floats  # (n, 3)
+    nearness: Floats  # 1/m
+    spread: Floats  # standard deviation of the nearness
+    noise: Floats
+    extent: Floats
+    descriptor: Ints  # packed
+    word: Ints  # in the search index
+
+    @property
+    def rays(self) -> Rays:
+        return Rays(self.origin, self.direction, self.noise, self.extent)
+
+
+@dataclass(frozen=True)
+class Places(Table):
+    """The stations, where the pictures put them."""
+
+    mark: Ints
+    position: Floats  # (n, 3)
+    heading: Floats
+    variance: Floats  # of the position, x and y summed
+
+
+@dataclass(frozen=True)
+class Constants:
+    words: Floats  # (words, descriptor size)
+    centre_variance: Floats  # of where the rig's centre is among its cameras, x and y summed
+
+
+@dataclass(frozen=True)
+class Atlas:
+    rig: Rig
+    projection: Projection
+    places: Places
+    landmarks: Landmarks
+    constants: Constants
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, Any] = {"format": _FORMAT}
+        for part in fields(self):
+            table = getattr(self, part.name)
+            arrays |= {f"{part.name}.{f.name}": getattr(table, f.name) for f in fields(table)}
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Atlas":
+        try:
+            arrays = np.load(io.BytesIO(data))
+            if arrays["format"] != _FORMAT:
+                raise ModelError(f"{MAP_FILE} is from another version of rigd: train again")
+            parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
+            return cls(**{
+                name: table(**{f.name: arrays[f"{name}.{f.name}"] for f in fields(table)})
+                for name, table in parts.items()
+            })  # fmt: skip
+        except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise ModelError(f"{MAP_FILE} is damaged: train again") from error

@@ -1,0 +1,39 @@
+"""Shorten descriptors with a projection that is learned from the survey."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rigd.models.landmarks.arrays import Floats, Ints, unit
+from rigd.models.landmarks.features import Features
+
+SHORT_SIZE = 64
+_PACKED_LENGTH = 160
+
+
+@dataclass(frozen=True)
+class Projection:
+    mean: Floats
+    axes: Floats  # (full size, short size)
+
+    @classmethod
+    def fit(cls, sample: Floats) -> "Projection":
+        """Principal axes, half whitened: the broad shape of a corner must not drown its detail."""
+        mean = sample.mean(0)
+        variances, axes = np.linalg.eigh(np.cov(sample.T))
+        variances, axes = variances[::-1][:SHORT_SIZE], axes[:, ::-1][:, :SHORT_SIZE]
+        weights = (np.maximum(variances, 0) + 1e-4) ** -0.25
+        return cls(mean.astype(np.float32), (axes * weights).astype(np.float32))
+
+    def __call__(self, features: Features) -> Features:
+        return replace(features, descriptor=unit((features.descriptor - self.mean) @ self.axes))
+
+
+def pack(descriptors: Floats) -> Ints:
+    """Unit descriptors as bytes."""
+    packed: Ints = np.clip(np.rint(descriptors * _PACKED_LENGTH), -127, 127).astype(np.int8)
+    return packed
+
+
+def unpack(packed: Ints) -> Floats:
+    return packed * np.float32(1 / _PACKED_LENGTH)

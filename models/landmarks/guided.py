@@ -1,0 +1,102 @@
+"""Match features to the landmarks that a pose puts near them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rigd.models.landmarks.arrays import Floats, Ints, Mask, best_by, dot, norm
+from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.descriptors import unpack
+from rigd.models.landmarks.features import LEVEL_STEP, Features, working_size
+from rigd.models.landmarks.index import Matches
+from rigd.models.landmarks.pose import Pose
+from rigd.models.landmarks.rig import Rays, Rig
+
+_STATIONS = 7
+_MAX_MISFIT = 1.3
+_MIN_SIMILARITY = 0.55
+# In the search tree, one level of size counts as this share of the search radius.
+_LEVEL_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Sight:
+    """One frame set, ready to be matched. A feature's `view` is the camera that really took it."""
+
+    features: Features
+    rays: Rays
+    cameras: Ints  # those that gave a picture
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The landmarks that should be in view from a pose."""
+
+    landmark: Ints
+    direction: Floats  # in the rig's frame
+    extent: Floats
+    camera: Ints
+
+
+class Guide:
+    def __init__(self, atlas: Atlas) -> None:
+        self._atlas = atlas
+        self._starts = np.searchsorted(atlas.landmarks.station, np.arange(len(atlas.places) + 1))
+        self._half_views = _half_views(atlas.rig)
+
+    def expect(self, pose: Pose, cameras: Ints, handicap: Floats) -> Expected:
+        """Each nearby landmark, as seen by the station whose view of it is most like this one."""
+        distance = norm(self._atlas.places.position - pose.position)
+        usable = np.flatnonzero(np.isfinite(handicap) & (np.diff(self._starts) > 0))
+        stations = usable[np.argsort(distance[usable])[:_STATIONS]]
+        rows = np.concatenate([np.arange(*self._starts[s : s + 2]) for s in stations] or [usable])
+        landmarks, rig = self._atlas.landmarks, self._atlas.rig
+        direction, nearness = landmarks.direction[rows], landmarks.nearness[rows, None]
+        towards = direction + nearness * (landmarks.origin[rows] - pose.position)
+        stretch = np.maximum(norm(towards), 1e-3)
+        levels = np.log(stretch) / np.log(LEVEL_STEP)
+        likeness = dot(towards, direction) / stretch - 0.01 * levels**2
+        point = landmarks.point[rows]
+        best = best_by(point - point.min(initial=0), likeness)
+        best = best[likeness[best] > 0.4]
+        rows, towards, nearness = rows[best], towards[best] @ pose.rotation, nearness[best]
+        camera = cameras[(towards @ rig.rotation[cameras, :, 2].T).argmax(1)]
+        towards -= nearness * rig.offset[camera]
+        towards /= np.maximum(norm(towards), 1e-6)[:, None]
+        extent = landmarks.extent[rows] - levels[best]
+        seen = self._in_view(towards, camera)
+        return Expected(rows[seen], towards[seen], extent[seen], camera[seen])
+
+    def _in_view(self, directions: Floats, camera: Ints) -> Mask:
+        local = np.einsum("nij,ni->nj", self._atlas.rig.rotation[camera], directions)
+        inside: Mask = np.abs(local[:, :2]) < self._half_views[camera] * local[:, 2:]
+        return inside[:, 0] & inside[:, 1]
+
+    def match(self, sight: Sight, expected: Expected, radius: float, rivals: int) -> Matches:
+        """Each expected landmark's likest feature among its nearest `rivals` within `radius`."""
+        squeeze = radius * _LEVEL_SHARE
+        tree = KDTree(
+            np.column_stack([sight.rays.direction, sight.rays.extent * squeeze]),
+            balanced_tree=False,
+            compact_nodes=False,
+        )
+        wanted = np.column_stack([expected.direction, expected.extent * squeeze])
+        apart, found = tree.query(wanted, rivals, distance_upper_bound=radius)
+        row, column = np.nonzero(np.isfinite(apart))
+        feature, landmark = found[row, column], expected.landmark[row]
+        described = unpack(self._atlas.landmarks.descriptor[landmark])
+        similarity = dot(sight.features.descriptor[feature], described)
+        keep = best_by(row, similarity)
+        keep = keep[similarity[keep] > _MIN_SIMILARITY]
+        keep = keep[best_by(feature[keep], similarity[keep])]
+        return Matches(feature[keep], landmark[keep], similarity[keep])
+
+
+def _half_views(rig: Rig) -> Floats:
+    """(cameras, 2): tangents of half the field of view, across and down."""
+    half = np.array([working_size(size) for size in rig.size]) / 2
+    cameras = np.arange(len(rig))
+    focal = [rig.centred(cameras, half * axis)[2] for axis in np.eye(2)]
+    halves: Floats = half / np.maximum(np.column_stack(focal), 1.0)
+    return halves
