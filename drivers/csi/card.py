@@ -1,0 +1,102 @@
+"""What the system says about the Intel 5300 card and its driver."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rigd.drivers.errors import DriverError
+from rigd.drivers.tools import run_tool
+
+DRIVER = "iwlwifi"
+FIRMWARE = "iwlwifi-5000-2.ucode"
+LOG_CSI_AND_FRAMES = 0x5
+PCI_DEVICES = ("0x4235", "0x4236")
+
+
+@dataclass(frozen=True)
+class Interface:
+    name: str
+    is_monitor: bool
+    is_up: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    """The card of a system whose /sys, /proc and /lib lie under `root`, and whose tools `run`."""
+
+    root: Path = Path("/")
+    run: Callable[..., str] = run_tool
+
+    def is_present(self) -> bool:
+        """Whether a 5300 is on the PCI bus."""
+        return any(
+            _text(device / "vendor") == "0x8086" and _text(device / "device") in PCI_DEVICES
+            for device in self.root.glob("sys/bus/pci/devices/*")
+        )
+
+    def connector_group(self) -> int | None:
+        """The netlink group of the CSI tool's driver, while that is loaded."""
+        listed = re.search(r"^iwlagn\s+(\d+):", _text(self.root / "proc/net/connector"), re.M)
+        return int(listed[1]) if listed else None
+
+    def is_loaded(self) -> bool:
+        """Whether the driver is loaded, be it the CSI tool's or the stock one."""
+        return (self.root / "sys/module" / DRIVER).exists()
+
+    def has_patched_driver(self) -> bool:
+        """Whether the driver that modprobe would load is the CSI tool's."""
+        try:
+            return "connector_log" in self.run("modinfo", "-p", DRIVER)
+        except DriverError:
+            return False
+
+    def logged_kinds(self) -> int | None:
+        """The driver's `connector_log`, if it can be read."""
+        value = _text(self.root / "sys/module" / DRIVER / "parameters/connector_log")
+        return int(value) if value.isdecimal() else None
+
+    def interfaces(self) -> list[Interface]:
+        """The driver's network interfaces."""
+        return [
+            self.interface(folder.name)
+            for folder in sorted(self.root.glob("sys/class/net/*"))
+            if (folder / "device/driver").resolve().name == DRIVER
+        ]
+
+    def interface(self, name: str) -> Interface:
+        """The state of any network interface; one that is missing is down."""
+        folder = self.root / "sys/class/net" / name
+        is_up = bool(int(_text(folder / "flags") or "0", 16) & 1)
+        return Interface(name, is_monitor=_text(folder / "type") == "803", is_up=is_up)
+
+    def tuning(self, interface: str) -> tuple[int, str] | None:
+        """The channel and its width as `iw` takes them, such as (64, "HT20")."""
+        found = re.search(
+            r"channel (\d+) \((\d+)[.\d]* MHz\), width: (\d+) MHz( \(no HT\))?, center1: (\d+)",
+            self.run("iw", "dev", interface, "info"),
+        )
+        if not found:
+            return None
+        channel, frequency, width, no_ht, centre = found.groups()
+        side = {"20": "", "40": "+" if int(centre) > int(frequency) else "-"}.get(width, "")
+        return int(channel), "NOHT" if no_ht else f"HT{width}{side}"
+
+    def may_send_on(self, interface: str, channel: int) -> bool:
+        """On a channel that the rules restrict, the kernel drops injected frames without a word."""
+        radio = _text(self.root / "sys/class/net" / interface / "phy80211/name")
+        listed = re.search(rf"MHz \[{channel}\](.*)", self.run("iw", "phy", radio, "info"))
+        return bool(listed and not re.search("disabled|no IR|passive|radar", listed[1]))
+
+    def rate_files(self) -> list[Path]:
+        """Where the driver takes the rate of injected frames. Only root sees them."""
+        pattern = "sys/kernel/debug/ieee80211/phy*/iwlwifi/iwldvm/debug/monitor_tx_rate"
+        return list(self.root.glob(pattern))
+
+
+def _text(path: Path) -> str:
+    """A kernel's attribute; empty if there is none."""
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""

@@ -1,0 +1,58 @@
+"""Turn a live source into fresh packets, however seldom they are asked for."""
+
+import threading
+import time
+
+from rigd.drivers.backlog import Backlog
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.csi.reader import LogReader
+from rigd.drivers.csi.source import Gap, Source
+
+_IDLE_READ_S = 0.1
+
+
+class PacketFeed:
+    """Reads when asked, and meanwhile from a thread, so that no buffer fills with old packets."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._reader = LogReader()
+        self._backlog: Backlog[Packets] = Backlog()
+        self._overruns = 0
+        self._read_s = time.monotonic()
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_reading, name="csi", daemon=True)
+        self._thread.start()
+
+    def take(self) -> tuple[Packets, int]:
+        """The packets and the number of overruns since the call before."""
+        with self._lock:
+            self._read()
+            batches, lost = self._backlog.take()
+            overruns, self._overruns = self._overruns + lost, 0
+        return Packets.join(batches), overruns
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        self.source.close()
+
+    def _keep_reading(self) -> None:
+        while not self._closing.wait(_IDLE_READ_S):
+            with self._lock:
+                if time.monotonic() - self._read_s >= _IDLE_READ_S / 2:
+                    self._read()
+
+    def _read(self) -> None:
+        since_s, self._read_s = self._read_s, time.monotonic()
+        for piece in self.source.read():
+            if isinstance(piece, bytes):
+                if len(packets := self._reader.feed(piece)):
+                    self._backlog.add(packets, since_s)
+                continue
+            self._overruns += piece is not Gap.RESTART
+            if piece is Gap.OVERRUN:
+                self._reader.note_overrun()
+            else:
+                self._reader = LogReader()  # a torn record must not swallow what follows
