@@ -1,0 +1,1 @@
+"""Check a rig, and say how to mend what is wrong."""
