@@ -1,0 +1,57 @@
+"""`rigd install`"""
+
+from pathlib import Path
+
+import click
+
+from rigd.commands.card_options import channel_option, number_option, width_option
+from rigd.commands.options import PATH, csi_option, model_folder, model_option, site_option
+
+root_option = click.option(
+    "--root",
+    type=PATH,
+    metavar="DIR",
+    help="Only write the files, under this folder: add no user and start nothing.",
+)
+
+
+@click.group("install")
+def command() -> None:
+    """Install and start the systemd units of a receiver or a transmitter (as root)."""
+
+
+@command.command()
+@site_option
+@model_option
+@csi_option
+@click.option("--http", metavar="HOST:PORT", help="As for `rigd serve`.")
+@click.option("--mqtt", metavar="URL", help="As for `rigd serve`.")
+@click.option("--publish", metavar="ENDPOINT", help="As for `rigd serve`.")
+@click.option("--keys", type=PATH, metavar="DIR", help="As for `rigd serve`.")
+@root_option
+def receiver(
+    site: Path,
+    model: Path | None,
+    csi: str | None,
+    keys: Path | None,
+    root: Path | None,
+    **outputs: str | None,
+) -> None:
+    """The rig's laptop: its radio set-up, and `rigd serve` once there is a model."""
+    from rigd.service.install import install
+    from rigd.service.plans import receiver_plan
+
+    click.echo(install(receiver_plan(site, model_folder(site, model), csi, keys, outputs), root))
+
+
+@command.command()
+@number_option
+@channel_option
+@width_option
+@root_option
+def transmitter(number: int, channel: int, width: str, root: Path | None) -> None:
+    """A transmitter: its radio set-up, and `rigd transmit`."""
+    from rigd.service.install import install
+    from rigd.service.plans import transmitter_plan
+
+    click.echo(install(transmitter_plan(number, channel, width), root))

@@ -1,0 +1,1 @@
+"""Install rigd as systemd services."""
