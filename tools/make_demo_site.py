@@ -14,7 +14,7 @@ from rigd.site.site import Site
 from rigd.site.take import LOG_FILE, Take
 
 TARGET = Path(__file__).parent.parent / "rigd" / "demo_site"
-WALK_FRAME_SETS = 65
+WALK_FRAME_SETS = 58
 WALK_THINNING = 4  # of each transmitter's packets, one in so many is kept
 MARKS, TEST_TAKES = 24, 6
 PACKETS_A_TAKE = 120
