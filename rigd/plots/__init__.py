@@ -1,0 +1,1 @@
+"""Figures, drawn with matplotlib. The daemon never imports these."""
