@@ -5,7 +5,7 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rigd.drivers.lock import hold
@@ -39,6 +39,7 @@ def staging(target: Path) -> Iterator[Path]:
     """Lock `target`, and give an empty hidden folder beside it, which is removed afterwards."""
     target = target.resolve()
     draft = _hidden(target, _UNFINISHED)
+    new_parents = [parent for parent in target.parents if not parent.exists()]
     with hold(str(target)):
         try:
             with _blaming(target):
@@ -49,6 +50,9 @@ def staging(target: Path) -> Iterator[Path]:
             yield draft
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+            with suppress(OSError):  # they stay if anything was put there
+                for parent in new_parents:
+                    parent.rmdir()
 
 
 def fill(draft: Path, files: Mapping[str, bytes], meant_for: Path) -> None:

@@ -1,9 +1,11 @@
 """What rigd publishes: a fix, the belief behind it, and the sensors' health."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
+
+FIX_TOPIC, BELIEF_TOPIC, HEALTH_TOPIC = b"fix", b"belief", b"health"
 
 
 class Published(BaseModel):
@@ -49,6 +51,10 @@ class Fix(Published):
     """What is amiss, in plain words."""
     latency_ms: float | None = None
     """From the capture of the set's last frame until the fix was published."""
+
+    def with_latency(self, seconds: float) -> Self:
+        """The same fix, stamped as it leaves."""
+        return self.model_copy(update={"latency_ms": round(1000 * seconds, 1)})
 
     def describe(self) -> str:
         """One line for a person."""

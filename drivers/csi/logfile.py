@@ -1,5 +1,6 @@
 """Read a CSI log from a file."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,9 +44,9 @@ def stream_log(path: Path, reader: LogReader | None = None) -> Iterator[Packets]
         raise DriverError(f"{path}: {_why_no_packets(start, reader)}")
 
 
-def read_log(path: Path, reader: LogReader | None = None) -> Packets:
+def read_log(path: str | os.PathLike[str], reader: LogReader | None = None) -> Packets:
     """All the log's usable packets."""
-    return Packets.join(list(stream_log(path, reader)))
+    return Packets.join(list(stream_log(Path(path), reader)))
 
 
 def _why_no_packets(start: bytes, reader: LogReader) -> str:

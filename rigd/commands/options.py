@@ -1,10 +1,15 @@
 """Options that several verbs share."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
+
+from rigd.methods import METHODS
+
+Verb = TypeVar("Verb", bound=Callable[..., None])
 
 # Unchecked by click: a path that does not exist is bad input (exit 1), not wrong usage (exit 2).
 PATH = click.Path(path_type=Path, readable=False)
@@ -32,6 +37,13 @@ model_option = click.option(
     "--model", type=PATH, metavar="DIR", help="The model's folder.  [default: the site's model/]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+method_option = click.option(
+    "--method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="auto is the whole pipeline; the others are one network each.",
+)
 csi_option = click.option(
     "--csi",
     metavar="SOURCE",
@@ -45,6 +57,18 @@ speed_option = click.option(
     show_default=True,
     help="Of a replay. 0 is as fast as possible, with nothing dropped.",
 )
+
+
+def http_option(default: str | None) -> Callable[[Verb], Verb]:
+    """`--http`, with or without an address."""
+    return click.option(
+        "--http",
+        metavar="[HOST:PORT]",
+        is_flag=False,
+        flag_value="127.0.0.1:8765",
+        default=default,
+        help="Serve the live map, /api/fix and /metrics. Alone, it means 127.0.0.1:8765.",
+    )
 
 
 def model_folder(site: Path, model: Path | None) -> Path:

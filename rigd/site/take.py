@@ -61,7 +61,7 @@ class Take:
         except (InputError, OSError) as error:
             self._note(self.path / "take.json", error)
             return TakeInfo()
-        self.problems |= {name: "missing" for name in info.sha256.keys() - self._file_names}
+        self.problems |= dict.fromkeys(info.sha256.keys() - self._file_names, "missing")
         return info
 
     @cached_property

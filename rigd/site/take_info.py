@@ -32,12 +32,12 @@ class TakeInfo(Strict):
     started: str | None = None  # ISO 8601
     duration_s: float | None = None
     packets: int | None = None
-    senders: dict[str, int] = {}
-    skipped: dict[str, int] = {}
+    senders: dict[str, int] = Field(default_factory=dict)
+    skipped: dict[str, int] = Field(default_factory=dict)
     frame_sets: tuple[FrameSetInfo, ...] = ()
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
     problems: tuple[str, ...] = ()  # what made it weak, as seen while recording
-    sha256: dict[str, str] = {}  # by file name
+    sha256: dict[str, str] = Field(default_factory=dict)  # by file name
 
 
 def read_info(folder: Path) -> TakeInfo:

@@ -1,0 +1,67 @@
+"""Measure what spoils a survey's pictures: darkness, blur, and a rig that moved.
+
+Lengths are in pixels of a picture 640 wide. A view with nothing to measure on, such as a blank
+wall, gives None: it is sound.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.models.observation import View
+
+_WIDTH = 640
+_FINE_SIGMA, _COARSE_SIGMA = 1.0, 3.0
+_EDGE_LEVELS_A_PIXEL = 2.5  # at the coarse scale: a sharp step of 20 levels; shading stays below
+_LEAST_EDGE_PIXELS = 1500
+_CORNER_STRENGTH = 6e-4  # sensor noise stays below
+_LEAST_CORNERS = 12
+
+
+def brightness(view: View) -> float:
+    """The level, from 0 to 255, of the picture's brighter parts."""
+    return float(np.percentile(view.grey(80), 90))
+
+
+def blur_px(view: View) -> float | None:
+    """The spread (a Gaussian's sigma) of the sharpest edges, in the worse of two directions."""
+    grey = _standard(view).astype(np.float32)
+    fine, coarse = (cv2.GaussianBlur(grey, (0, 0), s) for s in (_FINE_SIGMA, _COARSE_SIGMA))
+    spreads = []
+    for direction in ((1, 0), (0, 1)):
+        steep, gentle = (
+            np.abs(cv2.Sobel(image, cv2.CV_32F, *direction, scale=1 / 8))
+            for image in (fine, coarse)
+        )
+        edges = gentle > _EDGE_LEVELS_A_PIXEL
+        if np.count_nonzero(edges) >= _LEAST_EDGE_PIXELS:
+            # A step blurred by s has the slope 1 / sqrt(s^2 + sigma^2) after a blur of sigma.
+            ratio = max(float(np.percentile(steep[edges] / gentle[edges], 90)), 1.001) ** 2
+            spreads.append(max((_COARSE_SIGMA**2 - ratio * _FINE_SIGMA**2) / (ratio - 1), 0) ** 0.5)
+    return max(spreads, default=None)
+
+
+def shift_px(before: View, after: View) -> float | None:
+    """How far most corners moved. Those behind a passer-by are the minority."""
+    first, second = _standard(before), _standard(after)
+    if first.shape != second.shape:
+        return None
+    smooth = cv2.GaussianBlur(first, (0, 0), _FINE_SIGMA)
+    strongest = float(cv2.cornerMinEigenVal(smooth, 5).max())
+    if strongest <= _CORNER_STRENGTH:
+        return None
+    corners = cv2.goodFeaturesToTrack(smooth, 150, _CORNER_STRENGTH / strongest, 15, blockSize=5)
+    if corners is None or len(corners) < _LEAST_CORNERS:
+        return None
+    # The cameras' exposure may have changed in between.
+    evened = cv2.convertScaleAbs(second, alpha=float(first.mean() / max(second.mean(), 1)))
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(first, evened, corners, corners.copy(), maxLevel=4)
+    shifts = np.linalg.norm((moved - corners).reshape(-1, 2), axis=1)
+    return float(np.percentile(np.where(found.ravel(), shifts, _WIDTH), 40))
+
+
+def _standard(view: View) -> NDArray[np.uint8]:
+    grey = view.grey(_WIDTH)
+    scale = min(_WIDTH / grey.shape[1], 1.0)
+    size = round(grey.shape[1] * scale), max(round(grey.shape[0] * scale), 1)
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,0 +1,1 @@
+"""ZeroMQ between rigd's processes and to its users."""

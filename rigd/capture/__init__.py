@@ -1,0 +1,1 @@
+"""From a rig's readings to samples: frame sets with the packets of their time."""

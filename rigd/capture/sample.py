@@ -1,0 +1,56 @@
+"""A sample, and its form on the bus."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.bus.codec import BadMessage, Header, decode, encode
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.csi.reader import LogReader
+
+SAMPLE_TOPIC, END_TOPIC = b"sample", b"end"
+
+
+class SampleHeader(Header):
+    sequence: int  # of this capture process; a gap is a drop
+    frame: int | None  # None without a frame set
+    time_s: float  # on the rig's clock
+    captured_s: float  # on the host's monotonic clock
+    cameras: tuple[str, ...]  # whose JPEGs follow
+    troubles: dict[str, str]  # by camera, or "csi"
+    rates_hz: dict[str, float]  # by camera
+    span_s: float  # of the packets' window, which is short at first
+    overruns: int  # of this capture process
+    overran: bool  # just now
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One frame set with the packets of its time window."""
+
+    header: SampleHeader
+    jpegs: Mapping[str, bytes]  # the cameras' own bytes
+    packets: Packets
+    ages_s: NDArray[np.float32]  # (packets,)
+
+    def to_message(self) -> list[bytes]:
+        """The packets travel in the CSI tool's format, so the one reader checks them again."""
+        jpegs = [self.jpegs[camera] for camera in self.header.cameras]
+        buffers = [self.packets.to_log(), self.ages_s.tobytes(), *jpegs]
+        return encode(SAMPLE_TOPIC, self.header, buffers)
+
+    @classmethod
+    def from_message(cls, message: Sequence[bytes]) -> Self:
+        """Raises `BadMessage` unless every part fits the others."""
+        header, buffers = decode(message, SAMPLE_TOPIC, SampleHeader)
+        if len(buffers) != 2 + len(header.cameras):
+            raise BadMessage(f"a sample of {len(header.cameras)} frames in {len(buffers)} parts")
+        log, ages, *jpegs = buffers
+        packets = LogReader().feed(log)
+        if len(ages) != len(packets) * np.float32().itemsize:
+            raise BadMessage("a sample whose packets and their ages differ in number")
+        by_camera = dict(zip(header.cameras, jpegs, strict=True))
+        return cls(header, by_camera, packets, np.frombuffer(ages, np.float32))

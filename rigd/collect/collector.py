@@ -1,0 +1,134 @@
+"""Record a take at a point, judge it, and save it whole or not at all."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from rigd.atomic import fill, put_in_place, staging
+from rigd.capture.source import Source
+from rigd.collect.recording import Goal, Recording, record
+from rigd.collect.verdict import picture_problems, radio_problems, spread_over
+from rigd.drivers.csi.packets import NO_PACKETS, Packets
+from rigd.drivers.jpeg import Picture
+from rigd.errors import InputError
+from rigd.radio import main_width
+from rigd.site.points import Point, Role
+from rigd.site.site import Site
+from rigd.site.take import LOG_FILE, Take, frame_file
+from rigd.site.take_info import FrameSetInfo, TakeInfo, with_info
+
+_COMPLETE_SHARE = 0.9  # of the frame sets that a camera must be in
+
+
+@dataclass(frozen=True)
+class Collector:
+    site: Site
+    survey: str | None  # None: "reference" or "test", by the take's role
+    as_test: bool
+    goal: Goal
+    source: Callable[[], Source]  # ready for a take
+    show: Callable[[Recording], None]
+
+    def role_of(self, point: Point) -> Role:
+        return "test" if self.as_test else point.role
+
+    def path_of(self, point: Point) -> Path:
+        survey = self.role_of(point) if self.survey is None else self.survey
+        return self.site.take_path(survey, point.id)
+
+    def collect(self, point: Point, redo: bool) -> TakeInfo:
+        """An old take stays until the new one is on the disk."""
+        path, role = self.path_of(point), self.role_of(point)
+        with staging(path) as draft:
+            if path.is_dir() and any(path.iterdir()):
+                if not redo:
+                    raise InputError(f"{path} is already recorded; --redo replaces it")
+                # Recording it again must not slip a test take into training.
+                role = "test" if Take(path).info.role == "test" else role
+            source = self.source()
+            goal = self._goal_for(source)
+            recording = record(source, goal, self.show)
+            packets = Packets.join(recording.batches)
+            problems = tuple(self._problems(source, goal, recording, packets))
+            if not len(packets) and not recording.sets:
+                raise InputError(f"{path}: nothing usable was recorded: {'; '.join(problems)}")
+            info = self._info(source, recording).model_copy(
+                update={
+                    "role": role,
+                    "point": point.id,
+                    "survey": path.parent.name,
+                    "problems": problems,
+                }
+            )
+            fill(draft, with_info(_files(recording, packets), info), path)
+            put_in_place(draft, path)
+        return info
+
+    def _goal_for(self, source: Source) -> Goal:
+        """A sensor that the rig lacks is not waited for."""
+        return replace(
+            self.goal,
+            packets=self.goal.packets if source.rig.has_radio else 0,
+            frame_sets=self.goal.frame_sets if source.rig.cameras else 0,
+        )
+
+    def _problems(
+        self, source: Source, goal: Goal, recording: Recording, packets: Packets
+    ) -> Iterator[str]:
+        config, sets = self.site.config, recording.sets
+        if self.goal.packets and (source.rig.has_radio or (source.take and config.transmitters)):
+            yield from radio_problems(config.transmitters, packets)
+        if trouble := recording.troubles.get("csi"):
+            yield f"csi: {trouble}"
+        if len(packets) and (usual := self._site_width()) not in (None, main_width(packets)):
+            yield f"recorded at {main_width(packets)} MHz, but the site's takes at {usual} MHz"
+        if recording.overruns:
+            yield f"{recording.overruns} buffer overruns lost data: is the laptop overloaded?"
+        cameras = dict.fromkeys([*(camera.name for camera in config.cameras), *source.rig.cameras])
+        for camera in cameras if self.goal.frame_sets else ():
+            if (stored := recording.frames[camera]) < max(_COMPLETE_SHARE * len(sets), 1):
+                trouble = recording.troubles.get(camera, "missing")
+                yield f"{camera} {trouble}, in {stored} of {len(sets)} sets: check cable and cap"
+        judged = [sets[n].jpegs for n in spread_over(len(sets))]
+        yield from picture_problems([{c: Picture(jpeg) for c, jpeg in s.items()} for s in judged])
+        if 0 < len(packets) < goal.packets:
+            yield f"short: {len(packets)} of {goal.packets} packets"
+        if 0 < len(sets) < goal.frame_sets:
+            yield f"short: {len(sets)} of {goal.frame_sets} frame sets"
+
+    def _site_width(self) -> int | None:
+        logs = (Take(path) for path in self.site.path.glob(f"surveys/*/[!.]*/{LOG_FILE}"))
+        first = next((packets for log in logs for packets in log.stream_packets()), NO_PACKETS)
+        return main_width(first) if len(first) else None
+
+    def _info(self, source: Source, recording: Recording) -> TakeInfo:
+        config = self.site.config
+        settings: dict[str, object] = {
+            "rigd": version("rigd"),
+            "packets": self.goal.packets,
+            "frames": self.goal.frame_sets,
+            "radio": config.radio.model_dump(),
+            "cameras": [camera.model_dump() for camera in config.cameras],
+        }
+        if source.take:
+            settings["replay"] = ascii(str(source.take.path))[1:-1]
+        return TakeInfo(
+            started=recording.started.isoformat(timespec="milliseconds"),
+            duration_s=round(recording.duration_s, 3),
+            packets=recording.senders.total(),
+            senders=dict(sorted(recording.senders.items())),
+            skipped={"overruns": recording.overruns} if recording.overruns else {},
+            frame_sets=tuple(
+                FrameSetInfo(time_s=round(s.time_s, 4), skew_ms=round(1000 * s.skew_s, 2))
+                for s in recording.sets
+            ),
+            settings=settings,
+        )
+
+
+def _files(recording: Recording, packets: Packets) -> dict[str, bytes]:
+    files = {LOG_FILE: packets.to_log()} if len(packets) else {}
+    for number, stored in enumerate(recording.sets):
+        files |= {frame_file(camera, number): jpeg for camera, jpeg in stored.jpegs.items()}
+    return files

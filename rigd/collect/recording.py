@@ -1,0 +1,120 @@
+"""Record one take into memory."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from rigd.capture.cameras import CameraBank
+from rigd.capture.grouping import FrameSet
+from rigd.capture.source import Source
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.jpeg import BadFrame, Picture
+from rigd.drivers.rig import Readings
+from rigd.site.take import MAX_TAKE_LOG_BYTES
+
+_EXPOSURE_SETTLES_S = 2.0
+_LARGEST_PACKET_BYTES = 2000  # in a log, with its frame
+_MAX_FRAME_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Goal:
+    packets: int
+    frame_sets: int
+    timeout_s: float  # on the rig's clock
+
+
+@dataclass(frozen=True)
+class StoredSet:
+    time_s: float  # since the take's start
+    skew_s: float
+    jpegs: dict[str, bytes]  # the usable ones, by camera
+
+
+@dataclass
+class Recording:
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    duration_s: float = 0.0
+    batches: list[Packets] = field(default_factory=list)
+    senders: Counter[str] = field(default_factory=Counter)
+    sets: list[StoredSet] = field(default_factory=list)
+    frames: Counter[str] = field(default_factory=Counter)  # stored, by camera
+    troubles: dict[str, str] = field(default_factory=dict)  # the latest, by device
+    overruns: int = 0
+    frame_bytes: int = 0
+
+    def add_packets(self, packets: Packets) -> None:
+        if len(packets):
+            self.batches.append(packets)
+            self.senders.update(packets.sender_counts())
+
+    def add_set(self, frame_set: FrameSet, started_s: float) -> None:
+        jpegs = {}
+        for frame in frame_set.frames:
+            try:
+                Picture(frame.jpeg)
+                jpegs[frame.camera] = frame.jpeg
+            except BadFrame as error:
+                self.troubles[frame.camera] = str(error)
+        if jpegs:
+            time_s = max(frame_set.last.time_s - started_s, 0)
+            self.sets.append(StoredSet(time_s, frame_set.skew_s, jpegs))
+            self.frames.update(jpegs.keys())
+            self.frame_bytes += sum(map(len, jpegs.values()))
+
+    @property
+    def is_full(self) -> bool:
+        """Any more would be beyond what a take may hold."""
+        log_bytes = self.senders.total() * _LARGEST_PACKET_BYTES
+        return log_bytes > MAX_TAKE_LOG_BYTES or self.frame_bytes > _MAX_FRAME_BYTES
+
+
+def record(source: Source, goal: Goal, show: Callable[[Recording], None]) -> Recording:
+    """Until the goal is met, the input ends or the time is up. Packets are kept throughout."""
+    if source.take is None:
+        _settle(source)
+    cameras, recording = CameraBank(source), Recording()
+    started_s = 0.0 if source.take else time.monotonic()
+    for readings in _readings(source):
+        recording.duration_s = readings.time_s - started_s
+        recording.overruns += readings.overruns
+        recording.add_packets(readings.packets)
+        for frame_set in cameras.add(readings):
+            if len(recording.sets) < goal.frame_sets:
+                recording.add_set(frame_set, started_s)
+        recording.troubles |= cameras.troubles()
+        show(recording)
+        has_packets = recording.senders.total() >= goal.packets
+        has_frames = len(recording.sets) >= goal.frame_sets
+        timed_out = recording.duration_s >= goal.timeout_s
+        if (has_packets and has_frames) or timed_out or recording.is_full:
+            break
+    return recording
+
+
+def _readings(source: Source) -> Iterator[Readings]:
+    while readings := source.rig.poll():
+        yield readings
+
+
+def _settle(source: Source) -> None:
+    """Discard what was sensed on the way to the mark, and wait for the cameras' exposure."""
+    dark = set(source.rig.cameras)
+    deadline_s = time.monotonic() + _EXPOSURE_SETTLES_S
+    for readings in _readings(source):
+        dark -= readings.faults.keys()
+        for frame in readings.frames:
+            if frame.camera in dark and _shows_something(frame.jpeg):
+                dark.remove(frame.camera)
+        if not dark or readings.time_s > deadline_s:
+            return
+
+
+def _shows_something(jpeg: bytes) -> bool:
+    try:
+        Picture(jpeg)
+    except BadFrame:
+        return False
+    return True

@@ -1,0 +1,69 @@
+"""What is wrong with a take, in words that a surveyor can act on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
+
+import numpy as np
+
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.csi.records import UNKNOWN_SENDER
+from rigd.models.observation import View
+from rigd.models.picture_quality import blur_px, brightness, shift_px
+from rigd.radio import main_width, transmitter_indices
+from rigd.site.config import Transmitter
+
+_WEAK_SHARE = 0.25  # of the best transmitter's packets
+_TOLERATED_SHARE = 0.1  # of packets without a sender, or of the other width
+_DARK_LEVEL = 40
+_BLURRED_PX = 2.0
+_MOVED_PX = 4.0
+
+
+def radio_problems(transmitters: Sequence[Transmitter], packets: Packets) -> Iterator[str]:
+    """Of a take that should have packets."""
+    if not len(packets):
+        names = ", ".join(f"{transmitter.name} silent" for transmitter in transmitters)
+        yield f"no packets{f' ({names})' if names else ''}: run `rigd doctor`"
+        return
+    if (packets.width_mhz != main_width(packets)).mean() > _TOLERATED_SHARE:
+        yield "packets of both 20 and 40 MHz: set every transmitter to the same width"
+    unnamed = float((packets.sender == UNKNOWN_SENDER).mean())
+    if len(transmitters) > 1 and unnamed == 1:
+        yield "packets name no sender: load the driver with connector_log=0x5"
+        return
+    if len(transmitters) > 1 and unnamed > _TOLERATED_SHARE:
+        yield f"{unnamed:.0%} of the packets lost their sender: is the laptop overloaded?"
+    counts = packets_by_transmitter(transmitters, packets)
+    for name, count in counts.items():
+        if not count:
+            yield f"{name} silent: check its power, its channel and `rigd transmit`"
+        elif count < _WEAK_SHARE * max(counts.values()):
+            yield f"{name} weak, with {count} packets: is something in its way?"
+
+
+def packets_by_transmitter(transmitters: Sequence[Transmitter], packets: Packets) -> dict[str, int]:
+    """By name."""
+    index = transmitter_indices(transmitters, packets)
+    return {t.name: int(np.count_nonzero(index == n)) for n, t in enumerate(transmitters)}
+
+
+def spread_over(count: int) -> list[int]:
+    """Of so many frame sets, those to judge a take by: the first, the last and two between."""
+    return sorted({round(n * (count - 1) / 3) for n in range(4)}) if count else []
+
+
+def picture_problems(sets: Sequence[Mapping[str, View]]) -> Iterator[str]:
+    """Of a few frame sets from a take's start to its end."""
+    cameras = sorted({camera for views in sets for camera in views})
+    shifts = []
+    for camera in cameras:
+        first, *later = views = [views[camera] for views in sets if camera in views]
+        if median(map(brightness, views)) < _DARK_LEVEL:
+            yield f"{camera} dark: switch on the lights, or uncover it"
+        elif median(blur_px(view) or 0 for view in views) > _BLURRED_PX:
+            yield f"{camera} blurred: wipe its lens, check its focus, and keep the rig still"
+        if measured := [s for view in later if (s := shift_px(first, view)) is not None]:
+            shifts.append(max(measured))
+    # One camera's view may be all passer-by; a push or a turn shifts two views or more.
+    if shifts and sum(shift > _MOVED_PX for shift in shifts) >= min(2, len(shifts)):
+        yield "the rig moved during the take: let go of it before recording"

@@ -1,0 +1,81 @@
+"""`rigd collect`"""
+
+import math
+import signal
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import click
+
+from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, speed_option
+
+
+@click.command("collect")
+@site_option
+@click.option("--point", metavar="ID", help="Record this one point, without a prompt.")
+@click.option("--survey", metavar="NAME", help="[default: reference, or test for a test take]")
+@click.option("--packets", type=click.IntRange(0, 100_000), default=1000, show_default=True)
+@click.option("--frames", type=click.IntRange(0, 1000), default=40, show_default=True)
+@click.option("--test", "as_test", is_flag=True, help="A test take: training never sees it.")
+@click.option("--redo", is_flag=True, help="Replace the point's take.")
+@click.option(
+    "--timeout",
+    type=FiniteRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="Then the take ends, however short.  [default: 20, more for a large take]",
+)
+@csi_option
+@click.option("--replay", type=PATH, metavar="TAKE", help="Record from a take, not from the rig.")
+@speed_option
+def command(
+    site: Path,
+    point: str | None,
+    survey: str | None,
+    packets: int,
+    frames: int,
+    as_test: bool,
+    redo: bool,
+    timeout: float | None,
+    csi: str | None,
+    replay: Path | None,
+    speed: float,
+) -> None:
+    """Record a take. Without --point, lead through the points that are still missing."""
+    if point is None and (redo or csi == "-"):
+        raise click.UsageError(f"{'--redo' if redo else '--csi -'} needs --point")
+    if replay and csi:
+        raise click.UsageError("--replay brings its own packets, so it can't go with --csi")
+    if not packets and not frames:
+        raise click.UsageError("--packets and --frames can't both be 0")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from rigd.capture.source import open_live, open_replay
+    from rigd.collect.collector import Collector
+    from rigd.collect.guide import ProgressLine, collect_and_tell, guide
+    from rigd.collect.recording import Goal
+    from rigd.errors import InputError
+    from rigd.site.points import POINTS_FILE
+    from rigd.site.site import Site
+
+    opened = Site.open(site)
+    if point is not None and point not in opened.points:
+        raise InputError(f"{site / POINTS_FILE} has no point {point!r}; add it there first")
+    if not opened.points:
+        raise InputError(f"{site / POINTS_FILE} has no points yet; type them in first")
+    timeout = timeout or (math.inf if replay else max(20, packets / 100, frames / 5))
+    goal = Goal(packets, frames, timeout)
+    with ExitStack() as stack:
+        # The devices stay open between takes; a replay starts anew for each.
+        source = open_replay(replay, speed) if replay else open_live(opened.config, site, csi)
+        stack.enter_context(closing(source.rig))
+        collector = Collector(
+            opened,
+            survey,
+            as_test,
+            goal,
+            lambda: open_replay(replay, speed) if replay else source,
+            ProgressLine(opened.config, goal),
+        )
+        if point is None:
+            guide(collector)
+        else:
+            collect_and_tell(collector, opened.points[point], redo)

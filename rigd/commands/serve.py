@@ -1,0 +1,60 @@
+"""`rigd serve`"""
+
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from rigd.commands import options
+from rigd.commands.options import PATH
+
+
+@click.command("serve")
+@options.site_option
+@options.model_option
+@options.method_option
+@click.option("--replay", type=PATH, metavar="TAKE", help="Play a take or a .dat file, then end.")
+@options.speed_option
+@click.option("--loop", is_flag=True, help="Play the replay again and again.")
+@options.csi_option
+@options.json_option
+@click.option("--quiet", is_flag=True, help="Print no fixes.")
+@options.http_option(default=None)
+@click.option("--mqtt", metavar="URL", help="Publish to mqtt[s]://HOST[:PORT][/PREFIX].")
+@click.option("--publish", metavar="ENDPOINT", help="Also publish on ZeroMQ: tcp://0.0.0.0:5556.")
+@click.option("--keys", type=PATH, metavar="DIR", help="For --publish; `rigd keys` makes them.")
+@click.pass_context
+def command(
+    context: click.Context,
+    site: Path,
+    model: Path | None,
+    method: str,
+    replay: Path | None,
+    speed: float,
+    loop: bool,
+    csi: str | None,
+    as_json: bool,
+    quiet: bool,
+    http: str | None,
+    mqtt: str | None,
+    publish: str | None,
+    keys: Path | None,
+) -> None:
+    """Say live where the rig is. SIGHUP loads the model anew."""
+    if replay and csi:
+        raise click.UsageError("--replay brings its own packets, so it can't go with --csi")
+    if keys and not publish:
+        raise click.UsageError("--keys needs --publish")
+    if not replay and (loop or speed != 1):
+        raise click.UsageError("--speed and --loop need --replay")
+    from rigd.daemon.plan import Request
+    from rigd.daemon.serve import Destinations, serve
+
+    # A model named alone belongs to the site that it lies in, not to the current folder.
+    own_site: Path | None = site
+    if model and context.get_parameter_source("site") is ParameterSource.DEFAULT:
+        own_site = model.resolve().parent if (model / ".." / "site.toml").exists() else None
+    serve(
+        Request(own_site, options.model_folder(site, model), method, csi, replay, speed, loop),
+        Destinations(not quiet, as_json, http, mqtt, publish, keys),
+    )

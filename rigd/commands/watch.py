@@ -1,0 +1,39 @@
+"""`rigd watch`"""
+
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from rigd.commands.options import PATH, json_option, model_option, site_option
+
+
+@click.command("watch")
+@site_option
+@model_option
+@json_option
+@click.option("--connect", metavar="ENDPOINT", help="A daemon's --publish: tcp://rig:5556.")
+@click.option("--keys", type=PATH, metavar="DIR", help="This client's folder from `rigd keys`.")
+def command(
+    site: Path, model: Path | None, as_json: bool, connect: str | None, keys: Path | None
+) -> None:
+    """Print the fixes of the daemon that has the same site or model."""
+    if keys and not connect:
+        raise click.UsageError("--keys needs --connect")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        import structlog
+
+        from rigd.bus.subscriber import Subscription
+        from rigd.outputs.console import fix_line
+
+        log = structlog.get_logger()
+        with Subscription(site, model=model, endpoint=connect, keys=keys) as fixes:
+            if not fixes.connected:
+                log.info(f"waiting for `rigd serve` of {(model or site).resolve()}")
+            for fix in fixes:
+                if fixes.missed:
+                    log.warning(f"{fixes.missed} fixes were missed")
+                    fixes.missed = 0
+                click.echo(fix_line(fix, as_json))

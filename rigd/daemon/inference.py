@@ -1,0 +1,49 @@
+"""The inference process. Hears samples; reports a result for each to the supervisor."""
+
+import os
+import time
+
+import structlog
+import zmq
+
+from rigd.bus.codec import BadMessage
+from rigd.bus.sockets import open_socket, waiting_messages
+from rigd.capture.sample import END_TOPIC, Sample
+from rigd.daemon.fixer import Fixer
+from rigd.daemon.messages import HEARTBEAT_S, InferenceJob, Job, Report
+from rigd.daemon.model_handover import receive_model
+from rigd.daemon.worker import Reporter, run_worker
+from rigd.model import Model
+
+# A sample that has waited this long is no longer where the rig is.
+_STALE_S = 1.0
+log = structlog.get_logger()
+
+
+def infer(job: Job, reporter: Reporter) -> None:
+    """Runs until the supervisor ends the process."""
+    work = job.work
+    assert isinstance(work, InferenceJob)
+    fixer = Fixer(Model(receive_model(work.model_descriptor)), work.method)
+    with open_socket(zmq.PULL, queue=4) as samples:
+        reporter.beat()
+        samples.connect(job.samples)
+        while True:
+            messages = list(waiting_messages(samples, HEARTBEAT_S, 1 if work.lossless else 64))
+            fresh = [message for message in messages if message[0] != END_TOPIC]
+            for message in fresh[-1:]:  # the newest wins
+                try:
+                    sample = Sample.from_message(message)
+                except BadMessage as error:
+                    log.warning(f"ignored {error}")
+                    continue
+                if work.lossless or time.monotonic() - sample.header.captured_s < _STALE_S:
+                    result = fixer.result(sample)
+                    reporter.report(Report(pid=os.getpid(), event="result", result=result))
+            if len(fresh) < len(messages):
+                reporter.report(Report(pid=os.getpid(), event="ended"))
+            reporter.beat()
+
+
+if __name__ == "__main__":
+    run_worker(infer)

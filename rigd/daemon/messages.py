@@ -1,0 +1,55 @@
+"""What the supervisor tells its children when it starts them, and what they report."""
+
+from pathlib import Path
+from typing import Literal
+
+from rigd.bus.codec import Header
+from rigd.fix import Belief, Fix, Health
+from rigd.site.config import SiteConfig
+
+JOB_VARIABLE = "RIGD_JOB"
+REPORT_TOPIC = b"report"
+HEARTBEAT_S = 0.2
+
+
+class CaptureJob(Header):
+    site: Path
+    config: SiteConfig
+    csi: str | None
+    replay: Path | None
+    speed: float
+    loop: bool
+    after_s: float | None = None  # where a restarted replay goes on
+    window_s: float
+    idle_period_s: float
+
+
+class InferenceJob(Header):
+    model_descriptor: int  # of a zip file in memory
+    method: str
+    lossless: bool
+
+
+class Job(Header):
+    samples: str  # endpoints
+    reports: str
+    work: CaptureJob | InferenceJob
+
+
+class Result(Header):
+    """What became of one sample."""
+
+    fix: Fix
+    belief: Belief | None
+    health: Health  # its counts are those since the result before
+    time_s: float  # on the rig's clock
+    captured_s: float
+
+
+class Report(Header):
+    """Any report but "failed" also says that the child is up."""
+
+    pid: int
+    event: Literal["alive", "result", "ended", "failed"]
+    result: Result | None = None
+    cause: str = ""

@@ -1,0 +1,77 @@
+"""What `serve` was asked to do, and the model and site that it has read for that."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from rigd.daemon.messages import CaptureJob, InferenceJob
+from rigd.daemon.model_handover import offer_model
+from rigd.floor import Floor, floor_of
+from rigd.model_store import read_model
+from rigd.site.config import CONFIG_FILE
+from rigd.site.site import Site
+
+_FASTEST_WITHOUT_FRAMES_S = 0.1
+
+
+@dataclass(frozen=True)
+class Request:
+    site: Path | None  # None: only a model was named
+    model: Path
+    method: str = "auto"
+    csi: str | None = None
+    replay: Path | None = None
+    speed: float = 1.0
+    loop: bool = False
+
+    @property
+    def lossless(self) -> bool:
+        return self.replay is not None and not self.speed
+
+
+@dataclass(frozen=True)
+class Plan:
+    floor: Floor
+    capture: CaptureJob
+    inference: InferenceJob
+    model_file: BinaryIO  # keeps the inference job's descriptor open
+
+
+def read_plan(request: Request) -> Plan:
+    """Devices and the floor plan come from the site, if it is at hand; all else from the model."""
+    model = read_model(request.model)
+    manifest, radio = model.manifest, model.manifest.radio
+    trained = Counter(point for _, point in manifest.takes)
+    floor = Floor(manifest.site.model_copy(update={"floor_plan": None}), manifest.marks, trained)
+    if request.site and (request.site / CONFIG_FILE).exists():
+        current = floor_of(Site.open(request.site))
+        known = {mark.id for mark in manifest.marks}
+        unsurveyed = (mark for mark in current.marks if mark.id not in known)
+        floor = replace(current, marks=(*manifest.marks, *unsurveyed), takes=trained)
+    devices = floor.config.model_copy(
+        update={
+            "rooms": (),
+            "cameras": tuple(c for c in floor.config.cameras if c.name in manifest.cameras),
+        }
+    )
+    model_file = offer_model(model)
+    return Plan(
+        floor,
+        CaptureJob(
+            site=request.site or Path(),
+            config=devices,
+            csi=request.csi if radio else "none",
+            replay=request.replay,
+            speed=request.speed,
+            loop=request.loop,
+            window_s=radio.window_s if radio else 0,
+            idle_period_s=min(
+                max(radio.interval_s if radio else 0, _FASTEST_WITHOUT_FRAMES_S), 0.5
+            ),
+        ),
+        InferenceJob(
+            model_descriptor=model_file.fileno(), method=request.method, lossless=request.lossless
+        ),
+        model_file,
+    )

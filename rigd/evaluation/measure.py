@@ -1,0 +1,131 @@
+"""Run every method on takes that training has not seen."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import structlog
+
+from rigd.errors import InputError
+from rigd.evaluation.results import Evaluation, Outcome
+from rigd.floor import floor_of
+from rigd.methods import METHODS
+from rigd.model import Model
+from rigd.models.baselines import fit_baseline
+from rigd.models.estimate import Estimate
+from rigd.models.observation import Observation, Progress
+from rigd.site.site import Site, SiteTake
+from rigd.site.take import Take
+from rigd.survey import Reference, load_reference
+from rigd.training import require_training_extra, train_model
+
+Estimator = Callable[[Observation], Estimate]
+_FOLDS = 5
+log = structlog.get_logger()
+
+
+def evaluate_site(
+    site: Site, model_folder: Path, methods: Sequence[str], progress: Progress
+) -> Evaluation:
+    """On the test takes; a site without any has its marks left out in turn."""
+    if "vgg16" in methods:
+        require_training_extra()
+    if not (tests := site.takes("test")):
+        return _leave_marks_out(site, methods, progress)
+    model = Model.load(model_folder)
+    trained_on = set(model.manifest.takes)
+    if model.manifest.site.name == site.config.name:
+        for take in tests:
+            if (take.survey, take.point.id) in trained_on:
+                raise InputError(
+                    f"{take.path}: a test take now, but {model_folder} was trained on it;"
+                    " train again first"
+                )
+    reference = None
+    if set(methods) - set(METHODS):
+        seen = [t for t in site.takes("reference") if (t.survey, t.point.id) in trained_on]
+        reference = _same_reference(site, seen, model)
+    estimators = _estimators(model, reference, methods, progress)
+    return Evaluation(
+        floor_of(site),
+        "test takes",
+        f"{len(tests)} test takes, located by a model of {len(model.manifest.marks)} marks that"
+        " has seen none of them.",
+        _outcomes(site, model, estimators, tests, progress),
+    )
+
+
+def _leave_marks_out(site: Site, methods: Sequence[str], progress: Progress) -> Evaluation:
+    takes = site.takes("reference")
+    marks = list(dict.fromkeys(take.point.id for take in takes))
+    if len(marks) < 4:
+        raise InputError(
+            f"{site.path}: no test takes, and too few marks ({len(marks)}) to leave any out;"
+            " record some with `rigd collect --test`"
+        )
+    folds = min(_FOLDS, len(marks))
+    explanation = (
+        f"The site has no test takes, so its {len(marks)} marks are left out in turn, in {folds}"
+        " groups, each located by a model trained on the rest. A left-out mark lies in a gap of"
+        " the survey, so errors are larger than in use."
+    )
+    log.info(explanation)
+    # Shuffled, as every fifth mark of a grid can be one whole column of it.
+    shuffled = [marks[n] for n in np.random.default_rng(0).permutation(len(marks))]
+    outcomes = []
+    for fold in range(folds):
+        log.info(f"group {fold + 1} of {folds}")
+        left_out = set(shuffled[fold::folds])
+        reference = load_reference(site, [t for t in takes if t.point.id not in left_out])
+        model = Model(train_model(site, reference, 0, progress))
+        estimators = _estimators(model, reference, methods, progress)
+        asked = [take for take in takes if take.point.id in left_out]
+        outcomes += _outcomes(site, model, estimators, asked, progress)
+    return Evaluation(floor_of(site), "marks left out", explanation, outcomes)
+
+
+def _same_reference(site: Site, takes: Sequence[SiteTake], model: Model) -> Reference | None:
+    """The survey that the model was trained on, for the baselines to start from the same."""
+    if len(takes) == len(model.manifest.takes):
+        reference = load_reference(site, takes)
+        cameras = tuple(camera.name for camera in reference.cameras)
+        if (reference.radio, cameras) == (model.manifest.radio, model.manifest.cameras):
+            return reference
+    log.warning(f"no baselines: {site.path} does not hold the takes that the model was trained on")
+    return None
+
+
+def _estimators(
+    model: Model, reference: Reference | None, methods: Sequence[str], progress: Progress
+) -> dict[str, Estimator]:
+    estimators: dict[str, Estimator] = {}
+    for method in methods:
+        if method in model.methods:
+            estimators[method] = partial(model.estimate, method=method)
+        elif method not in METHODS and reference:
+            baseline = fit_baseline(method, reference.survey, model.networks, progress)
+            estimators |= {method: baseline} if baseline else {}
+    if not estimators:
+        raise InputError(f"the survey lacks the sensors for {', '.join(methods)}")
+    return estimators
+
+
+def _outcomes(
+    site: Site,
+    model: Model,
+    estimators: dict[str, Estimator],
+    takes: Sequence[SiteTake],
+    progress: Progress,
+) -> list[Outcome]:
+    outcomes = []
+    for entry in progress(takes, "locating"):
+        take, truth = Take(entry.path), entry.point
+        reading = model.read_take(take)
+        for warning in take.warnings():
+            log.warning(f"{entry.path}: {warning}")
+        room, mark = site.config.room_at(truth.x, truth.y), model.nearest_mark(truth.x, truth.y)
+        for method, estimator in estimators.items():
+            fix = model.fix(estimator(reading.observation), 0, reading.frame, reading.warnings)
+            outcomes.append(Outcome(method, entry.survey, truth, room, mark, fix))
+    return outcomes

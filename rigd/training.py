@@ -1,0 +1,65 @@
+"""From a site's reference takes to a model."""
+
+import hashlib
+from datetime import UTC, datetime
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+import structlog
+
+from rigd.atomic import fill, put_in_place, staging
+from rigd.errors import InputError
+from rigd.model_store import Manifest, StoredModel, check_replaceable
+from rigd.models.landmarks.mapping import build_map
+from rigd.models.observation import Progress
+from rigd.site.site import Site
+from rigd.survey import Reference, load_reference
+
+log = structlog.get_logger()
+
+
+def train_site(site: Site, folder: Path, seed: int, progress: Progress) -> StoredModel:
+    """Train on every reference take. The folder holds its old model until the new one is whole."""
+    check_replaceable(folder)
+    reference = load_reference(site, site.takes("reference"))
+    with staging(folder) as draft:
+        model = train_model(site, reference, seed, progress)
+        fill(draft, model.with_manifest(), folder)
+        check_replaceable(folder)
+        put_in_place(draft, folder)
+    for warning in (*reference.warnings(), *model.manifest.notes):
+        log.warning(warning)
+    return model
+
+
+def train_model(site: Site, reference: Reference, seed: int, progress: Progress) -> StoredModel:
+    """The networks and, where the pictures allow one, the landmark map."""
+    require_training_extra()
+    from rigd.models.networks.training import train_networks
+
+    files = train_networks(reference.survey, seed, progress)
+    landmarks = build_map(reference.survey, progress)
+    files |= landmarks.files
+    manifest = Manifest(
+        rigd=version("rigd"),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        seed=seed,
+        site=site.config,
+        marks=reference.marks,
+        cameras=tuple(camera.name for camera in reference.cameras),
+        radio=reference.radio,
+        takes=tuple((v.day, reference.marks[v.mark].id) for v in reference.survey.visits),
+        notes=landmarks.notes if reference.cameras else (),
+        sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+    )
+    return StoredModel(manifest, files)
+
+
+def require_training_extra() -> None:
+    """Say how to get TensorFlow, where it is missing."""
+    if not all(map(find_spec, ("tensorflow", "keras", "huggingface_hub", "safetensors"))):
+        raise InputError(
+            "training needs TensorFlow, which is in the extra `train`:"
+            " run pip install '.[train]' in rigd's checkout"
+        )
