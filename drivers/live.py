@@ -39,10 +39,13 @@ class LiveRig:
         self._held = ExitStack()
         try:
             self._start_cameras(cameras, open_stream)
+            faults = self._faults()
             if open_source:
-                self._feed = PacketFeed(open_source())
+                source = open_source()
+                faults |= {RADIO: source.fault} if source.fault else {}
+                self._feed = PacketFeed(source)
                 self._held.callback(self._feed.close)
-            self._require_a_sensor()
+            self._require_a_sensor(faults)
         except BaseException:
             self.close()
             raise
@@ -79,8 +82,7 @@ class LiveRig:
             camera.await_start()
             camera.raise_lasting_failure()
 
-    def _require_a_sensor(self) -> None:
-        faults = self._faults()
+    def _require_a_sensor(self, faults: dict[str, str]) -> None:
         if len(faults) == len(self.cameras) + self.has_radio:
             causes = "; ".join(f"{name}: {cause}" for name, cause in faults.items())
             raise DriverError(

@@ -71,9 +71,9 @@ class V4l2Stream:
         self._capture = cv2.VideoCapture(str(device), cv2.CAP_V4L2)
         try:
             self._set(mode)
-        except BaseException:
+        except (CameraFailure, cv2.error) as error:
             self.close()
-            raise
+            raise error if isinstance(error, CameraFailure) else CameraLost(_BROKE_OFF) from None
 
     def read(self, timeout_s: float) -> tuple[bytes, float] | None:
         """The next frame's bytes and its `time.monotonic()`; None if none comes in time.

@@ -1,5 +1,6 @@
 """Live records from another program: through standard input, a FIFO or a growing log."""
 
+import errno
 import fcntl
 import os
 import select
@@ -70,6 +71,7 @@ class _Followed(ABC):
         self.fault: str | None = None
         self._path = path
         self._descriptor: int | None = None
+        self._was_barred = False  # there, but not readable
 
     def read(self) -> Iterator[bytes | Gap]:
         try:
@@ -79,11 +81,12 @@ class _Followed(ABC):
                     self._let_go()
                     yield Gap.RESTART
             if self._descriptor is None:
-                self._descriptor, self.fault = self._open(), None
+                self._descriptor, self.fault, self._was_barred = self._open(), None, False
                 yield from self._read(self._descriptor)
         except OSError as error:
             self._let_go()
             self.fault = f"{self._path}: {error.strerror}"
+            self._was_barred = error.errno != errno.ENOENT
             yield Gap.RESTART
 
     def close(self) -> None:
@@ -116,6 +119,8 @@ class Fifo(_Followed):
         self._held.close()
 
     def _open(self) -> int:
+        if not stat.S_ISFIFO(self._path.stat().st_mode):
+            raise OSError(errno.EINVAL, "no longer a FIFO")
         # A FIFO that someone keeps open for its writer's sake holds packets of unknown age.
         try:
             os.close(os.open(self._path, os.O_WRONLY | os.O_NONBLOCK))
@@ -153,16 +158,16 @@ class GrowingLog(_Followed):
         descriptor = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
         status = os.fstat(descriptor)
         # Only a log that was begun just now is read from its start; not one that was moved here.
-        is_new = abs(time.time() - status.st_mtime) < _JUST_WRITTEN_S and not self.fault
+        is_new = abs(time.time() - status.st_mtime) < _JUST_WRITTEN_S and not self._was_barred
         self._offset = 0 if is_new else status.st_size
         return descriptor
 
     def _read(self, descriptor: int) -> Iterator[bytes | Gap]:
         size = os.fstat(descriptor).st_size
         if size < self._offset:
-            self._offset = size  # what is left of a truncated log may be old
+            self._offset = 0
             yield Gap.RESTART
-        elif size - self._offset > _BACKLOG_BYTES:
+        if size - self._offset > _BACKLOG_BYTES:
             self._offset = size
             yield Gap.SKIP
         elif size > self._offset:

@@ -39,8 +39,8 @@ def check_air(
         with closing(feed):
             packets, overruns = _listen(feed, listen_s)
             fault = feed.source.fault
-        yield _source(packets, overruns, fault, config, listen_s)
-        if len(packets) or not fault:
+        yield (source := _source(packets, overruns, fault, config, listen_s))
+        if source.status != "failed":
             yield from _transmitters(packets, config, listen_s)
 
 
@@ -79,9 +79,7 @@ def _weak_antennas(packets: Packets) -> str:
 
 
 def _transmitters(packets: Packets, config: SiteConfig, listen_s: float) -> Iterator[Finding]:
-    listed = config.transmitters
-    if not listed and len(packets):
-        listed = transmitters_heard(Counter(packets.sender_counts()))
+    listed = config.transmitters or transmitters_heard(Counter(packets.sender_counts()))
     index = transmitter_indices(listed, packets)
     for number, transmitter in enumerate(listed):
         yield _transmitter(transmitter, packets[index == number], config, listen_s)

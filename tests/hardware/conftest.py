@@ -1,0 +1,28 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from rigd.drivers.csi import netlink
+from rigd.drivers.live import LiveRig
+from tests.hardware.fakes import Reader, System, Wire
+
+
+@pytest.fixture
+def system(tmp_path, monkeypatch):
+    # This card is not the machine's, so neither is its lock.
+    monkeypatch.setattr(netlink, "CARD_LOCK", f"the card in {tmp_path}")
+    return System(tmp_path / "system")
+
+
+@pytest.fixture
+def wire():
+    wire = Wire()
+    with wire.sender:
+        yield wire
+
+
+@pytest.fixture
+def live():
+    """Opens live rigs, and closes them after the test."""
+    with ExitStack() as rigs:
+        yield lambda *arguments: Reader(rigs.enter_context(closing(LiveRig(*arguments))))
