@@ -8,14 +8,26 @@ from rigd.models.networks.lite import Floats
 Metres = NDArray[np.float64]
 
 
+# A mark this many spacings from the position counts half.
+_REACH = 2
+_ROUNDS = 8
+# How far the floor that a mark stands for reaches, in spacings: to the corners of its cell.
+_AROUND_MARK = 0.75
+
+
 def position_and_spread(
     belief: Floats, marks_xy: Metres, spacing_m: float
 ) -> tuple[Metres, Metres]:
-    """The marks' probability-weighted mean, and their RMS distance from it, for (..., marks).
+    """The marks' probability-weighted mean, and their mean distance from it, for (..., marks).
 
-    Even a sure belief only names the nearest mark, so half the spacing counts as spread too.
+    Distant marks count less in the mean, so that a doubt about another room widens the spread
+    and does not drag the position there. Even a sure belief only names the nearest mark, so the
+    floor around a mark counts as spread too.
     """
-    weights = belief / belief.sum(-1, keepdims=True, dtype=np.float64)
-    xy = weights @ marks_xy
-    squares = ((marks_xy - xy[..., None, :]) ** 2).sum(-1)
-    return xy, np.sqrt((weights * squares).sum(-1) + (spacing_m / 2) ** 2)
+    chances = belief / belief.sum(-1, keepdims=True, dtype=np.float64)
+    weights = chances
+    for _ in range(_ROUNDS):
+        xy = weights @ marks_xy / weights.sum(-1, keepdims=True)
+        squares = (marks_xy[:, 0] - xy[..., :1]) ** 2 + (marks_xy[:, 1] - xy[..., 1:]) ** 2
+        weights = chances / (squares + (_REACH * spacing_m) ** 2)
+    return xy, (chances * np.sqrt(squares + (_AROUND_MARK * spacing_m) ** 2)).sum(-1)

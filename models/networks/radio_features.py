@@ -44,7 +44,7 @@ class RadioFeatures:
 
 
 def curve_kinds(streams: int) -> list[slice]:
-    """Where to find power in dBm, amplitude, phase between antennas and phase between streams."""
+    """Where to find gain in dBm, amplitude, phase between antennas and phase between streams."""
     ends = [0, 3 * streams, 6 * streams, 12 * streams, 18 * streams - 6]
     return [slice(start, end) for start, end in pairwise(ends) if end > start]
 
@@ -136,8 +136,9 @@ def _curves(channels: Channels, level_dbm: float) -> Floats:
     # That between streams flips by half a turn, which squaring undoes.
     streams = ((channels[:, :, 1:] * channels[:, :, :1].conj()) ** 2).mean(0)
     streams *= (np.abs(streams) + _FLOOR) ** -0.75
+    gain_db = 10 * np.log10(power + _FLOOR).mean(2, keepdims=True)
     kinds = (
-        level_dbm + 10 * np.log10(power + _FLOOR),
+        np.broadcast_to(level_dbm + gain_db, power.shape),
         np.sqrt(power / stream_power),
         *(antennas.real, antennas.imag, streams.real, streams.imag),
     )

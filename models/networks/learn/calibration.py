@@ -7,8 +7,8 @@ from rigd.models.networks.learn.floor import Floor
 from rigd.models.networks.learn.trials import Trained, Trials
 
 _COVERAGE = 0.95
-# What a round Gaussian belief needs. A few lucky trials must not promise more.
-_MIN_FACTOR = 1.73
+# A small survey has few trials, and their luck must not promise less than this.
+_MIN_FACTOR = 1.3
 
 
 def radius_factor(network: Trained, trials: Trials, floor: Floor) -> float:

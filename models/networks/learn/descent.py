@@ -39,8 +39,8 @@ def without(logits: Tensor, left_out: Tensor) -> Tensor:
 
 
 def cross_entropy(logits: Tensor, batch: Tensors) -> Tensor:
-    """The mean loss of a batch of trials."""
-    return tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(batch["labels"], logits))
+    """The mean loss of a batch of trials. One whose labels sum to less than 1 counts less."""
+    return -tf.reduce_mean(tf.reduce_sum(batch["labels"] * tf.nn.log_softmax(logits), axis=1))
 
 
 def descend(

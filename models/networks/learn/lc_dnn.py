@@ -14,6 +14,8 @@ _WINDOW = 5
 _CLOSEST = 0.05
 # Of the Student's t that judges the levels: one blocked transmitter must not decide alone.
 _DEGREES_OF_FREEDOM = 6
+# On a mark the curves decide, and the levels only keep a chance likeness far away from winning.
+_MAP_SHARE = 0.3
 
 
 class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
@@ -56,10 +58,9 @@ class LcDnn(keras.Model):  # type: ignore[misc]
         self._echo_range = np.nanmin(echoes_db, axis=0), np.nanmax(echoes_db, axis=0)
 
         self.local = LocallyConnected(*self._centre.shape[:2])
-        self.log_kind_weights = weight(self, np.zeros(len(kinds)))
         self.log_blend_weights = weight(self, [0.0] + [-1.0] * (BLENDS - 1))
-        self.log_likeness_weights = weight(self, [-1.0, 0.5])
-        self.threshold = weight(self, 1.0)
+        self.log_sharpness = weight(self, 0.5)
+        self.gate = weight(self, [1.0, 1.0])
 
     def call(self, inputs: Tensors) -> Tensors:
         sample = {name: tensor[None] for name, tensor in inputs.items()}
@@ -103,12 +104,12 @@ class LcDnn(keras.Model):  # type: ignore[misc]
     def _judged(self, distances: list[Tensor], has_curve: Tensor, surveyed: Tensor) -> Tensor:
         """Summed over kinds and transmitters: above 0 where curves are more alike than usual."""
         total = 0.0
-        for kind, (start, stop) in enumerate(self._kinds):
+        for squares, (start, stop) in zip(distances, self._kinds, strict=True):
             count = tf.reduce_sum(has_curve[:, :, start:stop], axis=2, keepdims=True)
             share = count / np.maximum(self._usual_curves[:, start:stop].sum(1, keepdims=True), 1)
-            relative = distances[kind] / (tf.maximum(count, 1) * (TONES // _WINDOW))
+            relative = squares / (tf.maximum(count, 1) * (TONES // _WINDOW))
             likeness = -tf.math.log(_CLOSEST + relative) * share * surveyed
-            total += tf.exp(self.log_kind_weights[kind]) * tf.reduce_sum(likeness, axis=1)
+            total += tf.reduce_sum(likeness, axis=1)
         return total
 
     def _logits(self, samples: Tensors, likeness: Tensor, level_map: Tensor) -> Tensor:
@@ -119,8 +120,11 @@ class LcDnn(keras.Model):  # type: ignore[misc]
         tails = tf.math.log(1 + misfit**2 / _DEGREES_OF_FREEDOM) * (_DEGREES_OF_FREEDOM + 1) / 2
         weights = samples["heard"][:, :, None, None] * tf.exp(self.log_blend_weights)[:, None]
         nearby = -tf.reduce_sum(weights * (tails + np.log(self._deviation)), axis=(1, 2))
-        # A faint likeness may be chance. One above the threshold means the very mark.
-        faint, strong = tf.unstack(tf.exp(self.log_likeness_weights))
-        above = strong * likeness - 4 * self.threshold
-        softplus = tf.nn.relu(above) + tf.math.log(1 + tf.exp(-tf.abs(above)))
-        return nearby + faint * likeness + softplus
+        between = tf.nn.log_softmax(nearby)
+        on_mark = tf.nn.log_softmax(tf.exp(self.log_sharpness) * likeness + _MAP_SHARE * between)
+        # The further the best mark stands out, the likelier it is that the rig is on a mark.
+        lead = tf.reduce_max(likeness, 1, keepdims=True) - tf.reduce_mean(
+            likeness, 1, keepdims=True
+        )
+        on_mark += self.gate[0] * lead - 4 * self.gate[1]
+        return tf.maximum(between, on_mark) + tf.math.log(1 + tf.exp(-tf.abs(between - on_mark)))

@@ -30,6 +30,8 @@ _RATE = 0.05
 _DECAY = 0.01
 # A mark with one visit is taken to keep between this much of its pattern and all of it.
 _LEAST_KEPT = 0.4
+# Marks nearer than this leave ever less floor between them, so off-mark trials count ever less.
+_OPEN_FLOOR_M = 1.0
 
 
 def train_lc_dnn(
@@ -50,12 +52,14 @@ def train_lc_dnn(
     model = LcDnn(marks, curve_kinds(layout.streams), radio_map)
 
     own_curves = _own_curves(survey, visits.curves, trials, rng)[trials.reading]
+    own_curves[trials.off_mark] = np.nan
+    between_marks = np.float32(min(floor.spacing_m / _OPEN_FLOOR_M, 1) ** 2)
     data = {name: tensor[trials.reading] for name, tensor in readings.inputs().items()} | {
         "own": (trials.mark[:, None] == np.arange(floor.marks)).astype(np.float32),
         "own_curves": np.nan_to_num(own_curves),
         "own_surveyed": np.asarray(np.isfinite(own_curves).any((2, 3)), np.float32)[..., None],
         "map": radio_map.mean_without[trials.reading // ROUNDS],
-        "labels": trials.labels,
+        "labels": trials.labels * np.where(trials.off_mark, between_marks, np.float32(1))[:, None],
         "left_out": trials.left_out,
     }
     data["has_curve"] *= np.isfinite(own_curves[..., 0]) | (data["own_surveyed"] == 0)
