@@ -44,6 +44,7 @@ def main() -> None:
     """Say where a rig is, from Wi-Fi channel state and its cameras."""
     # rigd's matrices are small: a pool of threads only spins and takes the other core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     from rigd.terminal import log_to_stderr
 
     log_to_stderr()

@@ -1,8 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.helpers import DEMO_SITE, rigd
 
 settings.register_profile(
     "quick",
@@ -24,3 +27,17 @@ def shared_data():
     if not path.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is not there")
     return path
+
+
+@pytest.fixture(scope="session")
+def demo_model(tmp_path_factory):
+    """A model of the shipped slice of the office, trained by the installed command."""
+    folder = tmp_path_factory.mktemp("trained") / "model"
+    rigd("train", "--site", DEMO_SITE, "--out", folder)
+    return folder
+
+
+@pytest.fixture
+def model(demo_model, tmp_path):
+    """A copy that a test may damage."""
+    return Path(shutil.copytree(demo_model, tmp_path / "model"))

@@ -8,6 +8,7 @@ import time
 import zlib
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 RIGD = str(Path(sys.executable).with_name("rigd"))
@@ -76,3 +77,12 @@ def log_bytes(packets, senders=4, first=0, interval_us=1250, **options):
         + csi_record(n, n * interval_us, **options)
         for n in range(first, first + packets)
     )
+
+
+def jpeg_of(pixels):
+    return cv2.imencode(".jpg", np.clip(pixels, 0, 255).astype(np.uint8))[1].tobytes()
+
+
+def contents(folder):
+    """Every file below a folder, hidden ones too, to compare before and after."""
+    return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in folder.rglob("*")}

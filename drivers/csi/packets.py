@@ -13,6 +13,7 @@ from rigd.drivers.csi.records import (
     CSI_HEAD,
     RATE_40_MHZ,
     TONES,
+    UNKNOWN_SENDER,
     antennas_of,
     sender_text,
     with_length,
@@ -114,6 +115,13 @@ class Packets:
         before = clock[:1] if after_clock_us is None else np.uint32(after_clock_us)
         steps = np.diff(clock, prepend=before)
         return np.where(steps > _LONGEST_PAUSE_US, 0, steps) / 1e6
+
+    def has_gap(self, after_count: int | None = None) -> bool:
+        """Whether the card's count shows that packets were lost on their way here."""
+        count = self.head["count"]
+        before = count[:1] - np.uint16(1) if after_count is None else np.uint16(after_count)
+        # A named sender proves that the count ran on through records that were merely unusable.
+        return bool(((np.diff(count, prepend=before) != 1) & (self.sender == UNKNOWN_SENDER)).any())
 
     def csi(self) -> NDArray[np.complex64]:
         """(n, 30, 3, most streams) scaled so that noise has unit power; 0 where absent."""

@@ -31,14 +31,15 @@ class Sampler:
         self._started_s = self._last_set_s = self._last_sample_s = self._now_s = math.nan
         self._sequence = self._overruns = 0
         self._overran_s = -math.inf
+        self._last_count: int | None = None
 
     def add(self, readings: Readings) -> list[Sample]:
         """The samples that are due after these readings."""
         now_s = self._now_s = readings.time_s
         if math.isnan(self._started_s):
             self._started_s = self._last_set_s = self._last_sample_s = now_s
-        if readings.overruns:
-            self._overruns += readings.overruns
+        if overruns := self._overruns_in(readings):
+            self._overruns += overruns
             self._overran_s = now_s
         self._hold(readings.packets)
         if sets := self._cameras.add(readings):
@@ -51,6 +52,13 @@ class Sampler:
     def finish(self) -> list[Sample]:
         """A last sample, for an input that ended before it gave any."""
         return [] if self._sequence or math.isnan(self._now_s) else [self._sample(None)]
+
+    def _overruns_in(self, readings: Readings) -> int:
+        """The driver's own queue overruns too, which shows only in the card's count."""
+        packets, before = readings.packets, self._last_count
+        if len(packets):
+            self._last_count = int(packets.head["count"][-1])
+        return readings.overruns or int(bool(len(packets)) and packets.has_gap(before))
 
     def _hold(self, packets: Packets) -> None:
         if len(packets):

@@ -36,7 +36,7 @@ def radio_problems(transmitters: Sequence[Transmitter], packets: Packets) -> Ite
     counts = packets_by_transmitter(transmitters, packets)
     for name, count in counts.items():
         if not count:
-            yield f"{name} silent: check its power, its channel and `rigd transmit`"
+            yield f"{name} silent: unless it is out of range here, check its power and channel"
         elif count < _WEAK_SHARE * max(counts.values()):
             yield f"{name} weak, with {count} packets: is something in its way?"
 

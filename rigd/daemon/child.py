@@ -85,7 +85,7 @@ class Child:
         # Secrets and systemd's socket are the supervisor's alone.
         private = ("RIGD_HTTP_", "RIGD_MQTT_", "NOTIFY_SOCKET")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
-        environment |= {JOB_VARIABLE: self._job().model_dump_json(), "OPENCV_FOR_THREADS_NUM": "1"}
+        environment[JOB_VARIABLE] = self._job().model_dump_json()
         module = f"rigd.daemon.{self.name}"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, "--for-serve", str(os.getpid())],

@@ -40,6 +40,7 @@ class Table:
     """A table's cells as text, by line number and lower-case column name."""
 
     path: Path
+    header_line: int
     columns: Sequence[str]
     rows: Mapping[int, Mapping[str, str]]
 
@@ -73,7 +74,7 @@ class Table:
                 meant = meant or [name for name in absent if name == "role"]
             if meant:
                 raise InputError(
-                    f"{self.path}, header: unknown column {column!r}; is it {meant[0]!r}?"
+                    f"{self.where(self.header_line)}: unknown column {column!r}; is it {meant[0]!r}?"
                 )
             log.warning(f"{self.path}: column {column!r} is ignored")
 
@@ -148,7 +149,7 @@ def _table_below(
         if len(found) == MAX_ROWS:
             raise InputError(f"{path}: more than the limit of {MAX_ROWS} rows")
         found[line] = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-    return Table(path, columns, found)
+    return Table(path, header_line, columns, found)
 
 
 def _looks_like_a_row(cell: str, columns: int) -> bool:
