@@ -1,6 +1,7 @@
 """Carry out a plan: write its files, add the service's user, and start its units."""
 
 import os
+import pwd
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from rigd.atomic import make_folder, write_file
 from rigd.drivers.errors import DriverError
 from rigd.drivers.tools import run_tool
 from rigd.errors import InputError
-from rigd.service.plans import ALL_UNITS, UNITS, USERS, Plan
+from rigd.service.plans import ALL_UNITS, UNITS, Plan
 from rigd.service.units import own_program
 
 _USER = "rigd"
@@ -29,8 +30,7 @@ def install(plan: Plan, root: Path | None) -> str:
         raise InputError("installing needs root: use sudo")
     if not Path("/run/systemd/system").is_dir():
         raise InputError("systemd does not run here; --root DIR writes the files alone")
-    _write_files(plan, root, [USERS])
-    run_tool("systemd-sysusers", str(root / USERS))
+    _add_user()
     _check_access(plan.reads)
     if obsolete := [unit for unit in _obsolete(plan) if (root / UNITS / unit).exists()]:
         run_tool("systemctl", "stop", *obsolete, timeout_s=_START_S)
@@ -45,7 +45,11 @@ def _obsolete(plan: Plan) -> list[str]:
 
 
 def _write(plan: Plan, root: Path) -> None:
-    _write_files(plan, root, plan.files)
+    for name, file in plan.files.items():
+        make_folder((path := root / name).parent)
+        if not (file.is_users and path.exists()):
+            write_file(path, file.text.encode())
+        path.chmod(file.mode)
     make_folder(root / _ENABLED)
     for unit in ALL_UNITS:
         (root / _ENABLED / unit).unlink(missing_ok=True)
@@ -55,13 +59,12 @@ def _write(plan: Plan, root: Path) -> None:
         (root / _ENABLED / unit).symlink_to(f"../{unit}")
 
 
-def _write_files(plan: Plan, root: Path, names: Iterable[str]) -> None:
-    for name in names:
-        file, path = plan.files[name], root / name
-        make_folder(path.parent)
-        if not (file.is_users and path.exists()):
-            write_file(path, file.text.encode())
-        path.chmod(file.mode)
+def _add_user() -> None:
+    try:
+        pwd.getpwnam(_USER)
+    except KeyError:
+        no_login = "--home-dir=/nonexistent", "--shell=/usr/sbin/nologin"
+        run_tool("useradd", "--system", "--user-group", *no_login, _USER)
 
 
 def _check_access(reads: list[Path]) -> None:
@@ -83,8 +86,8 @@ def _check_access(reads: list[Path]) -> None:
             barred = [str(path)]
         if barred:
             raise InputError(
-                f"{barred[0]}: the user {_USER} can't read it; give the group {_USER} the right"
-                " to, and to enter each folder above it, or move it to /srv/rigd"
+                f"{barred[0]}: the user {_USER} can't read it, or can't enter a folder above it;"
+                " `namei -l` shows their rights"
             )
 
 

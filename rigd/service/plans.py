@@ -12,7 +12,6 @@ from rigd.site.config import CONFIG_FILE, RadioConfig
 from rigd.site.site import Site
 
 UNITS = "etc/systemd/system"
-USERS = "etc/sysusers.d/rigd.conf"
 SECRETS = "etc/rigd/secrets.env"
 RECEIVER, RECEIVER_RADIO = "rigd.service", "rigd-receiver-radio.service"
 TRANSMITTER, TRANSMITTER_RADIO = "rigd-transmit.service", "rigd-transmitter-radio.service"
@@ -55,9 +54,9 @@ def receiver_plan(
     files = {
         SECRETS: File(shipped("secrets.env"), 0o600, is_users=True),
         "etc/modules-load.d/rigd.conf": File(shipped("rigd-cameras.modules")),
-        USERS: File(shipped("rigd.sysusers")),
     }
-    enabled, reads = [RECEIVER], [site / CONFIG_FILE, model, *([keys] if keys else [])]
+    enabled, reads = [RECEIVER], [site / CONFIG_FILE, model]
+    reads += [keys / "server.key_secret", keys / "clients"] if keys else []
     if source == NETLINK:
         files |= _listening_files(config.radio, site)
         enabled.insert(0, RECEIVER_RADIO)
@@ -75,7 +74,6 @@ def transmitter_plan(number: int, channel: int, width: str) -> Plan:
     files = {
         f"{UNITS}/{TRANSMITTER}": File(shipped(TRANSMITTER, ExecStart=start)),
         **_radio_files(TRANSMITTER_RADIO, "transmitter", channel, width),
-        USERS: File(shipped("rigd.sysusers")),
     }
     return Plan(files, [TRANSMITTER])
 
