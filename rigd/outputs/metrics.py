@@ -1,8 +1,8 @@
 """The daemon's figures for Prometheus."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Metric
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -15,7 +15,7 @@ _LATENCY_BUCKETS_S = (0.0025, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1,
 class Metrics(Collector):
     """Counts each fix; everything else is read off the newest one when Prometheus asks."""
 
-    def __init__(self) -> None:
+    def __init__(self, count_streams: Callable[[], int]) -> None:
         self.registry = CollectorRegistry()
         fixes = Counter("rigd_fixes", "Fixes published.", ["status"], registry=self.registry)
         self._fixes = {status: fixes.labels(status) for status in ("fine", "coarse", "none")}
@@ -25,6 +25,10 @@ class Metrics(Collector):
             buckets=_LATENCY_BUCKETS_S,
             registry=self.registry,
         )
+        streams = Gauge(
+            "rigd_event_streams", "Open maps and other clients.", registry=self.registry
+        )
+        streams.set_function(count_streams)
         self._newest: Dated | None = None
         self.registry.register(self)
 

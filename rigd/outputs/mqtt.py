@@ -24,6 +24,7 @@ _FAREWELL_S = 1.0
 _STATE_EVERY_S = 1.0
 _BACKLOG = 32  # updates that may wait for a slow broker
 _SEND_BUFFER_BYTES = 2**14  # left alone, the kernel would queue megabytes of old fixes
+_NO_ANSWER = "no MQTT answer; is the port right, and does it need mqtts://?"
 
 log = structlog.get_logger()
 
@@ -42,7 +43,8 @@ class MqttOutput:
         self._state: tuple[str, str | None] | None = None
         self._state_sent_s = -math.inf
         self._trouble: str | None = None
-        self._closing = False
+        self._accepted = self._closing = False
+        self._greeting = threading.Lock()  # so that "online" can't follow the last "offline"
         self._attempted, self._parted = threading.Event(), threading.Event()
         self._client = self._make_client()
         self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE_S)
@@ -73,7 +75,8 @@ class MqttOutput:
 
     def close(self) -> None:
         """Ends paho's thread without `loop_stop`, which waits as long as a broker stalls."""
-        self._closing = True
+        with self._greeting:
+            self._closing = True
         connected = self._client.is_connected()
         if connected:
             # A broker drops the will of a client that leaves in good order.
@@ -109,16 +112,18 @@ class MqttOutput:
     def _on_connect(
         self, client: Client, _data: None, _flags: object, reason: ReasonCode, _properties: object
     ) -> None:
-        if self._closing:
-            client.disconnect()
-        elif reason.is_failure:
+        if reason.is_failure:
             self._report(f"refused the connection: {reason}")
-        else:
-            self._trouble = None
-            log.info(f"{self._broker}: publishing to {self._topics.fix}")
+            return
+        with self._greeting:
+            if self._closing:
+                client.disconnect()
+                return
             self._announce()
             client.publish(self._topics.availability, "online", retain=True)
-            self._attempted.set()
+        self._trouble, self._accepted = None, True
+        log.info(f"{self._broker}: publishing to {self._topics.fix}")
+        self._attempted.set()
 
     def _on_connect_fail(self, *_: object) -> None:
         error = sys.exception()  # paho passes no cause, but calls this while it handles one
@@ -128,7 +133,7 @@ class MqttOutput:
         if self._closing:
             self._parted.set()
         elif self._trouble is None:
-            self._report("connection lost")
+            self._report("connection lost" if self._accepted else _NO_ANSWER)
 
     def _report(self, trouble: str) -> None:
         """Once for each cause, however long it lasts."""

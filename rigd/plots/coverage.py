@@ -22,6 +22,7 @@ from rigd.plots.figure import (
 from rigd.plots.floor import draw_floor, height_per_width, name_place
 
 _MAX_NAMED_MARKS = 200
+_FEW = 20
 _LOOKS: dict[str, dict[str, Any]] = {
     "surveyed": {"marker": "o", "color": GREEN},
     "weak": {"marker": "D", "color": ORANGE},
@@ -53,7 +54,7 @@ def coverage_figure(floor: Floor, weak: Collection[str]) -> Figure:
         size = 6 if crowded else 22
         handles.append(axes.scatter(xs, ys, size, label=f"{name}: {len(marks)}", **look))
         # On a large site, only the few marks that need another visit are named.
-        if not crowded or (name != "surveyed" and len(marks) <= _MAX_NAMED_MARKS):
+        if not crowded or (name != "surveyed" and len(marks) <= _FEW):
             for mark in marks:
                 name_place(axes, mark.id, mark.x, mark.y)
     axes.set_title(f"Survey of {label(floor.config.name)}")

@@ -152,7 +152,7 @@ def test_streams_are_limited_and_a_stalled_one_loses_its_place(serve, monkeypatc
         for _ in range(stream.MAX_STREAMS):
             assert stack.enter_context(request(output, "/api/events")).status == 200
         assert get(output, "/api/events") == (503, b"over the limit of 32 event streams\n")
-        assert status(output, "/") == 200
+        assert scrape(output)[("rigd_event_streams",)] == 32
         large = update(warnings=("x" * 100_000,))
         wait_for(lambda: output.publish(large) or status(output, "/api/events") == 200)
 

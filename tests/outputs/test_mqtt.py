@@ -175,6 +175,18 @@ def test_tls_and_credentials(broker, connect, logs, monkeypatch, host, change, o
     assert "surveyor" not in logs()
 
 
+def test_a_port_that_speaks_something_else_is_named_and_tried_again(broker, connect, logs, serve):
+    broker.secure("surveyor", PASSWORD)
+    web = serve(address=str(broker.port))
+    connect(broker.url)
+    wait_for(lambda: "no MQTT answer" in logs())
+    web.close()
+    broker.start()
+    broker.subscribe().wait_for_last(AVAILABILITY, "online")
+    connect(f"mqtt://127.0.0.1:{broker.tls_port}")
+    wait_for(lambda: f"{broker.tls_port}: no MQTT answer" in logs())
+
+
 @pytest.mark.parametrize(
     ("url", "settings", "cause"),
     [

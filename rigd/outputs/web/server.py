@@ -45,7 +45,7 @@ class WebOutput:
         self.url = where.url(listener.getsockname()[1])
         self._loop = asyncio.new_event_loop()
         self._streams = EventStreams(self._loop, scene)
-        self._metrics = Metrics()
+        self._metrics = Metrics(lambda: len(self._streams.clients))
         self._closing = asyncio.Event()
         app = make_app(guard, self._streams, self._metrics)
         self._thread = threading.Thread(

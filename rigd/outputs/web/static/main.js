@@ -32,7 +32,7 @@ const feed = new Feed({
   },
   onFix(fix, sensedAt) {
     rig.move(fix, sensedAt);
-    requestDraw();
+    if (fix.status !== written.state || rig.hasMoved(view)) requestDraw();
   },
 });
 
@@ -64,7 +64,7 @@ function draw() {
     }
   }
   viewChanged = false;
-  if (rig.isGliding(now)) requestDraw();
+  if (rig.isGliding(now) && rig.hasMoved(view)) requestDraw();
 }
 
 setInterval(requestDraw, TEXT_MS); // a fix grows old without any event

@@ -18,6 +18,7 @@ export class Rig {
   last = null;
   #lost = true;
   #glide = null;
+  #drawn = null;
   #trail = [];
   #cameras = [];
 
@@ -68,13 +69,21 @@ export class Rig {
     };
   }
 
+  /** Whether the newest fix is so far from what is drawn that an eye could tell. */
+  hasMoved(view) {
+    if (!this.#drawn) return true;
+    const { x, y, heading_deg } = this.#drawn;
+    const shiftPx = Math.hypot(this.last.x - x, this.last.y - y) * view.pxPerM;
+    return shiftPx >= 1 || Math.abs(this.last.heading_deg - heading_deg) >= 1;
+  }
+
   isGliding(now) {
     return this.#glide !== null && now < this.#glide.start + this.#glide.duration;
   }
 
   draw(view, now, live) {
     if (!this.last) return;
-    const pose = this.poseAt(now);
+    const pose = (this.#drawn = this.poseAt(now));
     set(byId("live"), { class: live ? "" : "old" });
     set(byId("rig"), {
       visibility: "visible",
