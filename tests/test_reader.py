@@ -1,6 +1,7 @@
 import gzip
 import json
 import tracemalloc
+from itertools import pairwise
 
 import csiread
 import numpy as np
@@ -141,7 +142,7 @@ def test_any_split_gives_the_same_packets(data, cuts):
     edges = [0, *sorted(cuts), len(data) + 4000]
     whole, whole_reader = read(data)
     for chunks in (
-        [data[a:b] for a, b in zip(edges, edges[1:], strict=False)],
+        [data[a:b] for a, b in pairwise(edges)],
         [bytes([byte]) for byte in data],
     ):
         split, split_reader = read(*chunks)

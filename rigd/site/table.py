@@ -73,9 +73,8 @@ class Table:
             if any(row.get(column, "").lower() == "test" for row in self.rows.values()):
                 meant = meant or [name for name in absent if name == "role"]
             if meant:
-                raise InputError(
-                    f"{self.where(self.header_line)}: unknown column {column!r}; is it {meant[0]!r}?"
-                )
+                where = self.where(self.header_line)
+                raise InputError(f"{where}: unknown column {column!r}; is it {meant[0]!r}?")
             log.warning(f"{self.path}: column {column!r} is ignored")
 
     def _check_decimal_marks(self, numeric: Sequence[str]) -> None:

@@ -1,0 +1,126 @@
+"""Inputs for the benchmarks, made from the simulated office."""
+
+import shutil
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rigd.drivers.csi.logfile import read_log
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.csi.records import sender_number, with_length
+from rigd.site.create import points_text
+from rigd.site.site import Site
+from rigd.site.take import LOG_FILE, Take, frame_file
+
+FRAME_SETS_A_SECOND, PACKETS_A_SECOND = 30, 800
+CLOCK_WRAPS_AT_S = 2.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    """kind: lost, frozen, corrupt or black (a camera); silent (a transmitter, or all); overrun."""
+
+    kind: str
+    sensor: str
+    start_s: float
+    end_s: float
+
+    def covers(self, time_s: float) -> bool:
+        return self.start_s <= time_s < self.end_s
+
+
+def full_rate_take(walk: Path, target: Path, seconds: float, faults: Sequence[Fault] = ()) -> Path:
+    """The walk, to and fro at six times its pace: 30 frame sets and 800 packets a second.
+
+    The card's clock wraps after two seconds, and its count soon after and then every 82 s.
+    """
+    target.mkdir(parents=True)
+    frame_sets = list(Take(walk).frame_sets.values())
+    to_and_fro = [*range(len(frame_sets)), *range(len(frame_sets) - 2, 0, -1)]
+    places = [to_and_fro[n % len(to_and_fro)] for n in range(round(seconds * FRAME_SETS_A_SECOND))]
+    spoilt = {
+        "corrupt": (walk / frame_file("cam0", 0)).read_bytes()[:4000],
+        "black": cv2.imencode(".jpg", np.zeros((480, 640), np.uint8))[1].tobytes(),
+    }
+    for number, place in enumerate(places):
+        active = {f.sensor: f for f in faults if f.covers((number + 1) / FRAME_SETS_A_SECOND)}
+        for camera in frame_sets[place]:
+            file, fault = target / frame_file(camera, number), active.get(camera)
+            if fault is None or fault.kind == "frozen":
+                shown = places[int(fault.start_s * FRAME_SETS_A_SECOND) - 2] if fault else place
+                file.symlink_to((walk / frame_sets[shown][camera]).resolve())
+            elif fault.kind != "lost":
+                file.write_bytes(spoilt[fault.kind])
+    with (target / LOG_FILE).open("wb") as log:
+        log.writelines(_restamped(read_log(walk / LOG_FILE), places, len(frame_sets), faults))
+    return target
+
+
+def _restamped(
+    walk: Packets, places: Sequence[int], frame_sets: int, faults: Sequence[Fault]
+) -> Iterator[bytes]:
+    count = 2**16 - 3 * PACKETS_A_SECOND
+    for n in range(len(places) * PACKETS_A_SECOND // FRAME_SETS_A_SECOND + 1):
+        time_s = n / PACKETS_A_SECOND
+        number, share = divmod(time_s * FRAME_SETS_A_SECOND, 1)
+        row = places[min(int(number), len(places) - 1)] * len(walk) // frame_sets
+        row += int(share * PACKETS_A_SECOND / FRAME_SETS_A_SECOND)
+        active = [fault for fault in faults if fault.covers(time_s)]
+        silent = [fault.sensor for fault in active if fault.kind == "silent"]
+        if "all" in silent or walk.sender[row] in [_address(name) for name in silent]:
+            continue
+        count += 1
+        if not any(fault.kind == "overrun" for fault in active):
+            clock_us = round((time_s - CLOCK_WRAPS_AT_S) * 1e6) % 2**32
+            head = struct.pack("<BIH", walk.records[row][0], clock_us, count % 2**16)
+            yield walk.leads[row] + with_length(head + walk.records[row][len(head) :])
+
+
+def _address(transmitter: str) -> int:
+    return sender_number(f"02:00:00:00:00:0{transmitter[-1]}")
+
+
+def long_log(source: Path, target: Path, size_bytes: int) -> Path:
+    """One log, repeated."""
+    data = source.read_bytes()
+    with target.open("wb") as file:
+        file.writelines(data for _ in range(size_bytes // len(data) + 1))
+    return target
+
+
+def enlarged_site(office: Path, target: Path, copies: int, frame_sets: int) -> Path:
+    """Copies of the office side by side, each with other colours. Fit for time and memory only."""
+    site = Site.open(office)
+    points = []
+    for copy in range(copies):
+        for take in site.takes("reference"):
+            shifted = {"id": f"{copy}-{take.point.id}", "x": take.point.x + 20 * copy}
+            points.append(take.point.model_copy(update=shifted))
+            folder = target / "surveys" / "reference" / points[-1].id
+            folder.mkdir(parents=True)
+            (folder / LOG_FILE).symlink_to((take.path / LOG_FILE).resolve())
+            recorded = Take(take.path).frame_sets
+            for number in range(frame_sets):
+                for camera, name in recorded[number % len(recorded)].items():
+                    file = folder / frame_file(camera, number)
+                    if number < len(recorded):
+                        file.write_bytes(_altered(take.path / name, copy))
+                    else:
+                        file.hardlink_to(folder / name)
+    (target / "points.csv").write_text(points_text(points))
+    shutil.copyfile(office / "site.toml", target / "site.toml")
+    return target
+
+
+def _altered(frame: Path, copy: int) -> bytes:
+    """A tone curve that folds over, so that a copy's corners don't look like another's."""
+    if not copy:
+        return frame.read_bytes()
+    levels = np.arange(256)[:, None] * (1 + 0.35 * copy) + 97 * copy + np.array([0, 20, 40])
+    curve = 20 + 0.85 * np.abs(levels % 510 - 255)
+    pixels = cv2.LUT(np.asarray(cv2.imread(str(frame))), curve.astype(np.uint8)[None])
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
