@@ -17,10 +17,10 @@ Channels = NDArray[np.complex64]
 LEVELS = 4
 
 # Averaging more packets of one transmitter than this gains nothing.
-_MAX_PACKETS = 32
+_MAX_PACKETS = 48
 # Runs of evenly spaced tones at either channel width; the two halves start at 0 and 15.
 _HALVES = np.array([0, 15])[:, None] + np.arange(14)
-_ECHO_WINDOWS = np.arange(5)[:, None] + np.arange(10)
+_ECHO_WINDOWS = np.arange(3)[:, None] + np.arange(12)
 _NEXT_ANTENNA = [1, 2, 0]
 # Keeps a tone or link without any power finite: 40 dB below the mean.
 _FLOOR = 1e-4

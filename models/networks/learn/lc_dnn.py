@@ -13,7 +13,7 @@ _WINDOW = 5
 # No curve counts as nearer to a mark's than this share of the usual distance between marks.
 _CLOSEST = 0.05
 # Of the Student's t that judges the levels: one blocked transmitter must not decide alone.
-_DEGREES_OF_FREEDOM = 6
+_DEGREES_OF_FREEDOM = 10
 # On a mark the curves decide, and the levels only keep a chance likeness far away from winning.
 _MAP_SHARE = 0.3
 

@@ -7,6 +7,10 @@ from rigd.models.networks.learn.floor import Floor
 from rigd.models.networks.learn.framework import keras, tf
 from rigd.models.networks.lite import Floats
 
+# Radio, then pictures. Between marks the pictures' belief is far wider than its error, as it
+# spreads over the marks around; at equal scales the radio would pull the position about in it.
+_SENSOR_SCALES = np.array([[0.075], [0.25]], np.float32)
+
 
 class MiFrm(keras.Model):  # type: ignore[misc]
     """A dense layer with a sigmoid gives the fused fingerprint; a softmax classifies that.
@@ -18,9 +22,9 @@ class MiFrm(keras.Model):  # type: ignore[misc]
         super().__init__()
         self._neighbours = floor.neighbours(0.8).T
         # By sensor: the weight of a unit's own mark, and that of its neighbours.
-        self.index_weights = weight(self, [[0.25, 0.0], [0.25, 0.0]])
+        self.index_weights = weight(self, [[1.0, 0.0], [1.0, 0.0]])
         self.index_bias = weight(self, 0.0)
-        self.classifier_weights = weight(self, [3.0, 0.0])
+        self.classifier_weights = weight(self, [4.0, 0.0])
 
     def call(self, inputs: Tensors) -> Tensors:
         joined = tf.concat([inputs["radio"], inputs["pictures"]], axis=0)
@@ -29,7 +33,7 @@ class MiFrm(keras.Model):  # type: ignore[misc]
     def fingerprint(self, joined: Tensor) -> Tensor:
         """(samples, marks) from the two features, concatenated."""
         radio, pictures = tf.split(joined, 2, axis=1)
-        weights = self.index_weights
+        weights = self.index_weights * _SENSOR_SCALES
         own = weights[0, 0] * radio + weights[1, 0] * pictures
         around = (weights[0, 1] * radio + weights[1, 1] * pictures) @ self._neighbours
         return tf.sigmoid(own + around + self.index_bias)

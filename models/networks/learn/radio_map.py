@@ -16,7 +16,7 @@ Array = NDArray[np.float64]
 # The blends of the levels that are mapped: about path loss, and how much of it is line of sight.
 BLENDS = 2
 # How far a transmitter's power is taken to drift after the survey.
-DRIFT_DB = 1.5
+DRIFT_DB = 1.0
 
 # The kernel's size, length in spacings, noise, step between rooms and loss of likeness across a
 # wall, before any data. Sizes are in units of the differences between neighbouring marks.
@@ -68,7 +68,7 @@ def _steadiest_blends(levels_dbm: Floats, floor: Floor) -> Array:
         between.append((levels[heard][first] - levels[heard][second]) / np.sqrt(2))
     spread, steps = np.concatenate(across), np.concatenate(between)
     # The fewer the marks, the more each level is just taken to be noisy by itself.
-    unexplained = DRIFT_DB**2 + (0.2 + 20 / len(spread)) * np.eye(LEVELS)
+    unexplained = DRIFT_DB**2 + (1 + 20 / len(spread)) * np.eye(LEVELS)
     _, blends = eigh(spread.T @ spread / len(spread), steps.T @ steps / len(steps) + unexplained)
     return np.asarray(blends[:, ::-1][:, :BLENDS])
 

@@ -82,7 +82,7 @@ def mean_of_present(values: Floats) -> Floats:
 
 def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
     """A short run of packets, as a live fix has, at times with a transmitter silent."""
-    length = int(2 ** rng.uniform(3, 8))
+    length = int(2 ** rng.uniform(5, 8))
     start = int(rng.integers(max(len(radio.transmitter) - length, 0) + 1))
     packets = np.arange(start, min(start + length, len(radio.transmitter)))
     silent = rng.random(radio.transmitter.max() + 1) < _SILENCE
@@ -94,7 +94,8 @@ def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
 def _drifted(
     features: RadioFeatures, layout: RadioLayout, rng: np.random.Generator
 ) -> RadioFeatures:
-    drift_db = rng.normal(0, DRIFT_DB, (len(layout.links), 1))
+    """With twice the usual drift, as the radius must hold on bad days too."""
+    drift_db = rng.normal(0, 2 * DRIFT_DB, (len(layout.links), 1))
     features.levels_dbm[:] += drift_db
     features.curves[:, curve_kinds(layout.streams)[0]] += drift_db[..., None]
     return features
