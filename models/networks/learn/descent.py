@@ -11,7 +11,7 @@ from rigd.models.networks.learn.framework import keras, tf
 Tensor: TypeAlias = Any
 Tensors = Mapping[str, Tensor]
 
-_BATCH = 96
+BATCH = 96
 # A feature calls no mark less likely than this, so one sensor can't rule a mark out.
 _MIN_LOG_BELIEF = -20.0
 _NEVER = -1e4
@@ -67,7 +67,7 @@ def descend(
 
         tf.while_loop(lambda at: at < steps, step, [0], parallel_iterations=1)
 
-    tf.function(run, autograph=False)(dict(data), rng.choice(rows, (steps, _BATCH)))
+    tf.function(run, autograph=False)(dict(data), rng.choice(rows, (steps, BATCH)))
 
 
 def settling_adam(rate: float, steps: int) -> keras.optimizers.Optimizer:
