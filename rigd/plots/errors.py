@@ -48,7 +48,8 @@ def error_plots(evaluation: Evaluation) -> Iterator[Plot]:
         "error-cdf",
         "Distribution of the errors",
         "The share of all takes that each method places within a distance. A take without a"
-        " position is within none, so a curve may end below 100 %.",
+        " position is within none, so a curve may end below 100 %. Errors under a millimetre"
+        " are drawn at one.",
         _cdf_figure(evaluation),
     )
     if len(evaluation.surveys) > 1:
