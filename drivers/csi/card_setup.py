@@ -27,7 +27,18 @@ def set_up_transmitter(card: Card, channel: int, width: str) -> str:
     name = _reload(card, f"debug={_INJECTION_DEBUG:#x}")
     card.run("ip", "link", "set", name, "down")
     _insist(card, "iw", "dev", name, "interface", "add", MONITOR, "type", "monitor")
-    _tune(card, MONITOR, channel, width)
+    try:
+        _tune(card, MONITOR, channel, width)
+        _enable_sending(card, channel, width)
+    except (DriverError, OSError):
+        # Or `rigd transmit` would seem to work, while no CSI comes of it.
+        with suppress(DriverError):
+            card.run("iw", "dev", MONITOR, "del")
+        raise
+    return MONITOR
+
+
+def _enable_sending(card: Card, channel: int, width: str) -> None:
     if not card.may_send_on(MONITOR, channel):
         raise DriverError(
             f"the card may not send on channel {channel}: choose one that `iw list` shows without"
@@ -37,7 +48,6 @@ def set_up_transmitter(card: Card, channel: int, width: str) -> str:
         raise DriverError("the driver has no monitor_tx_rate; is debugfs on /sys/kernel/debug?")
     for path in rate_files:
         path.write_text(f"{_ONE_STREAM_HT_MCS1 | (0 if width == 'HT20' else _WIDE):#x}")
-    return MONITOR
 
 
 def _reload(card: Card, option: str) -> str:

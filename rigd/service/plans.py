@@ -42,7 +42,9 @@ def receiver_plan(
 ) -> Plan:
     """`outputs` are options of `rigd serve`, by name."""
     config = Site.open(site).config
-    site, model, keys = site.resolve(), model.absolute(), keys.resolve() if keys else None
+    site, keys = site.resolve(), keys.resolve() if keys else None
+    # A link stays one, so that it can be pointed at a newer model.
+    model = model.parent.resolve() / model.name if model.is_symlink() else model.resolve()
     source = csi_source(config, site, csi)
     _refuse_unfit(source, outputs, keys)
     options = {"site": site, "model": model, "csi": csi and source, **outputs, "keys": keys}

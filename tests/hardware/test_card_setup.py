@@ -81,6 +81,7 @@ def test_a_set_up_that_would_give_no_csi_is_an_error(system, monkeypatch):
     system.info = IW_INFO.format(64, "20 MHz", 5180)
     with pytest.raises(DriverError, match="may not send on channel 64"):
         set_up_transmitter(system.card, 64, "HT20")
+    assert system.commands.count("iw dev mon0 del") == 3
     monkeypatch.setattr(card_setup, "_INTERFACE_S", 0)
     shutil.rmtree(system.root / "sys/class/net/wlan0")
     with pytest.raises(DriverError, match="made no interface"):

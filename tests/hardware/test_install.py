@@ -65,7 +65,7 @@ def verify(root, level="warning"):
 
 
 def test_the_units_of_each_role_are_valid_and_replace_the_others(root, tmp_path):
-    install_receiver(root, make_site(tmp_path / "site"))
+    install_receiver(root, make_site(tmp_path / "site") / ".." / "site")
     receiver = ["rigd-receiver-radio.service", "rigd.service"]
     assert [unit.name for unit in units(root)] == receiver
     assert [link.resolve() for link in units(root, "multi-user.target.wants")] == units(root)
