@@ -32,6 +32,18 @@ def test_a_cut_frame_is_refused_even_when_padded():
         Picture(FRAME[:9000] + bytes(4000))
 
 
+@pytest.mark.parametrize("filler", [b"", bytes(2000)], ids=["dropped", "zeroed"])
+def test_a_frame_that_lost_its_middle_is_refused(filler):
+    with pytest.raises(BadFrame, match="corrupt"):
+        Picture(FRAME[:3000] + filler + FRAME[5000:])
+
+
+def test_a_webcams_extraneous_bytes_change_nothing(capfd):
+    padded = Picture(FRAME[:-2] + b"left over by the camera" + FRAME[-2:])
+    assert np.array_equal(padded.grey(640), Picture(FRAME).grey(640))
+    assert capfd.readouterr().err == ""
+
+
 @pytest.mark.parametrize("level", [25, 128, 255])
 def test_a_blank_wall_is_a_sound_picture(level):
     assert Picture(jpeg_of(np.full((480, 640, 3), level))).size == (640, 480)

@@ -66,7 +66,7 @@ def test_a_file_swapped_into_a_recorded_take_is_not_trusted(demo_model, tmp_path
     rigd("import", tmp_path / "m.csv", "--site", tmp_path / "site")
     take = tmp_path / "site/surveys/reference/1"
     for name in ("csi.dat", "cam0_000.jpg"):
-        shutil.copy(DEMO_SITE / "surveys/reference/43" / name, take)
+        shutil.copy(DEMO_SITE / "surveys/reference/31" / name, take)
     (take / "cam3_000.jpg").unlink()
     (fix,) = locate(demo_model, take)
     assert set(fix["sensors"]) <= {"cam1", "cam2"}

@@ -200,7 +200,9 @@ def test_malformed_messages_and_stalled_readers_hold_up_nothing(model):
         unread, stdout = os.pipe2(0)
         stack.callback(os.close, unread)
         stack.callback(os.close, stdout)
-        daemon = stack.enter_context(subprocess.Popen([*command, "--json"], stdout=stdout))
+        daemon = stack.enter_context(
+            subprocess.Popen([*command, "--method", "lc-dnn", "--json"], stdout=stdout)
+        )
         stack.callback(daemon.terminate)
         endpoint = wait_for(lambda: find_daemon([model]))
         stack.enter_context(Subscription(model=model))

@@ -31,7 +31,7 @@ with atheris.instrument_imports(include=["rigd"]):
 
 TAKE = DEMO_SITE / "surveys" / "reference" / "1"
 PART_SEPARATOR = b"<part>"
-scratch = tempfile.TemporaryDirectory()
+scratch = tempfile.TemporaryDirectory(dir="/dev/shm")
 
 
 def as_file(data: bytes, name: str = "input") -> Path:

@@ -62,7 +62,9 @@ class Fixer:
                 try:
                     pictures[name], state = Picture(sample.jpegs[name]), "ok"
                 except BadFrame as error:
-                    state = "black" if str(error) == "black" else f"corrupt ({error})"
+                    state = (
+                        str(error) if str(error) in ("black", "corrupt") else f"corrupt: {error}"
+                    )
             rate_hz = sample.header.rates_hz.get(name, 0.0)
             healths.append(SensorHealth(name=name, kind="camera", state=state, rate_hz=rate_hz))
         return pictures, healths
