@@ -43,10 +43,22 @@ class RadioFeatures:
         }
 
 
-def curve_kinds(streams: int) -> list[slice]:
-    """Where to find gain in dBm, amplitude, phase between antennas and phase between streams."""
-    ends = [0, 3 * streams, 6 * streams, 12 * streams, 18 * streams - 6]
-    return [slice(start, end) for start, end in pairwise(ends) if end > start]
+@dataclass(frozen=True)
+class Kind:
+    """Curves that are compared together."""
+
+    rows: slice
+    weight: float = 1
+    # Real parts, then imaginary ones, whose common phase means nothing.
+    any_phase: bool = False
+
+
+def curve_kinds(streams: int) -> list[Kind]:
+    """Gain in dBm, amplitude, each antenna against the next, and the streams against the first."""
+    ends = np.array([0, 3, 6, 8, 10, 12]) * streams
+    gain, amplitude, *pairs = (slice(*rows) for rows in pairwise(ends.tolist()))
+    kinds = [Kind(gain), Kind(amplitude), *(Kind(pair, 2 / 3, any_phase=True) for pair in pairs)]
+    return kinds + [Kind(slice(12 * streams, 18 * streams - 6))] * (streams > 1)
 
 
 def held_antennas(radio: Radio) -> NDArray[np.bool_]:
@@ -56,7 +68,7 @@ def held_antennas(radio: Radio) -> NDArray[np.bool_]:
 
 def radio_features(radio: Radio | None, layout: RadioLayout) -> RadioFeatures:
     """What the packets say, averaged over time."""
-    transmitters, curves = len(layout.links), curve_kinds(layout.streams)[-1].stop
+    transmitters, curves = len(layout.links), curve_kinds(layout.streams)[-1].rows.stop
     features = RadioFeatures(
         np.full((transmitters, curves, TONES), np.nan, np.float32),
         np.full((transmitters, LEVELS), np.nan, np.float32),
@@ -124,13 +136,13 @@ def _echoes_db(channels: Channels) -> Floats:
 
 
 def _curves(channels: Channels, level_dbm: float) -> Floats:
-    """From (packets, 3, streams, tones). Each kind is free of the card's random phases."""
+    """From (packets, 3, streams, tones), in the order of `curve_kinds`."""
     power = _power(channels).mean(0)
     stream_power = _mean_of_present(power, (0, 2)) + _FLOOR
     channels = channels * stream_power**-0.5
-    # The phase between antennas jumps by quarter turns, so only its shape along the tones counts.
+    # The phase between antennas jumps by quarter turns, so each packet is turned onto the first.
     antennas = channels * channels[:, _NEXT_ANTENNA].conj()
-    turn = np.angle(_mean_of_present(antennas, (2, 3)))
+    turn = np.angle(_mean_of_present(antennas * antennas[:1].conj(), (2, 3)))
     antennas = (antennas * np.exp(-1j * turn)).mean(0)
     antennas *= (np.abs(antennas) + _FLOOR) ** -0.5
     # That between streams flips by half a turn, which squaring undoes.
@@ -140,7 +152,8 @@ def _curves(channels: Channels, level_dbm: float) -> Floats:
     kinds = (
         np.broadcast_to(level_dbm + gain_db, power.shape),
         np.sqrt(power / stream_power),
-        *(antennas.real, antennas.imag, streams.real, streams.imag),
+        np.stack([antennas.real, antennas.imag], axis=1),
+        np.stack([streams.real, streams.imag]),
     )
     return np.concatenate([kind.reshape(-1, TONES) for kind in kinds], dtype=np.float32)
 

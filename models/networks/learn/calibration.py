@@ -9,12 +9,17 @@ from rigd.models.networks.learn.trials import Trained, Trials
 _COVERAGE = 0.95
 # A small survey has few trials, and their luck must not promise less than this.
 _MIN_FACTOR = 1.3
+# For a network that no trial had the sensors for, such as MI-FRM when they were surveyed apart.
+_UNTRIED_FACTOR = 2.5
 
 
 def radius_factor(network: Trained, trials: Trials, floor: Floor) -> float:
-    """The multiple of a belief's spread that holds the truth, both on the marks and off them."""
+    """The multiple of a belief's spread that holds the truth, wherever the rig may stand."""
+    if not network.answered.any():
+        return _UNTRIED_FACTOR
     xy, spread_m = position_and_spread(np.exp(network.features), floor.marks_xy, floor.spacing_m)
     needed = np.linalg.norm(xy - floor.marks_xy[trials.mark], axis=1) / spread_m
-    kinds = (network.answered & trials.off_mark, network.answered & ~trials.off_mark)
-    factors = [np.quantile(needed[kind], _COVERAGE) for kind in kinds if kind.any()]
-    return float(max([_MIN_FACTOR, *factors]))
+    off_mark_share = np.sqrt(floor.openness)
+    weights = np.where(trials.off_mark, off_mark_share, 1 - off_mark_share) * network.answered
+    factor = np.quantile(needed, _COVERAGE, weights=weights, method="inverted_cdf")
+    return max(float(factor), _MIN_FACTOR)

@@ -1,13 +1,17 @@
 """LC-DNN: a belief over the marks from the CSI of all transmitters and antennas."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from rigd.models.networks.description import TONES
 from rigd.models.networks.learn.descent import Tensor, Tensors, over_marks, weight
 from rigd.models.networks.learn.framework import keras, tf
 from rigd.models.networks.learn.radio_map import BLENDS, RadioMap
-from rigd.models.networks.learn.radio_survey import mean_of_present
-from rigd.models.networks.radio_features import RadioFeatures
+from rigd.models.networks.learn.radio_survey import in_phase, mean_of_present
+from rigd.models.networks.lite import Floats
+from rigd.models.networks.radio_features import Kind, RadioFeatures
 
 _WINDOW = 5
 # No curve counts as nearer to a mark's than this share of the usual distance between marks.
@@ -15,7 +19,21 @@ _CLOSEST = 0.05
 # Of the Student's t that judges the levels: one blocked transmitter must not decide alone.
 _DEGREES_OF_FREEDOM = 10
 # On a mark the curves decide, and the levels only keep a chance likeness far away from winning.
-_MAP_SHARE = 0.3
+_MAP_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """Log beliefs for a rig between the marks and for one on a mark, and the latter's log odds."""
+
+    between: Tensor
+    on_mark: Tensor
+    odds: Tensor
+
+    def logits(self) -> Tensor:
+        """Both beliefs, mixed by the odds."""
+        gap = self.on_mark + self.odds - self.between
+        return self.between + tf.nn.relu(gap) + tf.math.log(1 + tf.exp(-tf.abs(gap)))
 
 
 class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
@@ -39,20 +57,15 @@ class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
 class LcDnn(keras.Model):  # type: ignore[misc]
     """Curves recognise a mark's own fading pattern; levels place the rig between the marks."""
 
-    def __init__(self, marks: RadioFeatures, kinds: list[slice], radio_map: RadioMap) -> None:
+    def __init__(self, marks: RadioFeatures, kinds: Sequence[Kind], radio_map: RadioMap) -> None:
         super().__init__()
-        self._kinds = [(kind.start, kind.stop) for kind in kinds]
+        self._kinds = tuple(kinds)
         self._blend = radio_map.blend
         self._map, self._deviation = radio_map.mean, radio_map.deviation
-        self._centre = np.nan_to_num(mean_of_present(marks.curves))
-        self._scale = np.ones_like(self._centre)
-        for kind in kinds:
-            squares = (marks.curves - self._centre)[:, :, kind] ** 2
-            variance = np.nan_to_num(mean_of_present(squares.ravel()))
-            self._scale[:, kind] = 1 / np.sqrt(2 * variance + 1e-3)
-        self._stored = np.nan_to_num((marks.curves - self._centre) * self._scale)
+        self._centre, self._scale = _standardisation(marks.curves, kinds)
+        self._stored = np.where(np.isnan(marks.curves), self._centre, marks.curves)
         has_curve = np.isfinite(marks.curves[..., 0])
-        self._surveyed = has_curve.any(2).T.astype(np.float32)
+        self._surveyed = np.asarray(has_curve.any(2), np.float32)
         self._usual_curves = np.asarray(has_curve.any(0), np.float32)
         echoes_db = (marks.levels_dbm - marks.levels_dbm[..., :1]).reshape(-1, len(self._blend))
         self._echo_range = np.nanmin(echoes_db, axis=0), np.nanmax(echoes_db, axis=0)
@@ -64,55 +77,37 @@ class LcDnn(keras.Model):  # type: ignore[misc]
 
     def call(self, inputs: Tensors) -> Tensors:
         sample = {name: tensor[None] for name, tensor in inputs.items()}
-        return over_marks(self._logits(sample, self._likeness(sample), self._map[None]))
+        likeness = self._likeness(sample, self._stored, self._surveyed)
+        return over_marks(self._guesses(sample, likeness, self._map[None]).logits())
 
-    def trial_logits(self, trials: Tensors) -> Tensor:
-        """As `call`, for a batch in which each trial has its own view of its own mark."""
-        spliced, own = self._spliced(trials["curves"]), self._spliced(trials["own_curves"])
-        squares = tf.reduce_sum((spliced - own) ** 2, axis=3)[..., None]
-        distances = [
-            tf.reduce_sum((squares * trials["has_curve"][..., None])[:, :, start:stop], axis=2)
-            for start, stop in self._kinds
-        ]
-        own_likeness = self._judged(distances, trials["has_curve"], trials["own_surveyed"])
-        likeness = tf.where(trials["own"] > 0, own_likeness, self._likeness(trials))
-        return self._logits(trials, likeness, trials["map"])
+    def trial_guesses(self, trials: Tensors) -> Guesses:
+        """As `call`, for a batch in which each trial has its own map and its own mark's curves."""
+        own = tf.linalg.diag_part(
+            self._likeness(trials, trials["own_curves"], trials["own_surveyed"])
+        )
+        others = self._likeness(trials, self._stored, self._surveyed)
+        return self._guesses(trials, tf.where(trials["own"], own[:, None], others), trials["map"])
+
+    def _likeness(self, samples: Tensors, stored: Tensor, surveyed: Tensor) -> Tensor:
+        """A dense layer of distances to stored curves: above 0 where they are less than usual."""
+        has_curve = tf.transpose(samples["has_curve"], (1, 0, 2))
+        ours = self._spliced(samples["curves"]) * has_curve[..., None]
+        theirs = self._spliced(tf.convert_to_tensor(stored))
+        total = 0.0
+        for kind in self._kinds:
+            has = has_curve[:, :, kind.rows]
+            squares = _squared_distances(ours[:, :, kind.rows], has, theirs[:, :, kind.rows], kind)
+            count = tf.reduce_sum(has, axis=2, keepdims=True)
+            relative = squares / (tf.maximum(count, 1) * (TONES // _WINDOW))
+            usual_count = np.maximum(self._usual_curves[:, kind.rows].sum(1), 1)[:, None, None]
+            total -= kind.weight * count / usual_count * tf.math.log(_CLOSEST + relative)
+        return tf.reduce_sum(total * tf.transpose(surveyed)[:, None], axis=0)
 
     def _spliced(self, curves: Tensor) -> Tensor:
-        return self.local((curves - self._centre) * self._scale)
+        """(transmitters, samples, curves, the locally connected layer's outputs)"""
+        return tf.transpose(self.local((curves - self._centre) * self._scale), (1, 0, 2, 3))
 
-    def _likeness(self, samples: Tensors) -> Tensor:
-        """(samples, marks): a dense layer of squared distances to the marks' stored curves."""
-        has_curve = tf.transpose(samples["has_curve"], (1, 0, 2))
-        spliced = (
-            tf.transpose(self._spliced(samples["curves"]), (1, 0, 2, 3)) * has_curve[..., None]
-        )
-        stored = tf.transpose(self.local(tf.constant(self._stored)), (1, 2, 3, 0))
-        transmitters, marks = self._surveyed.shape
-        distances = []
-        for start, stop in self._kinds:
-            ours = tf.reshape(spliced[:, :, start:stop], (*spliced.shape[:2], -1))
-            theirs = stored[:, start:stop]
-            squares = (
-                tf.reduce_sum(ours**2, axis=2, keepdims=True)
-                - 2 * (ours @ tf.reshape(theirs, (transmitters, -1, marks)))
-                + has_curve[:, :, start:stop] @ tf.reduce_sum(theirs**2, axis=2)
-            )
-            distances.append(tf.transpose(tf.nn.relu(squares), (1, 0, 2)))
-        return self._judged(distances, samples["has_curve"], self._surveyed)
-
-    def _judged(self, distances: list[Tensor], has_curve: Tensor, surveyed: Tensor) -> Tensor:
-        """Summed over kinds and transmitters: above 0 where curves are more alike than usual."""
-        total = 0.0
-        for squares, (start, stop) in zip(distances, self._kinds, strict=True):
-            count = tf.reduce_sum(has_curve[:, :, start:stop], axis=2, keepdims=True)
-            share = count / np.maximum(self._usual_curves[:, start:stop].sum(1, keepdims=True), 1)
-            relative = squares / (tf.maximum(count, 1) * (TONES // _WINDOW))
-            likeness = -tf.math.log(_CLOSEST + relative) * share * surveyed
-            total += tf.reduce_sum(likeness, axis=1)
-        return total
-
-    def _logits(self, samples: Tensors, likeness: Tensor, level_map: Tensor) -> Tensor:
+    def _guesses(self, samples: Tensors, likeness: Tensor, level_map: Tensor) -> Guesses:
         # A packet of another kind than the survey's can have echoes that no mark has.
         received = samples["levels_dbm"][:, :, :1]
         levels = received + tf.clip_by_value(samples["levels_dbm"] - received, *self._echo_range)
@@ -121,10 +116,38 @@ class LcDnn(keras.Model):  # type: ignore[misc]
         weights = samples["heard"][:, :, None, None] * tf.exp(self.log_blend_weights)[:, None]
         nearby = -tf.reduce_sum(weights * (tails + np.log(self._deviation)), axis=(1, 2))
         between = tf.nn.log_softmax(nearby)
-        on_mark = tf.nn.log_softmax(tf.exp(self.log_sharpness) * likeness + _MAP_SHARE * between)
+        on_mark = tf.exp(self.log_sharpness) * (likeness + _MAP_SHARE * tf.stop_gradient(between))
         # The further the best mark stands out, the likelier it is that the rig is on a mark.
-        lead = tf.reduce_max(likeness, 1, keepdims=True) - tf.reduce_mean(
-            likeness, 1, keepdims=True
-        )
-        on_mark += self.gate[0] * lead - 4 * self.gate[1]
-        return tf.maximum(between, on_mark) + tf.math.log(1 + tf.exp(-tf.abs(between - on_mark)))
+        lead = tf.reduce_max(likeness, axis=1) - tf.reduce_mean(likeness, axis=1)
+        odds = self.gate[0] * tf.stop_gradient(lead) - 4 * self.gate[1]
+        return Guesses(between, tf.nn.log_softmax(on_mark), odds[:, None])
+
+
+def _standardisation(curves: Floats, kinds: Sequence[Kind]) -> tuple[Floats, Floats]:
+    """A centre and a scale by which two marks' curves of each kind are about 1 apart."""
+    curves = in_phase(curves, kinds)
+    centre = np.nan_to_num(mean_of_present(curves))
+    scale = np.ones_like(centre)
+    for kind in kinds:
+        variance = mean_of_present(((curves - centre)[:, :, kind.rows] ** 2).ravel())
+        scale[:, kind.rows] = 1 / np.sqrt(2 * np.nan_to_num(variance) + 1e-3)
+        if kind.any_phase:
+            centre[:, kind.rows] = 0
+    return centre, scale
+
+
+def _squared_distances(ours: Tensor, has: Tensor, theirs: Tensor, kind: Kind) -> Tensor:
+    """(transmitters, ours, theirs), over the curves that ours have, at the best phase if free."""
+
+    def flat(curves: Tensor) -> Tensor:
+        return tf.reshape(curves, (*curves.shape[:2], -1))
+
+    def products(curves: Tensor) -> Tensor:
+        return flat(curves) @ tf.transpose(flat(theirs), (0, 2, 1))
+
+    alike = products(ours)
+    if kind.any_phase:
+        real, imaginary = tf.split(ours, 2, axis=2)
+        alike = tf.sqrt(alike**2 + products(tf.concat([-imaginary, real], axis=2)) ** 2 + 1e-6)
+    their_squares = has @ tf.transpose(tf.reduce_sum(theirs**2, axis=3), (0, 2, 1))
+    return tf.nn.relu(tf.reduce_sum(flat(ours) ** 2, 2, keepdims=True) - 2 * alike + their_squares)

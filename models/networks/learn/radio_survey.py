@@ -1,6 +1,7 @@
 """A survey's packets as LC-DNN's stored features and as its trials."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import fields
 
 import numpy as np
@@ -11,6 +12,7 @@ from rigd.models.networks.learn.radio_map import DRIFT_DB
 from rigd.models.networks.learn.trials import ROUNDS, Trials
 from rigd.models.networks.lite import Floats
 from rigd.models.networks.radio_features import (
+    Kind,
     RadioFeatures,
     curve_kinds,
     held_antennas,
@@ -80,6 +82,21 @@ def mean_of_present(values: Floats) -> Floats:
         return np.asarray(np.nanmean(values, axis=0), np.float32)
 
 
+def in_phase(curves: Floats, kinds: Sequence[Kind]) -> Floats:
+    """(many, transmitters, curves, tones), with free phases turned alike for averaging."""
+    curves = curves.copy()
+    for kind in kinds:
+        if kind.any_phase and len(curves):
+            real, imaginary = np.split(curves[:, :, kind.rows], 2, axis=2)
+            values = real + 1j * imaginary
+            rows = np.nan_to_num(values).reshape(*values.shape[:2], -1).transpose(1, 0, 2)
+            main_shape = np.linalg.svd(rows, full_matrices=False).Vh[:, 0]
+            turn = np.angle(np.einsum("tnk,tk->nt", rows, main_shape.conj()))
+            values *= np.exp(-1j * turn)[..., None, None]
+            real[:], imaginary[:] = values.real, values.imag
+    return curves
+
+
 def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
     """A short run of packets, as a live fix has, at times with a transmitter silent."""
     length = int(2 ** rng.uniform(5, 8))
@@ -97,7 +114,7 @@ def _drifted(
     """With twice the usual drift, as the radius must hold on bad days too."""
     drift_db = rng.normal(0, 2 * DRIFT_DB, (len(layout.links), 1))
     features.levels_dbm[:] += drift_db
-    features.curves[:, curve_kinds(layout.streams)[0]] += drift_db[..., None]
+    features.curves[:, curve_kinds(layout.streams)[0].rows] += drift_db[..., None]
     return features
 
 
