@@ -1,20 +1,43 @@
 """The method `auto`: the networks' coarse fix, made fine by landmarks where they allow it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rigd.models.estimate import Estimate
-from rigd.models.landmarks.arrays import Floats
+from rigd.models.landmarks.arrays import Floats, norm
 from rigd.models.landmarks.atlas import MAP_FILE, Atlas
-from rigd.models.landmarks.features import COLD
-from rigd.models.landmarks.search import Searcher
+from rigd.models.landmarks.evidence import is_textured
+from rigd.models.landmarks.features import COLD, TRACKING
+from rigd.models.landmarks.finder import Finder, Verdict
+from rigd.models.landmarks.pose import Pose
+from rigd.models.landmarks.wiring import rewired
 from rigd.models.networks.runtime import Networks
-from rigd.models.observation import Observation
+from rigd.models.observation import Observation, Views
+
+# Similarity that a station's matches lose for each factor e by which its mark is less believed.
+_STEERING = 0.01
+_LEAST_BELIEF = 1e-3
+# An unknown place is within the building, but perhaps not within the survey.
+_BEYOND_SURVEY_M, _LEAST_UNKNOWN_RADIUS_M, _RADIO_REACH_M = 3.0, 10.0, 15.0
+# A pose that is surely near the truth, but rests on too few landmarks of known distance.
+_VAGUE_MARGIN, _LEAST_VAGUE_RADIUS_M = 3.0, 3.0
+_BELIEF_WIDTH_M = 0.5
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An answer, and the pose that the landmarks offered for it."""
+
+    estimate: Estimate
+    verdict: Verdict | None = None
+    unrecognised: bool = False  # the pictures show plenty, yet no surveyed place
 
 
 class Locator:
+    """Use it from one thread at a time. It keeps nothing from one call to the next."""
+
     def __init__(
         self,
         files: Mapping[str, bytes],
@@ -24,17 +47,111 @@ class Locator:
         camera_names: Sequence[str],
     ) -> None:
         self._networks = networks
-        self._searcher = Searcher(Atlas.from_bytes(files[MAP_FILE])) if MAP_FILE in files else None
+        self._mark_names, self._camera_names = mark_names, camera_names
+        self._marks_xy = np.asarray(marks_xy, float)
+        self._finder = Finder(Atlas.from_bytes(files[MAP_FILE])) if MAP_FILE in files else None
 
     def locate(self, observation: Observation) -> Estimate:
+        """A fix from this observation alone."""
+        return self.search(observation, patient=True).estimate
+
+    def search(self, observation: Observation, patient: bool) -> Attempt:
+        """From cold. Where the quick search is unsure, a patient one takes much longer."""
         coarse = self._networks.locate("mi-frm", observation)
-        if self._searcher is None or not any(observation.views):
+        if self._finder is None:
+            return Attempt(coarse)
+        views, misfits = self._fitting(self._finder, observation.views)
+        coarse = replace(coarse, warnings=coarse.warnings + misfits)
+        if not any(views):
+            return Attempt(coarse)
+        sight = self._finder.searcher.look(views, COLD)
+        radio = self._networks.locate("lc-dnn", observation)
+        verdict = self._finder.find(sight, self._handicap(self._finder, coarse), radio, patient)
+        if verdict and (verdict.fine or verdict.margin >= _VAGUE_MARGIN):
+            return Attempt(self._estimate(verdict, views, radio, misfits), verdict)
+        if verdict and verdict.improves_on(coarse):
+            x, y, _ = verdict.placing.pose.position.tolist()
+            return Attempt(
+                self._unrecognised(replace(coarse, xy=(x, y))), verdict, is_textured(sight)
+            )
+        if is_textured(sight):
+            return Attempt(self._unrecognised(coarse), verdict, unrecognised=True)
+        return Attempt(coarse, verdict)
+
+    def follow(self, observation: Observation, guess: Pose, last: Verdict) -> Attempt | None:
+        """The pose near a guess, with the cables as they last were. The caller judges it."""
+        if self._finder is None:
+            return None
+        views, misfits = self._fitting(self._finder, observation.views)
+        if not any(views):
+            return None
+        searcher, atlas = self._finder.searcher, self._finder.atlas
+        sight = searcher.look(views, TRACKING)
+        sight = rewired(sight, atlas.rig, last.swap) if last.swap else sight
+        radio = self._networks.locate("lc-dnn", observation)
+        placing = searcher.approach(sight, guess, np.zeros(len(atlas.places)))
+        verdict = self._finder.judge(placing, radio, last.swap)
+        verdict = replace(verdict, heading_known=last.heading_known)
+        return Attempt(self._estimate(verdict, views, radio, misfits), verdict)
+
+    def nearest_mark(self, xy: tuple[float, float]) -> str:
+        return self._mark_names[int(norm(self._marks_xy - xy).argmin())]
+
+    def _fitting(self, finder: Finder, views: Views) -> tuple[Views, tuple[str, ...]]:
+        """The views of the survey's size. At another, a camera may crop: its lens is unknown."""
+        kept, warnings = [], []
+        for name, view, size in zip(self._camera_names, views, finder.atlas.rig.size, strict=False):
+            fits = view is None or view.size == tuple(size)
+            kept.append(view if fits else None)
+            if view and not fits:
+                now, then = ("x".join(map(str, sides)) for sides in (view.size, size))
+                warnings.append(f"{name} gives {now} pictures, but the survey's are {then}")
+        return kept, tuple(warnings)
+
+    @staticmethod
+    def _handicap(finder: Finder, coarse: Estimate) -> Floats:
+        marks = finder.atlas.places.mark
+        if coarse.belief is None:
+            return np.zeros(len(marks))
+        handicap: Floats = -_STEERING * np.log(
+            coarse.belief[marks] / coarse.belief.max() + _LEAST_BELIEF
+        )
+        return handicap
+
+    def _estimate(
+        self, verdict: Verdict, views: Views, radio: Estimate, warnings: tuple[str, ...]
+    ) -> Estimate:
+        pose = verdict.placing.pose
+        x, y, _ = pose.position.tolist()
+        if verdict.swap:
+            a, b = (self._camera_names[camera] for camera in verdict.swap)
+            doubt = "" if verdict.heading_known else ", or else two other cameras are"
+            warnings += (f"{a} and {b} are swapped since the survey{doubt}",)
+        closeness = -0.5 * (norm(self._marks_xy - (x, y)) / _BELIEF_WIDTH_M) ** 2
+        belief = np.exp(closeness - closeness.max())
+        vague_m = float(np.clip(verdict.radius95_m, _LEAST_VAGUE_RADIUS_M, _RADIO_REACH_M))
+        return Estimate(
+            status="fine" if verdict.precise else "coarse",
+            xy=(x, y),
+            heading_deg=float(np.degrees(pose.heading))
+            if verdict.precise and verdict.heading_known
+            else None,
+            radius95_m=verdict.radius95_m if verdict.precise else vague_m,
+            belief=(belief / belief.sum()).astype(np.float32),
+            used_radio=radio.used_radio,
+            used_cameras=tuple(index for index, view in enumerate(views) if view),
+            warnings=warnings,
+        )
+
+    def _unrecognised(self, coarse: Estimate) -> Estimate:
+        """The networks only know surveyed places, so their own radius does not hold here."""
+        if coarse.xy is None:
             return coarse
-        handicap = np.zeros(len(self._searcher.atlas.places))
-        sight = self._searcher.look(observation.views, COLD)
-        found = self._searcher.placings(sight, self._searcher.putative(sight, handicap), handicap)
-        if not found or len(found[0].inliers) < 40:
-            return coarse
-        x, y, _ = found[0].pose.position.tolist()
-        heading_deg = float(np.degrees(found[0].pose.heading))
-        return replace(coarse, status="fine", xy=(x, y), heading_deg=heading_deg, radius95_m=0.03)
+        reach_m = float(norm(self._marks_xy - coarse.xy).max()) + _BEYOND_SURVEY_M
+        reach_m = min(reach_m, _RADIO_REACH_M) if coarse.used_radio else reach_m
+        radius_m = max(coarse.radius95_m or 0, reach_m, _LEAST_UNKNOWN_RADIUS_M)
+        warning = (
+            "the pictures match no surveyed place well;"
+            f" if the rig is near mark {self.nearest_mark(coarse.xy)}, record that mark again"
+        )
+        return replace(coarse, radius95_m=radius_m, warnings=(*coarse.warnings, warning))

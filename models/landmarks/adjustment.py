@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from rigd.models.landmarks.arrays import Floats, Ints, Table, cross, dot, sum_by, tangents, unit
-from rigd.models.landmarks.priors import CAMERA_SIZE, POSE_SIZE, Priors
+from rigd.models.landmarks.priors import CAMERA_SIZE, POSE_EMPHASIS, POSE_SIZE, Priors
 from rigd.models.landmarks.rig import LENS_RADIUS_PX, Poses, Rig, turn
 from rigd.models.landmarks.tracks import Points
 from rigd.models.landmarks.triangulation import MAX_NEARNESS
@@ -83,7 +83,8 @@ class Reprojection:
 
     def weights(self, scale: float) -> Floats:
         """The roots of the Cauchy loss's weights."""
-        return 1 / np.sqrt(1 + self.squared / scale**2)
+        weights: Floats = 1 / np.sqrt(1 + self.squared / scale**2)
+        return weights
 
     def _slopes(self, weights: Floats) -> tuple[Floats, Floats]:
         """Derivatives by a landmark's direction in the rig's frame, and in the world's."""
@@ -208,7 +209,7 @@ class NormalEquations:
         def variance(rows: Any) -> float:
             mean = np.zeros((size, 2))
             mean[rows, [0, 1]] = 1 / len(rows)
-            return float((mean * self._factors.solve(mean)).sum())
+            return POSE_EMPHASIS * float((mean * self._factors.solve(mean)).sum())
 
         return np.array([variance(row[None]) for row in places]), variance(offsets)
 

@@ -1,14 +1,22 @@
 """Turn a finished reconstruction into the map that fixes are made in."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from rigd.models.landmarks.adjustment import NormalEquations, point_information
-from rigd.models.landmarks.arrays import norm
+from rigd.models.landmarks.arrays import Floats, norm
 from rigd.models.landmarks.atlas import Atlas, Constants, Landmarks, Places
 from rigd.models.landmarks.descriptors import Projection, pack
+from rigd.models.landmarks.features import CLEAR_STRENGTH
 from rigd.models.landmarks.index import learn_words, nearest_word
 from rigd.models.landmarks.reconstruction import Reconstruction
 from rigd.models.landmarks.rig import heading_of
+
+# Until the map has been tried on its own survey.
+FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.38
+_LEAST_HEIGHT_SCATTER_M = 0.015
+# A station with fewer sightings is searched by its other corners too, or it would never be found.
+_FEW_SIGHTINGS = 300
 
 
 def assemble(work: Reconstruction, projection: Projection) -> Atlas:
@@ -17,26 +25,55 @@ def assemble(work: Reconstruction, projection: Projection) -> Atlas:
     heading = heading_of(work.poses.rotation)
     places = Places(work.priors.stations.mark, work.poses.position, heading, variance)
 
-    order = np.argsort(work.tracks.feature, kind="stable")
-    feature, point = work.tracks.feature[order], work.tracks.point[order]
-    rays, points = work.world_rays()[feature], work.tracks.points[point]
-    towards = points.direction + points.nearness[:, None] * (points.origin - rays.origin)
+    landmarks, words = _landmarks(work)
+    constants = Constants(
+        words,
+        np.array(centre_variance),
+        np.array(_height_scatter_m(work)),
+        np.array(FINE_WEIGHT),
+        np.array(CHANGED_SHARE),
+    )
+    return Atlas(work.rig, projection, places, landmarks, constants)
+
+
+def _height_scatter_m(work: Reconstruction) -> float:
+    position = work.poses.position[work.linked]
+    nearest = KDTree(position[:, :2]).query(position[:, :2], [min(2, len(position))])[1][:, 0]
+    steps = np.abs(position[:, 2] - position[nearest, 2])
+    return max(float(np.quantile(steps, 0.8)), _LEAST_HEIGHT_SCATTER_M)
+
+
+def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
+    """Every sighting of a landmark, and the clear corners that only their own station saw."""
+    rays, features, tracks = work.world_rays(), work.features, work.tracks
+    count, sighted = len(features), tracks.feature
+    point, word = len(tracks.points) + np.arange(count), np.full(count, -1)
+    direction, nearness, spread = rays.direction.copy(), np.zeros(count), np.full(count, np.inf)
+
+    points = tracks.points[tracks.point]
+    towards = points.direction + points.nearness[:, None] * (points.origin - rays.origin[sighted])
     stretch = np.maximum(norm(towards), 1e-3)
     covariance = np.linalg.inv(point_information(work.scene, work.sightings, 2.0)[0])
-    spread = np.sqrt(covariance[point, 2, 2]) / stretch**2
-    descriptors = work.features.descriptor[feature]
-    words = learn_words(descriptors)
+    point[sighted], direction[sighted] = tracks.point, towards / stretch[:, None]
+    nearness[sighted] = points.nearness / stretch
+    spread[sighted] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
+    words = learn_words(features.descriptor[sighted])
+    clear = features.strength > CLEAR_STRENGTH
+    poor = np.bincount(work.station_of[sighted], minlength=len(work.poses)) < _FEW_SIGHTINGS
+    listed = np.isfinite(spread) | (clear & poor[work.station_of])
+    word[listed] = nearest_word(features.descriptor[listed], words)
+
     landmarks = Landmarks(
-        work.station_of[feature].astype(np.int32),
-        point.astype(np.int32),
-        rays.origin,
-        (towards / stretch[:, None]).astype(np.float32),
-        (points.nearness / stretch).astype(np.float32),
-        spread.astype(np.float32),
-        rays.noise.astype(np.float32),
-        rays.extent.astype(np.float32),
-        pack(descriptors),
-        nearest_word(descriptors, words).astype(np.int16),
+        station=work.station_of.astype(np.int32),
+        point=point.astype(np.int32),
+        sightings=np.bincount(point)[point].astype(np.int16),
+        origin=rays.origin,
+        direction=direction.astype(np.float32),
+        nearness=nearness.astype(np.float32),
+        spread=spread.astype(np.float32),
+        noise=rays.noise.astype(np.float32),
+        extent=rays.extent.astype(np.float32),
+        descriptor=pack(features.descriptor),
+        word=word.astype(np.int16),
     )
-    constants = Constants(words, np.array(centre_variance))
-    return Atlas(work.rig, projection, places, landmarks, constants)
+    return landmarks[listed | clear], words

@@ -22,14 +22,15 @@ class Landmarks(Table):
 
     station: Ints
     point: Ints  # the same for all sightings of one landmark
+    sightings: Ints  # how many the landmark has
     origin: Floats  # (n, 3) of the camera
     direction: Floats  # (n, 3)
     nearness: Floats  # 1/m
-    spread: Floats  # standard deviation of the nearness
+    spread: Floats  # standard deviation of the nearness; infinite if one station alone saw it
     noise: Floats
     extent: Floats
     descriptor: Ints  # packed
-    word: Ints  # in the search index
+    word: Ints  # in the search index, or -1
 
     @property
     def rays(self) -> Rays:
@@ -50,6 +51,9 @@ class Places(Table):
 class Constants:
     words: Floats  # (words, descriptor size)
     centre_variance: Floats  # of where the rig's centre is among its cameras, x and y summed
+    height_scatter_m: Floats  # of the rig, from one station to the next
+    fine_weight: Floats  # the evidence that a fine fix needs
+    changed_share: Floats  # of a view contradicted, above which its place has changed
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,11 @@ class Projection:
 
     @classmethod
     def fit(cls, sample: Floats) -> "Projection":
-        """Principal axes, half whitened: the broad shape of a corner must not drown its detail."""
+        """Principal axes, partly whitened, so that a corner's shape does not drown its detail."""
         mean = sample.mean(0)
         variances, axes = np.linalg.eigh(np.cov(sample.T))
         variances, axes = variances[::-1][:SHORT_SIZE], axes[:, ::-1][:, :SHORT_SIZE]
-        weights = (np.maximum(variances, 0) + 1e-4) ** -0.25
+        weights = (np.maximum(variances, 0) + 1e-4) ** -0.33
         return cls(mean.astype(np.float32), (axes * weights).astype(np.float32))
 
     def __call__(self, features: Features) -> Features:

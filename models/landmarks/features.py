@@ -15,6 +15,8 @@ from rigd.models.observation import View, Views
 WORKING_AREA = 640 * 480
 LEVEL_STEP = 2**0.5
 DESCRIPTOR_SIZE = 128
+# Noise alone seldom makes a corner of this strength.
+CLEAR_STRENGTH = 2.5
 
 _MAX_FOV_DEG = 140.0
 _MIN_LEVEL_SIDE = 24

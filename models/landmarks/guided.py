@@ -42,15 +42,17 @@ class Expected:
 class Guide:
     def __init__(self, atlas: Atlas) -> None:
         self._atlas = atlas
-        self._starts = np.searchsorted(atlas.landmarks.station, np.arange(len(atlas.places) + 1))
+        ranged = np.flatnonzero(np.isfinite(atlas.landmarks.spread))
+        starts = np.searchsorted(atlas.landmarks.station[ranged], np.arange(len(atlas.places) + 1))
+        self._rows, self._has_rows = np.split(ranged, starts[1:-1]), np.diff(starts) > 0
         self._half_views = _half_views(atlas.rig)
 
     def expect(self, pose: Pose, cameras: Ints, handicap: Floats) -> Expected:
         """Each nearby landmark, as seen by the station whose view of it is most like this one."""
         distance = norm(self._atlas.places.position - pose.position)
-        usable = np.flatnonzero(np.isfinite(handicap) & (np.diff(self._starts) > 0))
+        usable = np.flatnonzero(np.isfinite(handicap) & self._has_rows)
         stations = usable[np.argsort(distance[usable])[:_STATIONS]]
-        rows = np.concatenate([np.arange(*self._starts[s : s + 2]) for s in stations] or [usable])
+        rows = np.concatenate([self._rows[s] for s in stations] or [usable])
         landmarks, rig = self._atlas.landmarks, self._atlas.rig
         direction, nearness = landmarks.direction[rows], landmarks.nearness[rows, None]
         towards = direction + nearness * (landmarks.origin[rows] - pose.position)

@@ -40,7 +40,8 @@ def nearest_word(descriptors: Floats, words: Floats) -> Ints:
 class Index:
     def __init__(self, landmarks: Landmarks, words: Floats) -> None:
         self._words = words
-        self._rows = np.argsort(landmarks.word, kind="stable")
+        listed = np.flatnonzero(landmarks.word >= 0)
+        self._rows = listed[np.argsort(landmarks.word[listed], kind="stable")]
         self._starts = np.searchsorted(landmarks.word[self._rows], np.arange(len(words) + 1))
         self._station = landmarks.station[self._rows].astype(np.intp)
         self._lists = [

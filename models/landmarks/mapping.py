@@ -1,19 +1,33 @@
 """Make the landmark map from a survey."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rigd.models.landmarks import audit
 from rigd.models.landmarks.assembly import assemble
 from rigd.models.landmarks.atlas import MAP_FILE
 from rigd.models.landmarks.descriptors import Projection
+from rigd.models.landmarks.finder import Finder
+from rigd.models.landmarks.notes import survey_notes
 from rigd.models.landmarks.priors import Priors
 from rigd.models.landmarks.reconstruction import Reconstruction
 from rigd.models.landmarks.rig import Rig
 from rigd.models.landmarks.stations import read_stations
 from rigd.models.observation import Progress, Survey
 
+Stages = tuple[Callable[[Reconstruction], None], ...]
+
+# Tolerances shrink as the rig and the poses become known.
+_CALIBRATION: Stages = (lambda work: work.align(5, 2.5, (30, 20, 12, 8, 5, 3, 2, 2)),)
+_REFINEMENT: Stages = (
+    lambda work: work.align(12, 1.5, (10, 6, 4, 2, 1.5, 1.5)),
+    lambda work: work.densify(10, (6, 3, 2, 1)),
+    lambda work: work.densify(5, (2, 1, 0.7)),
+    lambda work: work.densify(2.5, (0.7, 0.5, 0.5)),
+)
+_NO_OVERLAP = "no two marks see enough of the same things"
 _MIN_FEATURES = 200
 _PROJECTION_SAMPLE = 20_000
 
@@ -35,17 +49,26 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
     projection = Projection.fit(np.vstack([f.descriptor[::step] for f in features], dtype=float))
     priors = Priors(stations, Rig.nominal(survey.cameras, sizes))
     work = Reconstruction([projection(found) for found in features], priors)
-    stages: list[Callable[[], None]] = [
-        lambda: work.align(5, 2.5, (30, 20, 12, 8, 5, 3, 2, 2)),
-        lambda: work.align(12, 1.2, (10, 6, 4, 2, 1.5, 1.5)),
-        lambda: work.densify(3, (2, 1.5, 1)),
-        lambda: work.densify(2, (1, 1, 1)),
-    ]
-    for stage in progress(stages, "mapping landmarks"):
-        stage()
+    for stage in progress(_CALIBRATION + _REFINEMENT, "mapping landmarks"):
+        stage(work)
     if not work.linked.any():
-        return _no_map("no two marks see enough of the same things")
-    return MapResult({MAP_FILE: assemble(work, projection).to_bytes()}, ())
+        return _no_map(_NO_OVERLAP)
+    finder = Finder(assemble(work, projection))
+    verdicts = audit.leave_each_out(work, finder, progress)
+    if strays := audit.strays(work, verdicts):
+        work.move(strays)
+        for stage in progress(_REFINEMENT, "mapping with the corrected marks"):
+            stage(work)
+        if not work.linked.any():
+            return _no_map(_NO_OVERLAP)
+        finder = Finder(assemble(work, projection))
+    constants = replace(
+        finder.atlas.constants,
+        fine_weight=np.array(audit.fine_weight(work, finder)),
+        changed_share=np.array(audit.changed_share(verdicts)),
+    )
+    atlas = replace(finder.atlas, constants=constants)
+    return MapResult({MAP_FILE: atlas.to_bytes()}, survey_notes(work, survey))
 
 
 def _no_map(reason: str) -> MapResult:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Ints, Table
-from rigd.models.landmarks.features import Features
 from rigd.models.landmarks.rig import Rays
 
 MIN_SIMILARITY = 0.55
@@ -15,6 +14,7 @@ _HORIZON_OVERLAP = 0.08
 _MAX_DISTINCT = 250
 _MAX_DISTANCE_RATIO = 0.9
 _SEARCH = np.radians(48.0)
+_EXPECTED_WITHIN = np.radians(12.0)
 _MIN_AGREEING = 14
 
 
@@ -33,8 +33,8 @@ class Candidates(Table):
         return self[rows[np.argsort(self.ratio[rows], kind="stable")[:_MAX_DISTINCT]]]
 
 
-def find_candidates(a: Features, a_rays: Rays, b: Features, b_rays: Rays) -> Candidates:
-    """What is above the horizon at one station is above it at the other, which halves the work."""
+def find_candidates(a: Floats, a_rays: Rays, b: Floats, b_rays: Rays) -> Candidates:
+    """From descriptors. What is above one station's horizon is above the other's: half the work."""
     a_up, b_up = a_rays.direction[:, 2], b_rays.direction[:, 2]
     halves = [(a_up >= 0, b_up > -_HORIZON_OVERLAP), (a_up < 0, b_up < _HORIZON_OVERLAP)]
     return Candidates.join(
@@ -42,10 +42,10 @@ def find_candidates(a: Features, a_rays: Rays, b: Features, b_rays: Rays) -> Can
     )
 
 
-def _alike(a: Features, rows: Ints, b: Features, columns: Ints) -> Candidates:
+def _alike(a: Floats, rows: Ints, b: Floats, columns: Ints) -> Candidates:
     if not len(rows) or not len(columns):
         return Candidates(rows[:0], rows[:0], np.zeros(0), np.zeros(0))
-    table = a.descriptor[rows] @ b.descriptor[columns].T
+    table = a[rows] @ b[columns].T
     best = table.max(1)
     at = np.flatnonzero(table >= np.maximum(best - _NEAR_BEST, MIN_SIMILARITY)[:, None])
     row, column = np.divmod(at, len(columns))
@@ -68,22 +68,33 @@ class Motion:
     agreeing: Ints  # rows of the matches
 
 
-def find_motion(first: Floats, second: Floats, expected: Floats, tolerance: float) -> Motion | None:
-    """The level move that most matched directions agree with, near the expected bearings."""
+def find_motion(
+    first: Floats, second: Floats, expected: Floats | None, tolerance: float
+) -> Motion | None:
+    """The level move that most matched directions agree with, near any expected bearings."""
     if len(first) < _MIN_AGREEING:
         return None
-    centre, reach = expected, _SEARCH
-    for step in (np.radians(3.0), np.radians(0.75)):
+    centre, reach = (np.zeros(2), np.pi) if expected is None else (expected, _SEARCH)
+    for step in (np.radians(4.0), np.radians(1.0)):
         offsets = np.arange(-reach, reach + step / 2, step)
         slack = max(tolerance, step * 0.6)
         misses = _misses(first, second, centre[0] + offsets, centre[1] + offsets)
         votes = np.maximum(1 - misses / np.float32(slack**2), 0).sum(-1)
+        if expected is not None:
+            votes *= _preference(centre - expected + offsets[:, None])
         i, j = np.unravel_index(votes.argmax(), votes.shape)
         centre, reach = centre + offsets[[i, j]], 2 * step
     agreeing = np.flatnonzero(misses[i, j] < slack**2)
     if len(agreeing) < _MIN_AGREEING + len(first) * (0.05 + 3 * tolerance):
         return None
     return Motion(centre, agreeing)
+
+
+def _preference(departures: Floats) -> Floats:
+    """A narrow view allows many moves: of those, take the one most like what was expected."""
+    likeness = np.exp(-0.5 * (departures / _EXPECTED_WITHIN) ** 2)
+    preference: Floats = 1 + 0.6 * np.outer(*likeness.T)
+    return preference
 
 
 def _misses(first: Floats, second: Floats, bearings_a: Floats, bearings_b: Floats) -> Floats:

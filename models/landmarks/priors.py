@@ -20,7 +20,11 @@ _MIN_MARK_M = 0.01
 _MIN_HEADING = np.radians(1.0)
 # The usual scatter of a rig on a mark, and as how many marks it counts against a survey's own.
 _USUAL_MARK_M, _USUAL_HEADING, _USUAL_WEIGHT = 0.03, np.radians(4.0), 3
-_DEGREES_OF_FREEDOM = 6.0
+_HUBER = 2.5
+_MISTYPED_M = 30.0
+_TYPO_SIGMAS, _LEAST_TYPO_M, _LEAST_TYPO_TURN = 5.0, 0.12, np.radians(15.0)
+# Thousands of sightings share the same small faults, so they know less than their number says.
+POSE_EMPHASIS, _RIG_EMPHASIS = 3.0, 10.0
 
 # Cameras with the same field of view are likely to be alike. Focal lengths are in shares.
 _OWN_LENS = np.array([0.025, 6.0, 6.0, 0.02, 0.01])
@@ -36,6 +40,8 @@ class Priors:
     nominal: Rig
     mark_m: float = 0.05  # standard deviation of the rig's place on a mark, along each axis
     heading: float = float(np.radians(6.0))
+    misplaced: frozenset[int] = frozenset()  # stations whose typed position is not believed
+    misturned: frozenset[int] = frozenset()
 
     def departures(self, poses: Poses) -> Floats:
         """(stations, POSE_SIZE): how far each pose is from level and from what was typed."""
@@ -45,14 +51,18 @@ class Priors:
         return np.column_stack([-up[:, 1], up[:, 0], heading, shift, poses.position[:, 2]])
 
     def on_poses(self, poses: Poses) -> tuple[Floats, Floats, float]:
-        """Departures, their weights and their cost. Heavy tails let a mistyped mark go."""
+        """Departures, their weights and their cost. The loss is Huber's: no mark pulls hard."""
         departures = self.departures(poses)
         sigma = np.array([_TILT, _TILT, self.heading, self.mark_m, self.mark_m, _HEIGHT_M])
-        squared = (departures / sigma) ** 2
-        squared[:, 3:5] = squared[:, 3:5].sum(1, keepdims=True)
-        weights = 1 / (1 + squared / _DEGREES_OF_FREEDOM) / sigma**2
-        cost = _DEGREES_OF_FREEDOM * np.log1p(np.delete(squared, 4, 1) / _DEGREES_OF_FREEDOM)
-        return departures, weights, float(cost.sum())
+        sigma = np.tile(sigma, (len(poses), 1))
+        sigma[list(self.misplaced), 3:5] = _MISTYPED_M
+        sigma[list(self.misturned), 2] = np.pi
+        size = np.abs(departures / sigma)
+        size[:, 3:5] = norm(size[:, 3:5])[:, None]
+        capped = np.minimum(size, _HUBER)
+        weights = _HUBER / np.maximum(size, _HUBER) / sigma**2
+        cost = np.delete(capped * (2 * size - capped), 4, axis=1).sum()
+        return departures, POSE_EMPHASIS * weights, POSE_EMPHASIS * float(cost)
 
     def on_rig(self, rig: Rig) -> tuple[Floats, Floats]:
         """The cameras' departures from what was typed, and their information matrix."""
@@ -74,7 +84,18 @@ class Priors:
                 turns, shifts = axes[k] * _MOUNT_TURN, axes[k] * _MOUNT_SHIFT_M
                 lens = np.diag(_OWN_LENS * lens_units) ** 2
                 block += block_diag(lens, turns @ turns.T, shifts @ shifts.T)
-        return np.linalg.inv(covariance.reshape(len(rig) * CAMERA_SIZE, -1))
+        return _RIG_EMPHASIS * np.linalg.inv(covariance.reshape(len(rig) * CAMERA_SIZE, -1))
+
+    def doubting(self, poses: Poses, sure: Mask) -> "Priors":
+        """Without belief in whatever was typed that is far from the poses that are `sure`."""
+        departures = self.departures(poses)
+        misplaced = norm(departures[:, 3:5]) > max(_TYPO_SIGMAS * self.mark_m, _LEAST_TYPO_M)
+        misturned = np.abs(departures[:, 2]) > max(_TYPO_SIGMAS * self.heading, _LEAST_TYPO_TURN)
+        return replace(
+            self,
+            misplaced=frozenset(np.flatnonzero(misplaced & sure).tolist()),
+            misturned=frozenset(np.flatnonzero(misturned & sure).tolist()),
+        )
 
     def fitted(self, poses: Poses, linked: Mask) -> "Priors":
         """With the scatter that this survey's marks turn out to have."""

@@ -1,14 +1,18 @@
 """From typed poses and a nominal rig to true poses, a calibrated rig and landmarks."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from rigd.models.landmarks.adjustment import Reprojection, Scene, Sightings, adjust, adjust_points
-from rigd.models.landmarks.arrays import Floats, Mask
+from rigd.models.landmarks.arrays import Floats, Mask, norm, rank_by, wrap
 from rigd.models.landmarks.features import Features, noise_px
 from rigd.models.landmarks.headings import fit_headings, strongest
 from rigd.models.landmarks.pairs import Candidates, find_candidates, find_motion
+from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.priors import Priors
 from rigd.models.landmarks.rig import Poses, Rays, heading_of, level_rotation
 from rigd.models.landmarks.stations import neighbours
@@ -17,10 +21,13 @@ from rigd.models.landmarks.triangulation import meet
 
 Pair = tuple[int, int]
 
-_MATCHES_PER_PAIR = 50
+_MATCHES_PER_VIEW_PAIR = 25
 _MAX_ERROR = 3.0  # standard deviations
+_MIN_GROUP_TO_DOUBT = 4
 _MIN_SIGHTINGS = 20
 _MIN_FITTING_SHARE = 0.5
+_MAX_AIM_ERROR = np.radians(2.5)
+_MAX_BAND_BETWEEN_GROUPS = 3.0
 
 
 class Reconstruction:
@@ -37,7 +44,9 @@ class Reconstruction:
         self.features = Features.join(features)
         self.tracks = Tracks.none()
         self._candidates: dict[Pair, Candidates] = {}
-        self._verified: dict[Pair, Candidates] = {}
+        self._moves: dict[Pair, tuple[Floats, Candidates]] = {}
+        self._group = np.arange(len(stations))
+        self._moved = np.zeros(len(stations), bool)
 
     @property
     def scene(self) -> Scene:
@@ -71,53 +80,89 @@ class Reconstruction:
 
     def align(self, neighbour_count: int, tolerance_deg: float, scales: tuple[float, ...]) -> None:
         """Fit poses and rig to distinct matches, which need no good pose to be found."""
-        moves = self._find_moves(neighbour_count, np.radians(tolerance_deg))
-        self._verified = {pair: matches for pair, (_, matches) in moves.items()}
+        self._moves = moves = self._find_moves(neighbour_count, np.radians(tolerance_deg))
         self.tracks = Tracks.none()
         if not moves:
             return
         pairs, seen = np.array(list(moves)), np.array([bearings for bearings, _ in moves.values()])
-        strength = np.array([len(matches) for matches in self._verified.values()], float)
+        strength = np.array([len(matches) for _, matches in moves.values()], float)
         xy, heading = self.poses.position[:, :2], heading_of(self.poses.rotation)
         rows = np.flatnonzero(strongest(pairs, strength))
         corrections, agree = fit_headings(xy, heading, pairs[rows], seen[rows])
         if not agree.any():
             return
         self.poses = replace(self.poses, rotation=level_rotation(corrections) @ self.poses.rotation)
-        trusted = {(a, b): self._verified[a, b] for a, b in pairs[rows[agree]].tolist()}
-        thinned = {pair: m[:: -(-len(m) // _MATCHES_PER_PAIR)] for pair, m in trusted.items()}
+        trusted = {(a, b): moves[a, b][1] for a, b in pairs[rows[agree]].tolist()}
+        graph = sparse.coo_array((strength[rows[agree]], pairs[rows[agree]].T), (len(xy),) * 2)
+        self._group = connected_components(graph, directed=False)[1]
+        thinned = {pair: self._thinned(pair, matches) for pair, matches in trusted.items()}
         self.tracks = pair_tracks(self.world_rays(), self.starts, thinned)
         self._adjust(scales)
 
     def densify(self, band: float, scales: tuple[float, ...]) -> None:
         """Match again wherever the poses let rays meet, and fit everything to that."""
-        rays, matches = self.world_rays(), {}
-        for (a, b), found in self._verified.items():
-            meeting = meet(rays[self.starts[a] + found.first], rays[self.starts[b] + found.second])
-            if np.mean(meeting.miss < band) >= _MIN_FITTING_SHARE:
-                matches[a, b] = self._candidates[a, b]
+        rays = self.world_rays()
+        matches = {
+            pair: self._candidates[pair] for pair in self._moves if self._fits(pair, rays, band)
+        }
         self.tracks = link_tracks(rays, self.starts, matches, band)
         if len(self.tracks.points):
             self._adjust(scales)
+            outvoted = np.bincount(self._group)[self._group] >= _MIN_GROUP_TO_DOUBT
+            self._doubt(outvoted & self.linked)
+
+    def move(self, found: Mapping[int, Pose]) -> None:
+        """Put stations where their pictures were found to belong. Earlier stages must be redone."""
+        rotation, position = self.poses.rotation.copy(), self.poses.position.copy()
+        for station, pose in found.items():
+            rotation[station], position[station] = pose.rotation, pose.position
+        self.poses = Poses(rotation, position)
+        self._moved[list(found)] = True
+        self._doubt(self.linked)
+
+    def _doubt(self, sure: Mask) -> None:
+        self.priors = self.priors.doubting(self.poses, sure | self._moved)
+
+    def _fits(self, pair: Pair, rays: Rays, band: float) -> bool:
+        """Whether the move that the pair shows is the one between its present poses."""
+        (a, b), (bearings, found) = pair, self._moves[pair]
+        if self._group[a] != self._group[b] and band > _MAX_BAND_BETWEEN_GROUPS:
+            return False
+        apart = norm(self.poses.position[b] - self.poses.position[a])
+        if np.abs(wrap(bearings - self._bearings(a, b))).max() > _MAX_AIM_ERROR * (
+            1 + 1 / (apart + 0.01)
+        ):
+            return False
+        meeting = meet(rays[self.starts[a] + found.first], rays[self.starts[b] + found.second])
+        return bool(np.mean(meeting.miss < band) >= _MIN_FITTING_SHARE)
+
+    def _bearings(self, a: int, b: int) -> Floats:
+        x, y, _ = self.poses.position[b] - self.poses.position[a]
+        bearings: Floats = np.arctan2(y, x) - heading_of(self.poses.rotation[[a, b]])
+        return bearings
+
+    def _thinned(self, pair: Pair, matches: Candidates) -> Candidates:
+        """A few matches for each two cameras. Rare ones between different cameras tell the most."""
+        first = self.features_of(pair[0]).view[matches.first].astype(np.intp)
+        second = self.features_of(pair[1]).view[matches.second]
+        shuffled = np.random.default_rng(0).random(len(matches))
+        return matches[rank_by(first * len(self.rig) + second, shuffled) < _MATCHES_PER_VIEW_PAIR]
 
     def _find_moves(self, count: int, tolerance: float) -> dict[Pair, tuple[Floats, Candidates]]:
         """For each pair that shows a move: its bearings, and the matches that agree with it."""
         rays, moves = self._rig_rays(), {}
-        heading = heading_of(self.poses.rotation)
         for a, b in neighbours(self.priors.stations, self.poses.position[:, :2], count):
             distinct = self._candidates_of((a, b), rays).distinct()
             first, second = rays[a].direction[distinct.first], rays[b].direction[distinct.second]
-            x, y, _ = self.poses.position[b] - self.poses.position[a]
-            expected = np.arctan2(y, x) - heading[[a, b]]
-            if motion := find_motion(first, second, expected, tolerance):
+            if motion := find_motion(first, second, self._bearings(a, b), tolerance):
                 moves[a, b] = motion.bearings, distinct[motion.agreeing]
         return moves
 
     def _candidates_of(self, pair: Pair, rays: list[Rays]) -> Candidates:
         if pair not in self._candidates:
             a, b = pair
-            found = find_candidates(self.features_of(a), rays[a], self.features_of(b), rays[b])
-            self._candidates[pair] = found
+            first, second = self.features_of(a).descriptor, self.features_of(b).descriptor
+            self._candidates[pair] = find_candidates(first, rays[a], second, rays[b])
         return self._candidates[pair]
 
     def _adjust(self, scales: tuple[float, ...]) -> None:

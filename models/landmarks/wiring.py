@@ -1,0 +1,52 @@
+"""Notice that two cameras' cables have changed places since the survey."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from rigd.models.landmarks.arrays import Floats, unit
+from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.guided import Sight
+from rigd.models.landmarks.index import Matches
+from rigd.models.landmarks.rig import Rig
+
+Swap = tuple[int, int]
+
+_BINS = 72
+_MAX_RISE_ERROR = 0.05
+_MIN_GAIN = 1.1
+_MIN_EXTRA_VOTES = 3
+_MAX_SUSPECTS = 2
+
+
+def rewired(sight: Sight, rig: Rig, swap: Swap) -> Sight:
+    """The same pictures, as taken by each other's cameras."""
+    camera = np.arange(len(rig))
+    camera[list(swap)] = swap[::-1]
+    features = replace(sight.features, view=camera[sight.features.view])
+    return Sight(features, rig.rays(features), camera[sight.cameras])
+
+
+def suspects(atlas: Atlas, sight: Sight, matches: Matches, position: Floats) -> list[Swap]:
+    """The swaps under which the cameras would agree better on the heading, likeliest first.
+
+    The position is about right even if one camera alone gave it.
+    """
+    matches = matches[np.isfinite(atlas.landmarks.spread[matches.landmark])]
+    landmarks, seen = atlas.landmarks[matches.landmark], sight.rays.direction[matches.feature]
+    mapped = unit(landmarks.direction + landmarks.nearness[:, None] * (landmarks.origin - position))
+    level = np.abs(mapped[:, 2] - seen[:, 2]) < _MAX_RISE_ERROR
+    heading = (np.arctan2(mapped[:, 1], mapped[:, 0]) - np.arctan2(seen[:, 1], seen[:, 0]))[level]
+    view, yaw = sight.features.view[matches.feature][level], atlas.rig.yaw
+
+    def agreement(a: int, b: int) -> int:
+        turned = heading + (yaw[a] - yaw[b]) * ((view == a).astype(int) - (view == b))
+        bins = np.floor(turned / (2 * np.pi) * _BINS).astype(int) % _BINS
+        votes = np.bincount(bins, minlength=_BINS)
+        return int((votes + np.roll(votes, 1)).max())
+
+    needed = _MIN_GAIN * agreement(0, 0) + _MIN_EXTRA_VOTES
+    scores = {swap: agreement(*swap) for swap in combinations(range(len(yaw)), 2)}
+    better = [swap for swap, score in scores.items() if score > needed]
+    return sorted(better, key=lambda swap: -scores[swap])[:_MAX_SUSPECTS]
