@@ -97,6 +97,8 @@ def boot(guest: Path, work: Path) -> bool:
     )
     command: list[str | Path] = [
         *("timeout", "1800", "qemu-system-x86_64", "-accel", "tcg", "-smp", "1", "-m", "2G"),
+        # The guest's clock counts instructions, one a nanosecond, so the host's load doesn't show.
+        *("-icount", "shift=0,sleep=off"),
         # The oldest processor that NumPy runs on: laptops that take a 5300 are old.
         *("-cpu", "Nehalem", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"),
         *("-kernel", kernel, "-initrd", initrd, "-append", options),

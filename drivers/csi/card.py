@@ -83,7 +83,7 @@ class Card:
         return int(channel), "NOHT" if no_ht else f"HT{width}{side}"
 
     def may_send_on(self, interface: str, channel: int) -> bool:
-        """On a channel that the rules restrict, the kernel drops injected frames without a word."""
+        """By the radio rules in force. The kernel may drop other frames without a word."""
         radio = _text(self.root / "sys/class/net" / interface / "phy80211/name")
         listed = re.search(rf"MHz \[{channel}\](.*)", self.run("iw", "phy", radio, "info"))
         return bool(listed and not re.search("disabled|no IR|passive|radar", listed[1]))

@@ -31,7 +31,7 @@ def set_up_transmitter(card: Card, channel: int, width: str) -> str:
         _tune(card, MONITOR, channel, width)
         _enable_sending(card, channel, width)
     except (DriverError, OSError):
-        # Or `rigd transmit` would seem to work, while no CSI comes of it.
+        # Or `rigd transmit` would seem to work, on a set-up that was refused.
         with suppress(DriverError):
             card.run("iw", "dev", MONITOR, "del")
         raise

@@ -14,6 +14,6 @@ for name in sys.argv[1:]:
         import_module(f"tools.qemu_guest.{name}").check()
     except Exception:
         traceback.print_exc(file=sys.stdout)
-        print(sh("journalctl --no-pager -n 40 -u 'rigd*'"))
+        print(sh("journalctl --no-pager -n 40 -u 'rigd*' || true"))
         failed.append(name)
 print(f"FAILED: {', '.join(failed)}" if failed else "all checks passed")

@@ -22,10 +22,9 @@ def check() -> None:
     sh("modprobe vivid n_devs=2 node_types=1,1 vid_cap_nr=0,1; udevadm settle")
     (port,) = list_ports()
     print(f"by port: {port}")
-    first, second = (
-        CameraSettings("a", port, MODE),
-        CameraSettings("b", Path("/dev/video1"), MODE),
-    )
+    # Both have the same port, and udev gives its name to either.
+    (other,) = {Path("/dev/video0"), Path("/dev/video1")} - {port.resolve()}
+    first, second = CameraSettings("a", port, MODE), CameraSettings("b", other, MODE)
     _refusals(first)
     with closing(LiveRig([first, second], None)) as rig:
         _frames(Reader(rig))

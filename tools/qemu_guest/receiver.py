@@ -82,10 +82,10 @@ def _serve() -> None:
 
     def uses_all_sensors() -> bool:
         seen.update((fix := _fix())["sensors"])
-        print(fix) if fix["sensors"] else None
+        print(fix)
         return len(seen) == 5
 
-    seconds_until(uses_all_sensors, 200)
+    seconds_until(uses_all_sensors, 30)
     print("watch:", _as_surveyor("timeout 100 rigd watch --json | head -1"))
     print(message := _as_surveyor("rigd-card collect --point 1 --survey again", code=1))
     assert "user rigd" in message
