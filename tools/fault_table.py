@@ -43,12 +43,12 @@ def is_normal(fix: dict[str, Any]) -> bool:
 
 def row(name: str, words: str, fixes: Fixes, start_s: float, end_s: float) -> list[str]:
     """When the fixes first said `words`, and when they were normal again."""
-    flagged = next((t for t, fix in fixes if t >= start_s and words in str(fix["warnings"])), None)
-    after_s = max(end_s, flagged or 0)
+    flagged = [t for t, f in fixes if 0 <= t - start_s < EVERY_S and words in str(f["warnings"])]
+    after_s = max([end_s, *flagged])
     normal = next((t for t, fix in fixes if t >= after_s and is_normal(fix)), None)
     return [
         name,
-        "never" if flagged is None or flagged > start_s + EVERY_S else f"{flagged - start_s:.2f}",
+        f"{flagged[0] - start_s:.2f}" if flagged else "never",
         "never" if normal is None else f"{normal - end_s:.2f}",
     ]
 
