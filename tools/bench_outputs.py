@@ -81,11 +81,10 @@ def write_laps(take: Path, folder: Path, seconds: float) -> float:
 
 
 @contextmanager
-def running(*command: object, output: int = subprocess.DEVNULL) -> Iterator[subprocess.Popen[str]]:
+def running(*command: object, heard: bool = False) -> Iterator[subprocess.Popen[str]]:
     words = [str(word) for word in command]
-    with subprocess.Popen(
-        words, stdout=output, stderr=subprocess.DEVNULL, text=True, process_group=0
-    ) as process:
+    output, log = (subprocess.PIPE, None) if heard else (subprocess.DEVNULL, subprocess.DEVNULL)
+    with subprocess.Popen(words, stdout=output, stderr=log, text=True, process_group=0) as process:
         try:
             yield process
         finally:
@@ -148,7 +147,7 @@ def run_round(case: Case, serve: Sequence[object], seconds: float) -> None:
             program = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
             broker = stack.enter_context(running(program, "-p", mqtt_port))
             serve = [*serve, "--http", http_port, "--mqtt", f"mqtt://127.0.0.1:{mqtt_port}"]
-        daemon = stack.enter_context(running(*serve, output=subprocess.PIPE))
+        daemon = stack.enter_context(running(*serve, heard=True))
         assert daemon.stdout
         if not daemon.stdout.readline():
             raise click.ClickException(f"this gave no fix: {' '.join(map(str, serve))}")
