@@ -47,6 +47,7 @@ class Camera:
         self, name: str, device: Path, mode: Mode, open_stream: OpenStream, arrived: threading.Event
     ) -> None:
         self.name = name
+        self.has_streamed = False
         self.frames: Backlog[Frame] = Backlog()
         self._device, self._mode = device, mode
         self._open_stream, self._arrived = open_stream, arrived
@@ -110,6 +111,6 @@ class Camera:
 
     def _deliver(self, jpeg: bytes, captured_s: float) -> None:
         self.frames.add(Frame(self.name, jpeg, captured_s, captured_s), captured_s)
-        self._frame_s, self._failure = captured_s, None
+        self._frame_s, self._failure, self.has_streamed = captured_s, None, True
         self._arrived.set()
         self._tried.set()

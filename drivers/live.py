@@ -39,13 +39,14 @@ class LiveRig:
         self._held = ExitStack()
         try:
             self._start_cameras(cameras, open_stream)
-            faults = self._faults()
+            has_opened = any(camera.has_streamed for camera in self._cameras)
             if open_source:
                 source = open_source()
-                faults |= {RADIO: source.fault} if source.fault else {}
+                has_opened |= source.fault is None
                 self._feed = PacketFeed(source)
                 self._held.callback(self._feed.close)
-            self._require_a_sensor(faults)
+            if not has_opened:
+                raise self._no_sensor()
         except BaseException:
             self.close()
             raise
@@ -82,13 +83,12 @@ class LiveRig:
             camera.await_start()
             camera.raise_lasting_failure()
 
-    def _require_a_sensor(self, faults: dict[str, str]) -> None:
-        if len(faults) == len(self.cameras) + self.has_radio:
-            causes = "; ".join(f"{name}: {cause}" for name, cause in faults.items())
-            raise DriverError(
-                f"no sensor could be opened ({causes or 'no cameras, and no source of CSI'});"
-                " `rigd doctor` says how to mend that"
-            )
+    def _no_sensor(self) -> DriverError:
+        causes = "; ".join(f"{name}: {cause}" for name, cause in self._faults().items())
+        return DriverError(
+            f"no sensor could be opened ({causes or 'no cameras, and no source of CSI'});"
+            " `rigd doctor` says how to mend that"
+        )
 
     def _take_frames(self) -> tuple[list[Frame], int]:
         frames, overruns = [], 0

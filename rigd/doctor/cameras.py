@@ -38,7 +38,7 @@ def _watch(cameras: Sequence[Camera], watch_s: float) -> dict[str, list[Frame]]:
         camera.await_start()
     frames: dict[str, list[Frame]] = {camera.name: [] for camera in cameras}
     end_s = time.monotonic() + watch_s
-    while time.monotonic() < end_s and not all(camera.failure for camera in cameras):
+    while time.monotonic() < end_s and any(camera.has_streamed for camera in cameras):
         time.sleep(POLL_S)
         for camera in cameras:
             frames[camera.name] += camera.frames.take()[0]

@@ -100,6 +100,7 @@ class Webcam:
     def __init__(self, picture=lambda number: b"frame %d" % number, fps=50):
         self.picture, self.fps = picture, fps
         self.state, self.refusal = "on", None
+        self.lag_s = 0
         self.sent = self.opened = self.closed = 0
 
     def open(self):
@@ -117,7 +118,7 @@ class Webcam:
             return time.sleep(timeout_s)
         time.sleep(1 / self.fps)
         self.sent += 1
-        return self.picture(self.sent), time.monotonic()
+        return self.picture(self.sent), time.monotonic() - self.lag_s
 
     def close(self):
         self.closed += 1

@@ -58,6 +58,14 @@ def test_a_camera_may_be_plugged_in_late(with_cameras):
     reader.until(just_gave("late"))
 
 
+def test_a_camera_whose_first_frames_are_late_has_still_opened(with_cameras):
+    (slow := Webcam()).lag_s = 2
+    reader = with_cameras(slow=slow).until(lambda r: r.faults == {"slow": "stalled"})
+    assert not reader.frames("slow")
+    slow.lag_s = 0
+    reader.until(just_gave("slow"))
+
+
 def test_a_refusal_is_an_error_at_the_start_and_a_fault_later(with_cameras):
     picky, sound = Webcam(), Webcam()
     picky.refusal = refusal = CameraRefused("refuses MJPG", "choose another mode")
