@@ -19,7 +19,6 @@ def radius_factor(network: Trained, trials: Trials, floor: Floor) -> float:
         return _UNTRIED_FACTOR
     xy, spread_m = position_and_spread(np.exp(network.features), floor.marks_xy, floor.spacing_m)
     needed = np.linalg.norm(xy - floor.marks_xy[trials.mark], axis=1) / spread_m
-    off_mark_share = np.sqrt(floor.openness)
-    weights = np.where(trials.off_mark, off_mark_share, 1 - off_mark_share) * network.answered
+    weights = np.where(trials.off_mark, floor.openness, 1 - floor.openness) * network.answered
     factor = np.quantile(needed, _COVERAGE, weights=weights, method="inverted_cdf")
     return max(float(factor), _MIN_FACTOR)

@@ -31,8 +31,8 @@ class Floor:
             np.median(metres.min(1, where=metres > _SAME_PLACE_M, initial=metres.max()))
         )
         self.distances: NDArray[np.float64] = metres / self.spacing_m
-        # The odds of a rig standing between the marks, against on one.
-        self.openness = min(self.spacing_m / _OPEN_FLOOR_M, 1) ** 2
+        # From 0, where marks touch, to 1, where a rig mostly stands between them.
+        self.openness = min(self.spacing_m / _OPEN_FLOOR_M, 1)
         rooms = np.array([_room(xy, survey) for xy in self.marks_xy])
         self.same_room: NDArray[np.bool_] = rooms[:, None] == rooms
         self.walks = self.distances + _WALL_SPACINGS * ~self.same_room

@@ -30,17 +30,13 @@ class Guesses:
     on_mark: Tensor
     odds: Tensor
 
-    def logits(self) -> Tensor:
-        """Both beliefs, mixed by the odds."""
-        gap = self.on_mark + self.odds - self.between
-        return self.between + tf.nn.relu(gap) + tf.math.log(1 + tf.exp(-tf.abs(gap)))
-
 
 class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
     """A convolution along the tones whose weights are not shared: each window has its own."""
 
     def __init__(self, transmitters: int, curves: int) -> None:
-        super().__init__()
+        # Keras would number the name, and two trainings would give different files.
+        super().__init__(name="locally_connected")
         slope = np.linspace(-1, 1, _WINDOW)
         mean_and_slope = np.stack([np.ones(_WINDOW), slope / slope.std()], axis=1) / _WINDOW
         shape = (transmitters, curves, TONES // _WINDOW, *mean_and_slope.shape)
@@ -57,8 +53,12 @@ class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
 class LcDnn(keras.Model):  # type: ignore[misc]
     """Curves recognise a mark's own fading pattern; levels place the rig between the marks."""
 
-    def __init__(self, marks: RadioFeatures, kinds: Sequence[Kind], radio_map: RadioMap) -> None:
+    def __init__(
+        self, marks: RadioFeatures, kinds: Sequence[Kind], radio_map: RadioMap, openness: float
+    ) -> None:
         super().__init__()
+        # A pattern holds for a centimetre or so: on open floor, a rig is seldom that near a mark.
+        self._prior_odds = -float(np.log(100 * openness**5))
         self._kinds = tuple(kinds)
         self._blend = radio_map.blend
         self._map, self._deviation = radio_map.mean, radio_map.deviation
@@ -78,7 +78,12 @@ class LcDnn(keras.Model):  # type: ignore[misc]
     def call(self, inputs: Tensors) -> Tensors:
         sample = {name: tensor[None] for name, tensor in inputs.items()}
         likeness = self._likeness(sample, self._stored, self._surveyed)
-        return over_marks(self._guesses(sample, likeness, self._map[None]).logits())
+        return over_marks(self.logits(self._guesses(sample, likeness, self._map[None])))
+
+    def logits(self, guesses: Guesses) -> Tensor:
+        """Both beliefs, mixed by the odds."""
+        gap = guesses.on_mark + guesses.odds + self._prior_odds - guesses.between
+        return guesses.between + tf.nn.relu(gap) + tf.math.log(1 + tf.exp(-tf.abs(gap)))
 
     def trial_guesses(self, trials: Tensors) -> Guesses:
         """As `call`, for a batch in which each trial has its own map and its own mark's curves."""

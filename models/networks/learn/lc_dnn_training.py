@@ -51,7 +51,7 @@ def train_lc_dnn(
         np.stack([mean_of_present(visits.levels_dbm[at_mark]) for at_mark in at_marks]),
     )
     radio_map = fit_radio_map(marks.levels_dbm, floor, visit_marks[trials.visits])
-    model = LcDnn(marks, kinds, radio_map)
+    model = LcDnn(marks, kinds, radio_map, floor.openness)
 
     own_curves = _own_curves(survey, visits.curves, trials, rng)[trials.reading]
     own_curves[trials.off_mark] = np.nan
@@ -69,9 +69,7 @@ def train_lc_dnn(
     def loss(batch: Tensors) -> Tensor:
         guesses, on_mark = model.trial_guesses(batch), batch["on_mark"]
         between = without(guesses.between, batch["left_out"])
-        gate = tf.where(
-            on_mark, tf.nn.softplus(-guesses.odds), floor.openness * tf.nn.softplus(guesses.odds)
-        )
+        gate = tf.nn.softplus(tf.where(on_mark, -guesses.odds, guesses.odds))
         return (
             cross_entropy(tf.where(on_mark, guesses.on_mark, between), batch)
             + tf.reduce_mean(gate)
@@ -85,7 +83,7 @@ def train_lc_dnn(
         for at in range(2 * ROUNDS)
     ]
     guesses = model.trial_guesses({name: tf.constant(table) for name, table in data.items()})
-    features = as_feature(without(guesses.logits(), trials.left_out))
+    features = as_feature(without(model.logits(guesses), trials.left_out))
     return Trained(export("lc-dnn", model, samples), features.numpy(), answered)
 
 

@@ -1,0 +1,43 @@
+import pytest
+
+from rigd.models.networks.runtime import Networks
+from rigd.models.networks.training import train_networks
+from rigd.models.observation import Observation
+from rigd.site.site import Site
+from rigd.site.take import Take
+from rigd.survey import load_reference
+from tests.helpers import DEMO_SITE
+from tests.networks.surveys import quietly
+
+
+def reference_and_tests(path):
+    """A site's survey, and each test take as its round, its true position and its observation."""
+    site = Site.open(path)
+    reference, tests = load_reference(site, site.takes("reference")), []
+    for entry in site.takes("test"):
+        take = Take(entry.path)
+        pictures = take.pictures(next(iter(take.frame_sets))) if reference.cameras else {}
+        views = [pictures.get(camera.name) for camera in reference.cameras]
+        observation = Observation(reference.radio.radio(take.packets()), views)
+        tests.append((entry.survey, (entry.point.x, entry.point.y), observation))
+    return reference.survey, tests
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return reference_and_tests(DEMO_SITE)
+
+
+@pytest.fixture(scope="session")
+def files(demo):
+    return train_networks(demo[0], 0, quietly)
+
+
+@pytest.fixture(scope="session")
+def networks(files):
+    return Networks(files)
+
+
+@pytest.fixture
+def observation(demo):
+    return demo[1][0][2]

@@ -1,0 +1,124 @@
+import json
+import subprocess
+import sys
+from dataclasses import fields, replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+
+from rigd.models.errors import ModelError
+from rigd.models.estimate import Estimate
+from rigd.models.networks.runtime import Networks
+from rigd.models.observation import Observation, Radio
+
+METHODS = ("mi-frm", "sc-afn", "lc-dnn")
+FILES = ("mi_frm.tflite", "sc_afn.tflite", "lc_dnn.tflite")
+
+
+def some_packets(radio, chosen):
+    return Radio(*(getattr(radio, field.name)[chosen] for field in fields(radio)))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_answer_is_whole(networks, demo, observation, method):
+    estimate = networks.locate(method, observation)
+    assert networks.methods == METHODS
+    assert (estimate.status, estimate.heading_deg) == ("coarse", None)
+    assert estimate.belief.shape == (len(demo[0].marks_xy),)
+    assert estimate.belief.sum() == pytest.approx(1, abs=1e-4)
+    assert estimate.used_radio == (method != "sc-afn")
+    assert estimate.used_cameras == (() if method == "lc-dnn" else (0, 1, 2, 3))
+
+
+def test_the_order_of_the_pictures_does_not_matter(networks, observation):
+    first = networks.locate("sc-afn", observation)
+    for views in permutations(observation.views):
+        other = networks.locate("sc-afn", Observation(None, views))
+        assert other.xy == pytest.approx(first.xy, abs=1e-4)
+        assert other.belief == pytest.approx(first.belief, abs=1e-4)
+
+
+def test_a_lost_camera_leaves_nothing_behind(networks, demo, observation):
+    views = [None, observation.views[1], None, observation.views[3]]
+    first = networks.locate("sc-afn", Observation(None, views))
+    networks.locate("sc-afn", demo[1][-1][2])
+    assert first.used_cameras == (1, 3)
+    assert networks.locate("sc-afn", Observation(None, views)).xy == first.xy
+
+
+@pytest.mark.parametrize(
+    ("lost", "method"), [({"radio": None}, "sc-afn"), ({"views": [None] * 4}, "lc-dnn")]
+)
+def test_with_one_sensor_the_fusion_is_that_sensors_network(networks, observation, lost, method):
+    fused = networks.locate("mi-frm", replace(observation, **lost))
+    alone = networks.locate(method, observation)
+    assert replace(fused, belief=None) == replace(alone, belief=None)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_nothing_usable_gives_no_position(networks, method):
+    assert networks.locate(method, Observation(None, [None] * 4)) == Estimate()
+
+
+def test_one_packet_gets_an_answer_that_owns_up_to_its_doubt(networks, demo):
+    for _, truth, whole in demo[1]:
+        one = networks.locate("lc-dnn", Observation(some_packets(whole.radio, [0]), []))
+        assert np.linalg.norm(np.subtract(one.xy, truth)) < one.radius95_m
+
+
+def test_the_radius_holds_with_a_single_camera(networks, demo):
+    inside = []
+    for _, truth, whole in demo[1]:
+        for view in whole.views:
+            one = networks.locate("sc-afn", Observation(None, [view]))
+            inside.append(np.linalg.norm(np.subtract(one.xy, truth)) < one.radius95_m)
+    assert np.mean(inside) >= 0.85
+
+
+def test_an_unknown_method_is_named(networks, observation):
+    with pytest.raises(ModelError, match="'svm'"):
+        networks.locate("svm", observation)
+
+
+@pytest.mark.parametrize("name", [*FILES, "networks.json"])
+def test_a_bad_file_is_named(files, name):
+    another = files["mi_frm.tflite" if name != "mi_frm.tflite" else "lc_dnn.tflite"]
+    for content in (b"", b"text", files[name][: len(files[name]) // 2], another):
+        with pytest.raises(ModelError, match=name):
+            Networks(files | {name: content})
+    with pytest.raises(ModelError, match=f"{name}: missing"):
+        Networks({key: value for key, value in files.items() if key != name})
+
+
+def test_networks_for_other_marks_are_refused(files):
+    description = json.loads(files["networks.json"])
+    description["marks_xy"].pop()
+    with pytest.raises(ModelError, match="belongs to another model"):
+        Networks(files | {"networks.json": json.dumps(description).encode()})
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_holds_only_builtin_operators_and_no_quantised_tensor(files, name):
+    interpreter = Interpreter(model_content=files[name])
+    operators = {operator["op_name"] for operator in interpreter._get_ops_details()}
+    assert "SOFTMAX" in operators
+    assert not any(operator.startswith(("Flex", "CUSTOM")) for operator in operators)
+    assert {tensor["dtype"] for tensor in interpreter.get_tensor_details()} <= {
+        np.float32,
+        np.int32,
+    }
+
+
+def test_loading_is_silent_and_imports_no_training_library(files, tmp_path):
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    script = """
+import pathlib, sys
+from rigd.models.networks.runtime import Networks
+Networks({path.name: path.read_bytes() for path in pathlib.Path().iterdir()})
+print(sorted({"tensorflow", "keras", "scipy"} & sys.modules.keys()))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"[]\n", b"")
