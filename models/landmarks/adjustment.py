@@ -121,7 +121,7 @@ class Reprojection:
             focal * radius2,
             focal * radius2**2,
         ]
-        slopes = self._flat[:, :, None] * np.column_stack(terms)[:, None]
+        slopes: Floats = self._flat[:, :, None] * np.column_stack(terms)[:, None]
         slopes[:, :, 1:3] += np.eye(2)
         return slopes
 

@@ -1,6 +1,6 @@
 """Array types and small operations that the package shares."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -17,15 +17,22 @@ class Table:
     """A dataclass whose fields are arrays with one row for each item."""
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(getattr(self, next(iter(vars(self)))))
 
     def __getitem__(self, rows: Ints | Mask | slice) -> Self:
-        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+        return type(self)(*(_rows(column, rows) for column in vars(self).values()))
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
         columns = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
         return cls(**{name: np.concatenate(column) for name, column in columns.items()})
+
+
+def _rows(column: NDArray[Any], rows: Ints | Mask | slice) -> NDArray[Any]:
+    if isinstance(rows, slice):
+        return column[rows]
+    # Several times as fast as indexing, for arrays of short rows.
+    return column.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=0)
 
 
 def dot(a: Floats, b: Floats) -> Floats:

@@ -13,7 +13,7 @@ from rigd.models.landmarks.reconstruction import Reconstruction
 from rigd.models.landmarks.rig import heading_of
 
 # Until the map has been tried on its own survey.
-FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.38
+FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.3
 _LEAST_HEIGHT_SCATTER_M = 0.015
 # A station with fewer sightings is searched by its other corners too, or it would never be found.
 _FEW_SIGHTINGS = 300

@@ -24,6 +24,8 @@ _MIN_CELLS = 12
 # A fit's own covariance takes its matches' errors for independent, which they are not.
 _FIT_INFLATION = 4.0
 _MAP_INFLATION = 1.3
+# The map's errors in heading and scale grow with the distance from its stations.
+_MAP_LEVER_M = 1.5
 _LEAST_ERROR_M = 0.004
 
 
@@ -50,21 +52,22 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
     missed = _due(atlas, placing) * (texture > 0)
     missed[cells] = 0
     contradicted = missed.sum() / (texture.sum() + 5)
-    position = placing.pose.position
-    nearest = atlas.places.position[norm(atlas.places.position - position).argmin()]
-    afloat = abs(position[2] - nearest[2]) / atlas.constants.height_scatter_m
+    changed = bool(contradicted > atlas.constants.changed_share)
+    offsets = atlas.places.position - placing.pose.position
+    nearest = offsets[norm(offsets).argmin()]
+    afloat = abs(nearest[2]) / atlas.constants.height_scatter_m
     ranged = int(np.isfinite(atlas.landmarks.spread[inliers.landmark]).sum())
     weight = (
         3.9
         + 1.2 * np.log(5 + ranged + 0.3 * (len(inliers) - ranged))
         + 1.3 * np.log(explained + 0.02)
         - 14.0 * contradicted
+        - 2.5 * changed
         - 3.5 * np.log1p(0.75 * afloat)
         # With next to nothing matched there is nothing to contradict either.
         - 0.5 * max(_MIN_CELLS - len(np.unique(cells)), 0)
     )
-    changed = bool(contradicted > atlas.constants.changed_share)
-    radius95_m = _radius95_m(atlas, placing, ranged)
+    radius95_m = _radius95_m(atlas, placing, ranged, float(norm(nearest)))
     return Evidence(
         float(explained), float(contradicted), changed, float(weight), ranged, radius95_m
     )
@@ -94,7 +97,7 @@ def _due(atlas: Atlas, placing: Placing) -> Floats:
     return np.minimum(np.bincount(_cells(expected.direction), chance, _CELLS) / 4, 1)
 
 
-def _radius95_m(atlas: Atlas, placing: Placing, ranged: int) -> float:
+def _radius95_m(atlas: Atlas, placing: Placing, ranged: int, from_station_m: float) -> float:
     """From the fit, the stations that it rests on, and the rig's centre when it faces elsewhere."""
     stations = atlas.landmarks.station[placing.inliers.landmark]
     if not len(stations):
@@ -102,6 +105,7 @@ def _radius95_m(atlas: Atlas, placing: Placing, ranged: int) -> float:
     inflation = _FIT_INFLATION * (1 + 30 / (ranged + 1))
     fit = np.linalg.inv(placing.fit.information)[3:5, 3:5].trace() * inflation**2
     mapped = atlas.places.variance[stations].mean() * _MAP_INFLATION**2
+    mapped *= 1 + (from_station_m / _MAP_LEVER_M) ** 2
     turned = abs(
         np.exp(1j * placing.pose.heading) - np.exp(1j * atlas.places.heading[stations]).mean()
     )

@@ -24,7 +24,7 @@ _TWIN_GAP = 0.7
 _CLOSE_RIVAL_SHARE = 0.8
 _SWAP_PENALTY = 0.5
 # Wi-Fi starts to object at this share of its own radius.
-_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 5.0
+_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
 _BELIEF_PULL = 30.0
 
 
@@ -46,7 +46,7 @@ class Verdict:
         return self.margin >= 0 and self.precise
 
     def improves_on(self, coarse: Estimate) -> bool:
-        """Whether the pose is the better guess. The farther from the networks', the more it needs."""
+        """Whether this is the better guess. The farther from `coarse`, the more it needs."""
         if coarse.xy is None:
             return False
         apart_m = float(norm(self.placing.pose.position[:2] - coarse.xy))

@@ -14,8 +14,6 @@ from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import Rays, Rig
 
 _STATIONS = 7
-_MAX_MISFIT = 1.3
-_MIN_SIMILARITY = 0.55
 # In the search tree, one level of size counts as this share of the search radius.
 _LEVEL_SHARE = 0.5
 
@@ -90,8 +88,6 @@ class Guide:
         described = unpack(self._atlas.landmarks.descriptor[landmark])
         similarity = dot(sight.features.descriptor[feature], described)
         keep = best_by(row, similarity)
-        keep = keep[similarity[keep] > _MIN_SIMILARITY]
-        keep = keep[best_by(feature[keep], similarity[keep])]
         return Matches(feature[keep], landmark[keep], similarity[keep])
 
 

@@ -9,10 +9,10 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from rigd.models.landmarks.arrays import Floats, Ints, Mask, norm, rank_by, wrap
+from rigd.models.landmarks.triangulation import MIN_BASELINE_M
 
 _MOVES_PER_STATION = 4
 _MIN_SHARE_OF_BEST = 0.5
-_MIN_BASELINE_M = 0.25
 _MAX_TURN_ERROR = np.radians(5.0)
 _BEARING_SLACK = np.radians(1.5)
 _MAX_SIDESTEP_MEDIANS = 5.0
@@ -40,8 +40,8 @@ def fit_headings(xy: Floats, heading: Floats, pairs: Ints, seen: Floats) -> tupl
     design = sparse.vstack([each[b] - each[a], each[a], each]).tocsr()
     turn = seen[:, 0] - seen[:, 1] - heading[b] + heading[a]
     wanted = wrap(np.concatenate([turn, bearing - seen[:, 0] - heading[a], 0 * heading]))
-    apart = length > _MIN_BASELINE_M
-    blur = np.where(apart, 0.02 + 0.05 / np.maximum(length, _MIN_BASELINE_M), 10.0)
+    apart = length > MIN_BASELINE_M
+    blur = np.where(apart, 0.02 + 0.05 / np.maximum(length, MIN_BASELINE_M), 10.0)
     sigma = np.concatenate([np.full(len(a), 0.02), blur, np.full(len(heading), 0.2)])
     weights = sigma**-2
     for softness in (8, 4, 2, 1, 1, 1):

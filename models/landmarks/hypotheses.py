@@ -11,14 +11,14 @@ from rigd.models.landmarks.atlas import Landmarks
 from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import Rays
 
-_SAMPLES = 6000
+_SAMPLES = 5000
 _MAX_SCORED = 500
 _MIN_SLOPE = 0.04
 _MAX_RANGE_M = 15.0
 _MIN_SPAN_M = 0.3
 _MAX_STRETCH = 0.12
 _TOLERANCE = np.radians(2.5)
-_MIN_SUPPORT = 4.0
+_MIN_SUPPORT, _MIN_SHARE_OF_BEST = 3.0, 0.35
 _SAME_PLACE_M, _SAME_HEADING = 0.45, 0.2
 
 
@@ -31,7 +31,8 @@ def propose(rays: Rays, landmarks: Landmarks, weight: Floats, count: int) -> lis
         return []
     support = _agreement(rays, points, turns, places) @ weight.astype(np.float32)
     poses: list[Pose] = []
-    while len(poses) < count and support.max() >= _MIN_SUPPORT * weight.mean():
+    needed = max(_MIN_SUPPORT * weight.mean(), _MIN_SHARE_OF_BEST * support.max())
+    while len(poses) < count and support.max() >= needed:
         best = support.argmax()
         poses.append(Pose.level(places[best].real, places[best].imag, np.angle(turns[best])))
         near = np.abs(places - places[best]) < _SAME_PLACE_M

@@ -24,7 +24,7 @@ Pair = tuple[int, int]
 _MATCHES_PER_VIEW_PAIR = 25
 _MAX_ERROR = 3.0  # standard deviations
 _MIN_GROUP_TO_DOUBT = 4
-_MIN_SIGHTINGS = 20
+_MIN_SIGHTINGS, _HORIZON_M = 20, 40.0
 _MIN_FITTING_SHARE = 0.5
 _MAX_AIM_ERROR = np.radians(2.5)
 _MAX_BAND_BETWEEN_GROUPS = 3.0
@@ -63,7 +63,8 @@ class Reconstruction:
     @property
     def linked(self) -> Mask:
         """The stations whose poses the pictures have fixed."""
-        seen = np.bincount(self.station_of[self.tracks.feature], minlength=len(self.poses))
+        near = self.tracks.points.nearness[self.tracks.point] > 1 / _HORIZON_M
+        seen = np.bincount(self.station_of[self.tracks.feature[near]], minlength=len(self.poses))
         return seen >= _MIN_SIGHTINGS
 
     def features_of(self, station: int) -> Features:
@@ -171,5 +172,6 @@ class Reconstruction:
         scene = adjust(scene, seen, self.priors, scales)
         self.poses, self.rig = scene.poses, scene.rig
         fits = Reprojection(scene, seen).squared < _MAX_ERROR**2
-        self.tracks = replace(self.tracks, points=scene.points).keep(fits, self.station_of)
+        tracks = replace(self.tracks, points=scene.points)
+        self.tracks = tracks.keep(fits, self.poses.position[seen.station])
         self.priors = self.priors.fitted(self.poses, self.linked)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.landmarks.arrays import Floats, Ints, best_by, norm, sum_by
+from rigd.models.landmarks.arrays import Floats, Ints, best_by, norm, sum_by, wrap
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.features import Detail, Features, extract
 from rigd.models.landmarks.guided import Expected, Guide, Sight
@@ -23,6 +23,22 @@ _MAX_VERIFIED = 4
 _STATIONS_COMPARED = 5
 _NEAR_INLIER = 6.0
 _SAME_PLACE_M = 0.15
+_USUAL_RANGE_M = 3.0
+
+
+@dataclass(frozen=True)
+class _Window:
+    """How far from its projection a landmark is looked for."""
+
+    radius: float  # radians
+    rivals: int  # features compared within it
+    similarity: float  # the least that counts
+    scales: tuple[float, ...]  # of the loss, step by step
+
+
+_EXACT = _Window(np.radians(1.0), 3, 0.55, (3, 1.5, 1, 1))
+_NEAR = _Window(np.radians(2.0), 3, 0.65, (5, 2, 1, 1))
+_FAR = _Window(np.radians(6.0), 8, 0.75, (16, 8, 4, 2))
 
 
 @dataclass(frozen=True)
@@ -87,7 +103,7 @@ class Searcher:
         self, sight: Sight, matches: Matches, poses: list[Pose], handicap: Floats
     ) -> list[Placing]:
         rays, landmarks = sight.rays[matches.feature], self.atlas.landmarks[matches.landmark]
-        fits = [refine(pose, rays, landmarks, (10, 5, 3, 2)) for pose in poses]
+        fits = [refine(pose, rays, landmarks, (8, 4, 2)) for pose in poses]
         fits.sort(key=lambda fit: -fit.inliers.sum())
         needed = max([_MIN_PUTATIVE_INLIERS] + [_MIN_RIVAL_SHARE * f.inliers.sum() for f in fits])
         found: list[Placing] = []
@@ -95,23 +111,29 @@ class Searcher:
             new = all(norm(fit.pose.position - f.pose.position) > _SAME_PLACE_M for f in found)
             if new and fit.inliers.sum() >= needed and len(found) < _MAX_VERIFIED:
                 loose = matches[np.isinf(landmarks.spread) & (fit.squared < _NEAR_INLIER**2)]
-                found.append(self.follow(sight, fit.pose, handicap, loose))
+                found.append(self._project(sight, fit.pose, handicap, _EXACT, loose))
         return sorted(found, key=lambda placing: -placing.score)
 
     def approach(self, sight: Sight, guess: Pose, handicap: Floats) -> Placing:
         """The pose near a guess that may be some degrees or decimetres out."""
-        expected = self._guide.expect(guess, sight.cameras, handicap)
-        matches = self._guide.match(sight, expected, np.radians(5.0), 6)
-        matches = matches[matches.similarity > 0.75]
-        rays, landmarks = sight.rays[matches.feature], self.atlas.landmarks[matches.landmark]
-        pose = refine(guess, rays, landmarks, (16, 8, 4, 2)).pose
-        return self.follow(sight, pose, handicap, matches[:0])
+        near = self._project(sight, guess, handicap, _NEAR, Matches.none())
+        shift_m = norm(near.pose.position - guess.position)
+        turn = abs(wrap(near.pose.heading - guess.heading))
+        if turn + shift_m / _USUAL_RANGE_M < _NEAR.radius / 2 and 2 * len(near.inliers) > len(
+            near.fit.squared
+        ):
+            return near
+        far = self._project(sight, guess, handicap, _FAR, Matches.none())
+        return self._project(sight, far.pose, handicap, _EXACT, Matches.none())
 
-    def follow(self, sight: Sight, pose: Pose, handicap: Floats, loose: Matches) -> Placing:
-        """Match by projection from a nearly right pose, and refine it. `loose` matches join in."""
+    def _project(
+        self, sight: Sight, pose: Pose, handicap: Floats, window: _Window, loose: Matches
+    ) -> Placing:
+        """Match by projection and refine the pose. `loose` matches, without a distance, join in."""
         expected = self._guide.expect(pose, sight.cameras, handicap)
-        matches = Matches.join([self._guide.match(sight, expected, np.radians(1.0), 3), loose])
+        matches = self._guide.match(sight, expected, window.radius, window.rivals)
+        matches = Matches.join([matches[matches.similarity > window.similarity], loose])
         matches = matches[best_by(matches.feature, matches.similarity)]
         rays, landmarks = sight.rays[matches.feature], self.atlas.landmarks[matches.landmark]
-        fit = refine(pose, rays, landmarks, (3, 1.5, 1, 1))
+        fit = refine(pose, rays, landmarks, window.scales)
         return Placing(fit, sight, expected, matches[fit.inliers])

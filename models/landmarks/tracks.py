@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from rigd.models.landmarks.arrays import Floats, Ints, Mask, Table, best_by, rank_by
+from rigd.models.landmarks.arrays import Floats, Ints, Mask, Table, best_by, norm, rank_by
 from rigd.models.landmarks.pairs import MIN_SIMILARITY, Candidates
 from rigd.models.landmarks.rig import Rays
-from rigd.models.landmarks.triangulation import meet
+from rigd.models.landmarks.triangulation import MIN_BASELINE_M, meet
 
 Matches = Mapping[tuple[int, int], Candidates]
 
@@ -43,14 +43,14 @@ class Tracks:
         vectors, rows = np.zeros((0, 3)), np.zeros(0, np.intp)
         return cls(Points(vectors, vectors, np.zeros(0)), rows, rows)
 
-    def keep(self, sightings: Mask, station_of: Ints) -> "Tracks":
-        """These sightings, less the landmarks that they leave with fewer than two stations."""
+    def keep(self, sightings: Mask, seen_from: Floats) -> "Tracks":
+        """These sightings, less the landmarks that they leave seen from one spot alone."""
         point, feature = self.point[sightings], self.feature[sightings]
-        station = station_of[feature]
-        any_station = np.zeros(len(self.points), np.intp)
-        any_station[point] = station
+        spot = seen_from[sightings]
+        any_spot = np.zeros((len(self.points), 3))
+        any_spot[point] = spot
         alive = np.zeros(len(self.points), bool)
-        alive[point[station != any_station[point]]] = True
+        alive[point[norm(spot - any_spot[point]) > MIN_BASELINE_M]] = True
         rows = alive[point]
         return Tracks(self.points[alive], (np.cumsum(alive) - 1)[point[rows]], feature[rows])
 

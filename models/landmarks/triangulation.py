@@ -12,6 +12,8 @@ from rigd.models.landmarks.features import LEVEL_STEP
 from rigd.models.landmarks.rig import Rays
 
 MAX_NEARNESS = 1 / 0.3
+# Over a shorter move, the marks' own scatter hides both its direction and its length.
+MIN_BASELINE_M = 0.25
 
 
 @dataclass(frozen=True)
