@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rigd.drivers.errors import DriverError
 
+_PYTHON_FLAGS = ("-P", "-m")
 _CREDENTIALS = struct.Struct("iII")
 
 
@@ -47,5 +48,6 @@ def _holder(address: str) -> str:
         holder = f"process {pid}"
         holder += f" of user {pwd.getpwuid(uid).pw_name}"
         words = Path(f"/proc/{pid}/cmdline").read_text(errors="replace").split("\0")
-        holder += f" ({' '.join(Path(word).name for word in words[1:] if word)})"
+        command = [Path(word).name for word in words[1:] if word not in ("", *_PYTHON_FLAGS)]
+        holder += f" ({' '.join(command)})"
     return holder

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rigd.drivers.lock import hold
+from rigd.drivers.lock import Busy, hold
 
 # glibc 2.27 has no wrapper for renameat2.
 _RENAMEAT2 = {"x86_64": 316, "aarch64": 276}.get(platform.machine())
@@ -35,16 +35,16 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 @contextmanager
-def staging(target: Path) -> Iterator[Path]:
-    """Lock `target`, and give an empty hidden folder beside it, which is removed afterwards."""
+def staging(target: Path, inside: bool = False) -> Iterator[Path]:
+    """Lock `target`, and give an empty hidden folder beside or inside it until the block ends."""
     target = target.resolve()
-    draft = _hidden(target, _UNFINISHED)
+    draft = target / _UNFINISHED if inside else _hidden(target, _UNFINISHED)
     new_parents = [parent for parent in target.parents if not parent.exists()]
     with hold(str(target)):
         try:
             with _blaming(target):
                 make_folder(target.parent)
-                restore_interrupted(target.parent)
+                _restore(target)
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir()
             yield draft
@@ -64,12 +64,15 @@ def fill(draft: Path, files: Mapping[str, bytes], meant_for: Path) -> None:
         _sync(draft)
 
 
-def put_in_place(draft: Path, target: Path) -> None:
-    """Make `draft` the `target`, in one step. An old target takes the draft's name."""
+def put_in_place(draft: Path, target: Path, replace: bool = True) -> None:
+    """Make `draft` the `target`, in one step. An old target takes the draft's name.
+
+    Without `replace`, a target that holds anything is an error.
+    """
     target = target.resolve()
     with _blaming(target):
         make_folder(target.parent)
-        if not target.exists():
+        if not (replace and target.exists()):
             draft.rename(target)
         elif not _exchange(draft, target):
             old = target.rename(_hidden(target, _REPLACED))
@@ -81,11 +84,17 @@ def put_in_place(draft: Path, target: Path) -> None:
 def restore_interrupted(parent: Path) -> None:
     """Undo a replacement that stopped half-way, on a file system that can't exchange folders."""
     for old in parent.glob(f".*{_REPLACED}"):
-        target = parent / old.name[1:].removesuffix(_REPLACED)
-        if target.exists():
-            shutil.rmtree(old, ignore_errors=True)
-        else:
-            old.rename(target)
+        target = parent.resolve() / old.name[1:].removesuffix(_REPLACED)
+        with suppress(Busy), hold(str(target)):  # if it is held, the replacement is under way
+            _restore(target)
+
+
+def _restore(target: Path) -> None:
+    old = _hidden(target, _REPLACED)
+    if target.exists():
+        shutil.rmtree(old, ignore_errors=True)
+    elif old.exists():
+        old.rename(target)
 
 
 def make_folder(path: Path) -> None:

@@ -20,9 +20,15 @@ class Floor:
 
 def floor_of(site: Site) -> Floor:
     """The site as it lies on disk now."""
+    takes = Counter(take.point.id for take in site.takes() if take.role == "reference")
+    return floor_with(site, takes)
+
+
+def floor_with(site: Site, takes: Mapping[str, int]) -> Floor:
+    """The site's tables, with these counts of takes."""
     return Floor(
         site.config,
         tuple(point for point in site.points.values() if point.role == "reference"),
-        Counter(take.point.id for take in site.takes("reference")),
+        takes,
         site.path / site.config.floor_plan.image if site.config.floor_plan else None,
     )

@@ -99,6 +99,9 @@ class Model:
                 if len(usable) > len(pictures):
                     frame, pictures = number, usable
         warnings = take.warnings()
+        warnings += [
+            f"{name} is no camera of the model" for name in take.cameras if name not in cameras
+        ]
         warnings += [f"{name} missing" for name in self.manifest.cameras if name not in pictures]
         warnings += radio.warnings(packets) if radio else []
         return TakeReading(self.observe(packets, pictures), frame, warnings)

@@ -18,7 +18,12 @@ from rigd.site.text import Name, explain
 MANIFEST_FILE = "manifest.json"
 MODEL_FORMAT = 1
 MAX_MODEL_FILE_BYTES = 2**30
-_MODEL_SUFFIXES = (".tflite", ".npz", ".json")
+
+
+class TrainedTake(Strict):
+    survey: str
+    point: str
+    fingerprint: str
 
 
 class Manifest(Strict):
@@ -30,7 +35,7 @@ class Manifest(Strict):
     marks: Annotated[tuple[Point, ...], Field(min_length=1)]  # in the networks' order
     cameras: tuple[str, ...]  # in the models' order
     radio: RadioSetup | None
-    takes: tuple[tuple[str, str], ...]  # survey and point of each take that training saw
+    takes: tuple[TrainedTake, ...]  # every take that training was given
     notes: tuple[str, ...] = ()
     sha256: dict[Name, str]  # by file name
 
@@ -59,21 +64,6 @@ def read_model(folder: Path) -> StoredModel:
         if hashlib.sha256(content).hexdigest() != manifest.sha256[name]:
             raise _damaged(folder / name, "it does not match its checksum")
     return StoredModel(manifest, files)
-
-
-def check_replaceable(folder: Path) -> None:
-    """Training replaces the folder as a whole, so it must hold a model or nothing."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: a file, where the model's folder should go")
-    entries = sorted(folder.iterdir()) if folder.exists() else []
-    is_model = any(entry.name in ("lc_dnn.tflite", "sc_afn.tflite") for entry in entries)
-    is_model = is_model or [entry.name for entry in entries] == [MANIFEST_FILE]
-    for entry in entries:
-        if not (is_model and entry.is_file() and entry.suffix in _MODEL_SUFFIXES):
-            raise InputError(
-                f"{folder}: holds {entry.name}, which is no part of a model and would be lost;"
-                " move it, or give another --out"
-            )
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -21,12 +21,14 @@ _MOST_PACKETS = 4_000
 # A sender below this share of all packets is a passer-by, not one of the site's transmitters.
 _LEAST_SHARE = 0.01
 
+Width = Literal[20, 40]  # MHz
+
 
 class RadioSetup(Strict):
     """The transmitters and channel width that a survey was recorded with."""
 
     transmitters: Annotated[tuple[Transmitter, ...], Field(min_length=1)]
-    width_mhz: Literal[20, 40]
+    width_mhz: Width
     interval_s: Annotated[float, Field(gt=0)]  # between one transmitter's packets
 
     @property
@@ -85,14 +87,19 @@ def transmitter_indices(transmitters: Sequence[Transmitter], packets: Packets) -
     return index
 
 
-def main_width(packets: Packets) -> Literal[20, 40]:
+def main_width(packets: Packets) -> Width:
     """The channel width of most of the packets."""
     return 40 if 2 * np.count_nonzero(packets.width_mhz == 40) > len(packets) else 20
 
 
-def common_width(widths: dict[Path, Literal[20, 40]]) -> Literal[20, 40]:
+def usual_width(widths: Iterable[Width]) -> Width | None:
+    """The width of most of these logs."""
+    return next((width for width, _ in Counter(widths).most_common(1)), None)
+
+
+def common_width(widths: dict[Path, Width]) -> Width:
     """The width that all logs share; otherwise those that differ are refused by name."""
-    usual = Counter(widths.values()).most_common(1)[0][0]
+    usual = usual_width(widths.values()) or 20
     if odd := [path for path, width in widths.items() if width != usual]:
         example = next(path for path, width in widths.items() if width == usual)
         names = ", ".join(map(str, odd[:5])) + (f" and {len(odd) - 5} more" if odd[5:] else "")
@@ -107,7 +114,7 @@ def transmitters_heard(senders: Counter[str]) -> tuple[Transmitter, ...]:
     """Transmitters for a site that lists none: the regular senders, or one anonymous one."""
     least = _LEAST_SHARE * senders.total()
     addresses = sorted(a for a, count in senders.items() if a != "unknown" and count >= least)
-    if not 2 <= len(addresses) <= MAX_TRANSMITTERS:
+    if not 1 <= len(addresses) <= MAX_TRANSMITTERS or 2 * senders["unknown"] > senders.total():
         return (Transmitter(name="tx1"),)
     return tuple(Transmitter(name=f"tx{n}", address=a) for n, a in enumerate(addresses, 1))
 
@@ -116,7 +123,7 @@ def find_setup(
     listed: tuple[Transmitter, ...], logs: Iterable[tuple[Path, Packets]]
 ) -> RadioSetup | None:
     """The set-up that the reference logs show; None if none has packets."""
-    widths: dict[Path, Literal[20, 40]] = {}
+    widths: dict[Path, Width] = {}
     senders: Counter[str] = Counter()
     intervals = []
     for path, packets in logs:

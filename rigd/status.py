@@ -1,18 +1,18 @@
 """What a site has surveyed, what is weak, and what is missing."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from rigd.collect.verdict import picture_problems, radio_problems, spread_over
 from rigd.errors import EXPECTED_FAILURES, describe
-from rigd.model_store import MANIFEST_FILE, read_model
+from rigd.model_store import read_model
 from rigd.models.observation import Progress
-from rigd.radio import main_width
+from rigd.radio import Width, main_width, usual_width
+from rigd.site.config import SiteConfig
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
+from rigd.survey import as_trained
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class TakeStatus:
     point: str
     role: str
     packets: int
-    width_mhz: Literal[20, 40] | None
+    width_mhz: Width | None
     stray_packets: int  # of the other width
     frame_sets: int
     problems: list[str]
@@ -42,10 +42,10 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
     entries = site.takes()
     has_radio = any(Take(entry.path).log for entry in entries)
     takes = [_take_status(site, entry, has_radio) for entry in progress(entries, "checking")]
-    if widths := Counter(take.width_mhz for take in takes if take.width_mhz).most_common(1):
-        for take in takes:
-            if take.width_mhz not in (None, usual := widths[0][0]):
-                take.problems.append(f"{take.width_mhz} MHz wide, the other takes {usual} MHz")
+    usual = usual_width(take.width_mhz for take in takes if take.width_mhz)
+    for take in takes:
+        if take.width_mhz not in (None, usual):
+            take.problems.append(f"{take.width_mhz} MHz wide, the other takes {usual} MHz")
     covered = {(take.point, take.role) for take in takes if take.packets or take.frame_sets}
     missing = [point for point in site.points.values() if (point.id, point.role) not in covered]
     return SiteStatus(
@@ -54,12 +54,12 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
         missing_marks=[point.id for point in missing if point.role == "reference"],
         missing_test_points=[point.id for point in missing if point.role == "test"],
         takes=takes,
-        model=_model_status(model_folder, entries),
+        model=_model_status(site, model_folder, entries),
     )
 
 
 def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus:
-    take = Take(entry.path)
+    take = entry.open()
     packets = take.packets()
     usable = {number: set(take.pictures(number)) for number in take.frame_sets}
     numbers = [number for number, cameras in usable.items() if cameras]
@@ -75,8 +75,6 @@ def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus
     info = take.info
     # `collect` has judged its own takes, and knew what they were meant to hold.
     problems = [*take.warnings(), *(info.problems if info.started else judged_now())]
-    if info.point not in (None, entry.point.id):
-        problems.append(f"it was recorded as point {info.point!r}")
     width = main_width(packets) if len(packets) else None
     strays = int((packets.width_mhz != width).sum())
     return TakeStatus(
@@ -91,7 +89,13 @@ def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus
     )
 
 
-def _model_status(folder: Path, entries: list[SiteTake]) -> str:
+def _trained_part(config: SiteConfig) -> object:
+    """What a model depends on; a camera's port or a transmitter's place may change freely."""
+    cameras = [(camera.name, camera.yaw_deg, camera.fov_deg) for camera in config.cameras]
+    return config.rooms, cameras, [(t.name, t.address) for t in config.transmitters]
+
+
+def _model_status(site: Site, folder: Path, entries: list[SiteTake]) -> str:
     if not folder.exists():
         return "none yet; run `rigd train`"
     try:
@@ -99,11 +103,10 @@ def _model_status(folder: Path, entries: list[SiteTake]) -> str:
     except EXPECTED_FAILURES as error:
         return describe(error)
     reference = [entry for entry in entries if entry.role == "reference"]
-    trained_at = (folder / MANIFEST_FILE).stat().st_mtime
     is_current = (
-        {(entry.survey, entry.point.id) for entry in reference} == set(manifest.takes)
-        and {entry.point for entry in reference} == set(manifest.marks)
-        and all(entry.path.stat().st_mtime <= trained_at for entry in reference)
+        set(map(as_trained, reference)) == set(manifest.takes)
+        and {entry.point for entry in reference} >= set(manifest.marks)
+        and _trained_part(site.config) == _trained_part(manifest.site)
     )
     state = "" if is_current else "; the survey has changed since, so run `rigd train`"
     summary = f"trained {manifest.created} on {len(manifest.marks)} marks{state}"

@@ -1,11 +1,12 @@
 """A site's reference takes, as training sees them. Nothing of a test take gets past here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rigd.errors import InputError
+from rigd.model_store import TrainedTake
 from rigd.models.observation import Camera, Radio, Survey, Views, Visit
 from rigd.radio import RadioSetup, find_setup
 from rigd.site.config import CameraConfig
@@ -22,11 +23,19 @@ class Reference:
     marks: tuple[Point, ...]
     radio: RadioSetup | None
     cameras: tuple[CameraConfig, ...]
-    takes: Sequence[Take]
+    takes: Mapping[SiteTake, Take]
 
     def warnings(self) -> list[str]:
         """The files that were left out of whatever has read the survey so far."""
-        return [f"{take.path}: {warning}" for take in self.takes for warning in take.warnings()]
+        return [
+            f"{take.path}: {warning}" for take in self.takes.values() for warning in take.warnings()
+        ]
+
+
+def as_trained(entry: SiteTake) -> TrainedTake:
+    """How a model's manifest records this take."""
+    fingerprint = Take(entry.path).fingerprint()
+    return TrainedTake(survey=entry.survey, point=entry.point.id, fingerprint=fingerprint)
 
 
 def load_survey(site: Site) -> Survey:
@@ -36,7 +45,7 @@ def load_survey(site: Site) -> Survey:
 
 def load_reference(site: Site, chosen: Sequence[SiteTake]) -> Reference:
     """The chosen takes, less any that is a test take or holds nothing usable."""
-    takes = {entry: Take(entry.path) for entry in chosen if entry.role == "reference"}
+    takes = {entry: entry.open() for entry in chosen if entry.role == "reference"}
     radio = find_setup(site.config.transmitters, ((t.path, t.packets()) for t in takes.values()))
     recorded = {camera for take in takes.values() for camera in take.cameras}
     cameras = tuple(camera for camera in site.config.cameras if camera.name in recorded)
@@ -70,7 +79,7 @@ def load_reference(site: Site, chosen: Sequence[SiteTake]) -> Reference:
         visits=[_visit(index[e.point.id], e, take, radio, names) for e, take in usable.items()],
         rooms=[np.array(room.outline) for room in site.config.rooms],
     )
-    return Reference(survey, marks, radio, cameras, list(takes.values()))
+    return Reference(survey, marks, radio, cameras, takes)
 
 
 def _has_radio(take: Take, setup: RadioSetup | None) -> bool:

@@ -10,23 +10,25 @@ import structlog
 
 from rigd.atomic import fill, put_in_place, staging
 from rigd.errors import InputError
-from rigd.model_store import Manifest, StoredModel, check_replaceable
+from rigd.model_store import MANIFEST_FILE, Manifest, StoredModel
+from rigd.models.landmarks.atlas import MAP_FILE
 from rigd.models.landmarks.mapping import build_map
+from rigd.models.networks.description import DESCRIPTION_FILE, NETWORK_FILES
 from rigd.models.observation import Progress
 from rigd.site.site import Site
-from rigd.survey import Reference, load_reference
+from rigd.survey import Reference, as_trained, load_reference
 
 log = structlog.get_logger()
 
 
 def train_site(site: Site, folder: Path, seed: int, progress: Progress) -> StoredModel:
     """Train on every reference take. The folder holds its old model until the new one is whole."""
-    check_replaceable(folder)
+    _check_replaceable(folder)
     reference = load_reference(site, site.takes("reference"))
     with staging(folder) as draft:
         model = train_model(site, reference, seed, progress)
         fill(draft, model.with_manifest(), folder)
-        check_replaceable(folder)
+        _check_replaceable(folder)
         put_in_place(draft, folder)
     for warning in (*reference.warnings(), *model.manifest.notes):
         log.warning(warning)
@@ -49,11 +51,26 @@ def train_model(site: Site, reference: Reference, seed: int, progress: Progress)
         marks=reference.marks,
         cameras=tuple(camera.name for camera in reference.cameras),
         radio=reference.radio,
-        takes=tuple((v.day, reference.marks[v.mark].id) for v in reference.survey.visits),
+        takes=tuple(map(as_trained, reference.takes)),
         notes=landmarks.notes if reference.cameras else (),
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     )
     return StoredModel(manifest, files)
+
+
+def _check_replaceable(folder: Path) -> None:
+    """Training replaces the folder as a whole, so it must hold a model or nothing."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: a file, where the model's folder should go")
+    names = {entry.name for entry in folder.iterdir()} if folder.exists() else set()
+    ours = {MANIFEST_FILE, DESCRIPTION_FILE, MAP_FILE, *NETWORK_FILES.values()}
+    if names == {MANIFEST_FILE} and b'"rigd"' not in (folder / MANIFEST_FILE).read_bytes():
+        ours = set()  # a common name
+    if others := sorted(names - ours):
+        raise InputError(
+            f"{folder}: holds {others[0]}, which is no part of a model and would be lost;"
+            " move it, or give another --out"
+        )
 
 
 def require_training_extra() -> None:

@@ -195,3 +195,9 @@ def test_packets_from_a_fifo_are_recorded_and_a_second_reader_is_refused(site, t
         assert wait_for(lambda: first.poll() is not None) and first.returncode == 0
     assert log_bytes(120).startswith((site / "surveys/reference/1/csi.dat").read_bytes())
     assert Take(site / "surveys/reference/1").info.packets >= 100
+
+
+def test_a_whole_log_on_standard_input_is_recorded(site, recorded):
+    with (recorded / "csi.dat").open("rb") as log:
+        rigd("collect", "--site", site, "--point", 1, "--csi", "-", stdin=log)
+    assert (site / "surveys/reference/1/csi.dat").read_bytes() == log_bytes(200)

@@ -90,10 +90,13 @@ def test_another_take_in_the_same_place_is_never_replaced(source, tmp_path):
 
 def test_extending_a_site_keeps_its_own_columns_and_its_test_takes(source, tmp_path):
     run_import(source, "file,point,x,y,role\nc.dat,A,0.5,0,test\n")
-    (tmp_path / "site/points.csv").write_text("ID;X;Y;role;note\nA;0,5;0;test;by the door\n")
-    run_import(source, "file,point,x,y\na.dat,A,0.5,0\nb.dat,B,1.5,0\n")
+    (tmp_path / "site/points.csv").write_text("Origin: NW\nID;X;Y;role;\nA;0,5;0;test;door\n")
+    run_import(source, "file,point,x,y,role\na.dat,A,0.5,0,reference\nb.dat,B,1.5,0\n")
     site = Site.open(tmp_path / "site")
-    assert "by the door" in (site.path / "points.csv").read_text()
+    assert (site.path / "points.csv").read_text().splitlines() == [
+        *("Origin: NW", "ID;X;Y;role;;heading_deg"),
+        *("A;0,5;0;reference;door;", "B;1,5;0,0;reference;;0,0"),
+    ]
     roles = {(take.survey, take.point.id): take.role for take in site.takes()}
     assert roles == {
         ("reference", "A"): "reference",
@@ -127,3 +130,26 @@ def test_frames_come_as_files_or_as_whole_takes(source, tmp_path):
     assert [camera.yaw_deg for camera in survey.cameras] == [0, 90, 180, 270]
     assert [view is not None for view in survey.visits[0].views(0)] == [True, True, False, False]
     assert all(survey.visits[1].views(0))
+
+
+def test_a_row_without_a_role_never_turns_a_test_take_into_a_reference(source, tmp_path):
+    run_import(source, "file,point,x,y,role\nc.dat,A,0,0,test\n")
+    run_import(
+        source, "file,point,x,y,survey\na.dat,A,0,0,mon\n../site/surveys/test/A/csi.dat,B,1,0\n"
+    )
+    assert [take.role for take in Site.open(tmp_path / "site").takes()] == ["test"] * 3
+
+
+def test_a_source_that_differs_from_its_take_json_is_refused(source, tmp_path):
+    run_import(source)
+    shutil.copy(source / "d.dat", tmp_path / "site/surveys/mon/A/csi.dat")
+    done = run_import(source, "file,point,x,y\n../site/surveys/mon/A,A,0,0\n", "other", code=1)
+    assert "swapped" in done.stderr
+
+
+def test_only_reference_logs_name_the_transmitters_and_a_lone_one_keeps_its_address(source):
+    for name, senders in (("a", 1), ("b", 1), ("c", 4)):
+        (source / f"{name}.dat").write_bytes(log_bytes(40, senders))
+    run_import(source)
+    (transmitter,) = Site.open(source.parent / "site").config.transmitters
+    assert transmitter.address == "02:00:00:00:00:01"

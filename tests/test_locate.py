@@ -103,7 +103,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(model, damage, message):
 
 
 def test_training_never_replaces_a_folder_that_holds_something_else(model, tmp_path):
-    (model / "notes.txt").write_text("mine")
+    (model / "results.json").write_text("mine")
     before = contents(tmp_path)
     for out in (model, tmp_path):
         assert "would be lost" in rigd("train", "--site", DEMO_SITE, "--out", out, code=1).stderr
@@ -150,7 +150,8 @@ def test_evaluate_gives_the_figures_of_locates_own_fixes(demo_model, tmp_path):
 
 def test_evaluate_refuses_a_test_take_that_the_model_has_seen(demo_model, tmp_path):
     site = shutil.copytree(DEMO_SITE, tmp_path / "site")
-    (site / "surveys/reference/4/take.json").write_text('{"role": "test"}')
+    (site / "surveys/reference").rename(site / "surveys/monday")
+    (site / "surveys/monday/4/take.json").write_text('{"role": "test"}')
     assert "train again" in rigd("evaluate", "--site", site, "--model", demo_model, code=1).stderr
 
 

@@ -112,6 +112,17 @@ def test_a_frame_with_a_wrong_length_swallows_no_packets(too_long):
     assert (len(packets), reader.skipped["damaged_places"]) == (10, 1)
 
 
+def test_packets_are_found_inside_a_whole_run_of_false_records():
+    swallowed = log_bytes(5) + record(0xD0, b"by chance")
+    broken = (1 + len(log_bytes(5))).to_bytes(2) + b"\xc1"
+    assert len(read(broken + swallowed + b"\0\x07\x99" + log_bytes(2, first=5))[0]) == 7
+
+
+def test_a_frame_torn_by_a_power_cut_is_no_damage():
+    _, reader = read(log_bytes(2) + frame_record(1)[:20] + bytes(500))
+    assert reader.skipped.keys() == {"other_frames", "zero_tail_bytes"}
+
+
 def test_time_runs_on_through_a_wrap_and_a_restart_of_the_clock():
     clocks = [2**32 - 1000, 500, 2000, 7, 1007]
     packets, _ = read(b"".join(csi_record(n, clock) for n, clock in enumerate(clocks)))

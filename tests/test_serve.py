@@ -250,3 +250,19 @@ def test_a_replay_that_cant_be_played_is_one_message(model, tmp_path, name, caus
     assert done.stdout == "" and [
         name in line and cause in line for line in done.stderr.splitlines()
     ] == [True]
+
+
+def test_a_short_log_on_standard_input_still_gives_a_fix(model):
+    with (WALK / "csi.dat").open("rb") as log:
+        done = rigd("serve", "--model", model, "--csi", "-", "--json", stdin=log)
+    assert json_lines(done.stdout)[0]["sensors"] == ["csi"]
+
+
+def test_fixes_that_cant_be_written_are_an_error(model):
+    command = [RIGD, "serve", "--model", model, "--replay", DEMO_SITE / "surveys/between/102"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "Error: standard output: No space left on device\n",
+    )

@@ -95,6 +95,8 @@ def test_points_read_the_same_as_people_save_them(tmp_path, text):
         ("id,x,y,role,heading_deg\n1,1,5,2,5\n", "line 2: role"),
         ("id;x;y\n1;1.234,5;0\n", "line 2: x: '1.234,5' is ambiguous"),
         ("id;x;y\n1;1,5;2,5\n2;1.234;0\n", "line 3: '1.234' is ambiguous"),
+        ('id,x,y\n1,"1,200",600\n', "line 2: '1,200' is ambiguous"),
+        ("id,x,y,\n1,2,3,test\n", "unknown column 'number 4'; is it 'role'"),
         ("id,x,y\n1,nan,0\n", "line 2: x"),
         ("id,x,y\n1,2\n", "line 2: 'y' is missing"),
         ("id,x,z\n1,2,3\n", "line 1: no header with the column 'y'"),
@@ -187,9 +189,33 @@ def test_status_names_what_is_weak_and_missing(site):
     shutil.rmtree(site / "surveys/reference/3")
     (site / "surveys/reference/4/cam2_000.jpg").write_bytes(b"\xff\xd8cut")
     (site / "surveys/reference/5/csi.dat").write_bytes(log_bytes(90, senders=3))
+    (site / "surveys/reference/3").mkdir()
+    (site / "surveys/between/102/take.json").write_text("{")
+    (site / "surveys/reference/6/take.json").write_text('{"point": "7"}')
+    (site / "surveys/reference/7/photo.png").touch()
     status = json.loads(rigd("status", "--site", site, "--json").stdout)
     assert status["missing_marks"] == ["3"]
     weak = {take["point"]: take["problems"] for take in status["takes"] if take["problems"]}
     assert weak["4"] == ["cam2_000.jpg: truncated", "cam2 missing"]
+    assert "not JSON" in weak["102"][0] and "as point '7'" in weak["6"][0]
+    assert weak["7"][0].startswith("photo.png: left out")
     assert weak["5"][0].startswith("tx4 silent")
     assert "23 of 24 marks" in rigd("status", cwd=site).stdout
+
+
+def test_a_survey_on_a_disk_that_is_gone_is_an_error(site):
+    (site / "surveys/may").symlink_to("/nowhere/may")
+    assert "surveys/may: No such file" in rigd("train", "--site", site, code=1).stderr
+
+
+def test_status_knows_when_the_model_is_out_of_date(site, demo_model):
+    def is_current():
+        return "has changed" not in rigd("status", "--site", site, "--model", demo_model).stdout
+
+    assert is_current()
+    config = (site / "site.toml").read_text()
+    (site / "site.toml").write_text(config.replace("yaw_deg = 90", "yaw_deg = 80"))
+    assert not is_current()
+    (site / "site.toml").write_text(config)
+    (site / "surveys/reference/5/csi.dat").write_bytes(log_bytes(90))
+    assert not is_current()

@@ -39,10 +39,7 @@ _VALID_SELECTIONS = [
 _OUR_ADDRESSES = 2 * INJECTION_ADDRESS
 _SHORTEST_OWN_FRAME = 3 + 24 + 4
 _CRC_RESIDUE = 0x2144DF1C  # the CRC of any bytes followed by their own CRC
-
-
-def _is_intact(frame: bytes) -> bool:
-    return crc32(frame[3:]) == _CRC_RESIDUE
+_MOST_DOUBTFUL_BYTES = 2**17
 
 
 class LogReader:
@@ -55,9 +52,10 @@ class LogReader:
         self._searching = False  # after damage, until the next sound CSI record
         self._damaged_bytes = 0
         self._only_zeros = True
-        # The record before `_unread`, if nothing vouches for its length: should damage follow,
-        # the search starts inside it, as it may have swallowed good records.
+        # The records before `_unread` whose lengths nothing vouches for: should damage follow,
+        # the search starts inside them, as they may have swallowed good records.
         self._doubtful = b""
+        self._searched_again = 0  # bytes of them still ahead, which are not damage themselves
         self._own_frame = b""
         self._unusable = b""
         self._next_count: int | None = None
@@ -97,8 +95,8 @@ class LogReader:
             # What looks like a torn last record is damage if a sound one starts inside it.
             if not (damaged or (final and SOUND_HEAD.search(data, at + 1))):
                 break
-            if self._doubtful and not _is_intact(self._doubtful):
-                data, at = self._doubtful + data[at:], 0
+            if self._doubtful:
+                data, at, self._searched_again = self._doubtful + data[at:], 0, len(self._doubtful)
             self._searching, self._own_frame, self._doubtful = True, b"", b""
             self._pass_over(data[at : at + 1])
             at += 1
@@ -148,15 +146,15 @@ class LogReader:
                 break
             elif end > size:
                 break
-            elif code == FRAME_CODE:
+            elif code == FRAME_CODE and crc32(data[at + 3 : end]) == _CRC_RESIDUE:
                 frame, doubtful = data[at:end], b""
-                ours = frame[7:19] == _OUR_ADDRESSES and len(frame) >= _SHORTEST_OWN_FRAME
-                if not (ours and _is_intact(frame)):
+                if frame[7:19] != _OUR_ADDRESSES or len(frame) < _SHORTEST_OWN_FRAME:
                     self.skipped["other_frames"] += 1
-                    frame, doubtful = b"", frame
+                    frame = b""
             else:
-                self.skipped["other_records"] += 1
-                doubtful = data[at:end]
+                self.skipped["other_frames" if code == FRAME_CODE else "other_records"] += 1
+                frame = b"" if code == FRAME_CODE else frame
+                doubtful = (doubtful + data[at:end])[-_MOST_DOUBTFUL_BYTES:]
             at = end
         self._own_frame, self._doubtful, self._next_count = frame, doubtful, next_count
         return at, damaged
@@ -166,7 +164,9 @@ class LogReader:
         # A copy of the log needs it, or the gap in the count would hide the next sender.
         self._unusable = with_length(record)
 
-    def _pass_over(self, damage: bytes) -> None:
+    def _pass_over(self, searched: bytes) -> None:
+        damage = searched[self._searched_again :]
+        self._searched_again -= len(searched) - len(damage)
         self._damaged_bytes += len(damage)
         self._only_zeros = self._only_zeros and damage.count(0) == len(damage)
 
@@ -176,4 +176,5 @@ class LogReader:
         else:
             self.skipped["damaged_places"] += 1
             self.skipped["damaged_bytes"] += self._damaged_bytes
-        self._searching, self._damaged_bytes, self._only_zeros = False, 0, True
+        self._searching, self._only_zeros = False, True
+        self._damaged_bytes = self._searched_again = 0

@@ -49,9 +49,11 @@ class Sampler:
         due = now_s - self._last_sample_s >= self._idle_period_s - 1e-6
         return [self._sample(None)] if idle and due else []
 
-    def finish(self) -> list[Sample]:
-        """A last sample, for an input that ended before it gave any."""
-        return [] if self._sequence or math.isnan(self._now_s) else [self._sample(None)]
+    def sample_now(self) -> Sample:
+        """Of the packets at hand, whether or not a sample is due."""
+        if math.isnan(self._now_s):
+            self.add(Readings(0.0))
+        return self._sample(None)
 
     def _overruns_in(self, readings: Readings) -> int:
         """The driver's own queue overruns too, which shows only in the card's count."""

@@ -3,22 +3,24 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 from rigd.atomic import fill, put_in_place, staging
 from rigd.capture.source import Source
 from rigd.collect.recording import Goal, Recording, record
 from rigd.collect.verdict import picture_problems, radio_problems, spread_over
-from rigd.drivers.csi.packets import NO_PACKETS, Packets
+from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
 from rigd.errors import InputError
-from rigd.radio import main_width
+from rigd.radio import Width, main_width, usual_width
 from rigd.site.points import Point, Role
-from rigd.site.site import Site
+from rigd.site.site import SURVEYS_FOLDER, Site, take_role
 from rigd.site.take import LOG_FILE, Take, frame_file
 from rigd.site.take_info import FrameSetInfo, TakeInfo, with_info
 
 _COMPLETE_SHARE = 0.9  # of the frame sets that a camera must be in
+_LOGS_FOR_WIDTH = 7
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Collector:
                 if not redo:
                     raise InputError(f"{path} is already recorded; --redo replaces it")
                 # Recording it again must not slip a test take into training.
-                role = "test" if Take(path).info.role == "test" else role
+                role = take_role(role, path)
             source = self.source()
             goal = self._goal_for(source)
             recording = record(source, goal, self.show)
@@ -97,10 +99,10 @@ class Collector:
         if 0 < len(sets) < goal.frame_sets:
             yield f"short: {len(sets)} of {goal.frame_sets} frame sets"
 
-    def _site_width(self) -> int | None:
-        logs = (Take(path) for path in self.site.path.glob(f"surveys/*/[!.]*/{LOG_FILE}"))
-        first = next((packets for log in logs for packets in log.stream_packets()), NO_PACKETS)
-        return main_width(first) if len(first) else None
+    def _site_width(self) -> Width | None:
+        logs = (self.site.path / SURVEYS_FOLDER).glob(f"*/[!.]*/{LOG_FILE}")
+        starts = (next(Take(log).stream_packets(), None) for log in islice(logs, _LOGS_FOR_WIDTH))
+        return usual_width(main_width(packets) for packets in starts if packets)
 
     def _info(self, source: Source, recording: Recording) -> TakeInfo:
         config = self.site.config
@@ -112,7 +114,7 @@ class Collector:
             "cameras": [camera.model_dump() for camera in config.cameras],
         }
         if source.take:
-            settings["replay"] = ascii(str(source.take.path))[1:-1]
+            settings["replay"] = str(source.take.path)
         return TakeInfo(
             started=recording.started.isoformat(timespec="milliseconds"),
             duration_s=round(recording.duration_s, 3),

@@ -62,10 +62,12 @@ def missing_points(collector: Collector) -> list[Point]:
     points = [point for point in site.points.values() if point.role == "reference"]
     if collector.as_test:
         points = [point for point in site.points.values() if point.role == "test"] or points
-    if collector.survey is None:
-        done = {take.point.id for take in site.takes("test" if collector.as_test else "reference")}
-    else:
-        done = {take.point.id for take in site.takes() if take.survey == collector.survey}
+    role = "test" if collector.as_test else "reference"
+    done = {
+        take.point.id
+        for take in site.takes()
+        if (take.role == role if collector.survey is None else take.survey == collector.survey)
+    }
     return [point for point in points if point.id not in done]
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -11,7 +11,6 @@ from rigd.capture.grouping import FrameSet
 from rigd.capture.source import Source
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import BadFrame, Picture
-from rigd.drivers.rig import Readings
 from rigd.site.take import MAX_TAKE_LOG_BYTES
 
 _EXPOSURE_SETTLES_S = 2.0
@@ -50,7 +49,7 @@ class Recording:
             self.batches.append(packets)
             self.senders.update(packets.sender_counts())
 
-    def add_set(self, frame_set: FrameSet, started_s: float) -> None:
+    def add_set(self, frame_set: FrameSet, started_s: float, awaited: set[str]) -> None:
         jpegs = {}
         for frame in frame_set.frames:
             try:
@@ -58,7 +57,7 @@ class Recording:
                 jpegs[frame.camera] = frame.jpeg
             except BadFrame as error:
                 self.troubles[frame.camera] = str(error)
-        if jpegs:
+        if jpegs and awaited <= jpegs.keys():
             time_s = max(frame_set.last.time_s - started_s, 0)
             self.sets.append(StoredSet(time_s, frame_set.skew_s, jpegs))
             self.frames.update(jpegs.keys())
@@ -73,17 +72,18 @@ class Recording:
 
 def record(source: Source, goal: Goal, show: Callable[[Recording], None]) -> Recording:
     """Until the goal is met, the input ends or the time is up. Packets are kept throughout."""
-    if source.take is None:
-        _settle(source)
     cameras, recording = CameraBank(source), Recording()
     started_s = 0.0 if source.take else time.monotonic()
-    for readings in _readings(source):
+    while readings := source.rig.poll():
         recording.duration_s = readings.time_s - started_s
         recording.overruns += readings.overruns
         recording.add_packets(readings.packets)
+        # A camera's first frames are black, so a live take waits a little for whole sets.
+        settling = not (source.take or recording.sets or recording.duration_s > _EXPOSURE_SETTLES_S)
+        awaited = set(source.rig.cameras) - readings.faults.keys() if settling else set()
         for frame_set in cameras.add(readings):
             if len(recording.sets) < goal.frame_sets:
-                recording.add_set(frame_set, started_s)
+                recording.add_set(frame_set, started_s, awaited)
         recording.troubles |= cameras.troubles()
         show(recording)
         has_packets = recording.senders.total() >= goal.packets
@@ -92,29 +92,3 @@ def record(source: Source, goal: Goal, show: Callable[[Recording], None]) -> Rec
         if (has_packets and has_frames) or timed_out or recording.is_full:
             break
     return recording
-
-
-def _readings(source: Source) -> Iterator[Readings]:
-    while readings := source.rig.poll():
-        yield readings
-
-
-def _settle(source: Source) -> None:
-    """Discard what was sensed on the way to the mark, and wait for the cameras' exposure."""
-    dark = set(source.rig.cameras)
-    deadline_s = time.monotonic() + _EXPOSURE_SETTLES_S
-    for readings in _readings(source):
-        dark -= readings.faults.keys()
-        for frame in readings.frames:
-            if frame.camera in dark and _shows_something(frame.jpeg):
-                dark.remove(frame.camera)
-        if not dark or readings.time_s > deadline_s:
-            return
-
-
-def _shows_something(jpeg: bytes) -> bool:
-    try:
-        Picture(jpeg)
-    except BadFrame:
-        return False
-    return True

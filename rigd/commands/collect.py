@@ -48,7 +48,7 @@ def command(
     if not packets and not frames:
         raise click.UsageError("--packets and --frames can't both be 0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    from rigd.capture.source import open_live, open_replay
+    from rigd.capture.source import Source, open_live, open_replay
     from rigd.collect.collector import Collector
     from rigd.collect.guide import ProgressLine, collect_and_tell, guide
     from rigd.collect.recording import Goal
@@ -67,14 +67,16 @@ def command(
         # The devices stay open between takes; a replay starts anew for each.
         source = open_replay(replay, speed) if replay else open_live(opened.config, site, csi)
         stack.enter_context(closing(source.rig))
-        collector = Collector(
-            opened,
-            survey,
-            as_test,
-            goal,
-            lambda: open_replay(replay, speed) if replay else source,
-            ProgressLine(opened.config, goal),
-        )
+
+        def ready() -> Source:
+            if replay:
+                return open_replay(replay, speed)
+            if point is None:
+                source.rig.poll()  # discards what was sensed on the way to the mark
+            return source
+
+        progress = ProgressLine(opened.config, goal)
+        collector = Collector(opened, survey, as_test, goal, ready, progress)
         if point is None:
             guide(collector)
         else:

@@ -67,7 +67,7 @@ def command(
     for table in (CONFIG_FILE, POINTS_FILE):
         if (site / table).exists():
             raise InputError(f"{site / table} already exists; not overwriting it")
-    name = name or site.resolve().name or "site"
+    name = name or create.name_after(site)
     if len(name) > 200 or not name.isprintable():
         raise InputError("--name: give at most 200 printable characters")
     config = SiteConfig(
@@ -80,8 +80,10 @@ def command(
     )
     marks = create.grid_of_marks(config.rooms, spacing)
     text = create.config_text(config)
-    if not transmitters:
-        text += '\n[radio]\nsource = "none"\n'
+    radio = (
+        "# channel = 36  # the transmitters' Wi-Fi channel" if transmitters else 'source = "none"'
+    )
+    text += f"\n[radio]\n{radio}\n"
     if cameras:
         text += create.evenly_spread_cameras([f"cam{n}" for n in range(cameras)])
     make_folder(site)

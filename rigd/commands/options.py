@@ -11,8 +11,18 @@ from rigd.methods import METHODS
 
 Verb = TypeVar("Verb", bound=Callable[..., None])
 
+
+class _TextPath(click.Path):
+    """Paths go into JSON messages and files, so they must be text."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if (shown := click.format_filename(value)) != str(value):
+            raise click.ClickException(f"{shown}: the name is not valid UTF-8; rename it")
+        return super().convert(value, param, ctx)
+
+
 # Unchecked by click: a path that does not exist is bad input (exit 1), not wrong usage (exit 2).
-PATH = click.Path(path_type=Path, readable=False)
+PATH = _TextPath(path_type=Path, readable=False)
 
 
 class FiniteRange(click.FloatRange):

@@ -43,17 +43,19 @@ def capture(job: Job, reporter: Reporter) -> None:
 def _send_samples(source: Source, work: CaptureJob, samples: Socket, reporter: Reporter) -> None:
     """Until the input ends."""
     sampler = Sampler(source, work.window_s, work.idle_period_s)
+    sent = False
     with closing(source.rig):
-        while True:
-            readings = source.rig.poll()
-            for sample in sampler.add(readings) if readings else sampler.finish():
+        while readings := source.rig.poll():
+            for sample in sampler.add(readings):
                 if not work.speed:
                     _wait_for_room(samples, reporter)
                 with suppress(zmq.Again):  # inference counts the gap
                     samples.send_multipart(sample.to_message(), zmq.NOBLOCK)
+                    sent = True
             reporter.beat()
-            if readings is None:
-                return
+    if not sent:  # the input ended before a sample was due, or before the model had loaded
+        _wait_for_room(samples, reporter)
+        samples.send_multipart(sampler.sample_now().to_message())
 
 
 def _wait_for_room(samples: Socket, reporter: Reporter) -> None:

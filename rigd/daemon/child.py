@@ -9,7 +9,7 @@ from typing import Literal
 from rigd.daemon.messages import JOB_VARIABLE, Job
 
 _SILENT_UNTIL_DOWN_S = 0.7  # fixes say so
-_SILENT_UNTIL_HUNG_S = 2.0  # it is killed
+_SILENT_UNTIL_HUNG_S = 1.5  # it is killed; doubled while that repeats, as it may just be slow
 _MAY_START_FOR_S = 60.0
 _FIRST_BACK_OFF_S, _LONGEST_BACK_OFF_S = 0.05, 10.0
 _STEADY_AFTER_S = 3.0  # then its earlier failures are forgiven
@@ -28,7 +28,7 @@ class Child:
         self._process: subprocess.Popen[bytes] | None = None
         self._started_s = self._start_at_s = 0.0
         self._heard_s: float | None = None
-        self._back_off_s = _FIRST_BACK_OFF_S
+        self._back_off_s, self._patience_s = _FIRST_BACK_OFF_S, _SILENT_UNTIL_HUNG_S
         self._cause = ""
 
     @property
@@ -46,6 +46,8 @@ class Child:
         self._heard_s, self.has_been_up, self._cause = now_s, True, ""
         if now_s - self._started_s > _STEADY_AFTER_S:
             self._back_off_s = _FIRST_BACK_OFF_S
+        if now_s - self._started_s > _MAY_START_FOR_S:
+            self._patience_s = _SILENT_UNTIL_HUNG_S
 
     def excuse(self, seconds: float) -> None:
         """The supervisor itself stood still this long, so the silence is not the child's."""
@@ -63,11 +65,13 @@ class Child:
             return f"killed by signal {-code}" if code < 0 else f"exited with code {code}"
         if self._heard_s is None:
             return "did not start" if now_s - self._started_s > _MAY_START_FOR_S else None
-        return "hung" if now_s - self._heard_s > _SILENT_UNTIL_HUNG_S else None
+        return "hung" if now_s - self._heard_s > self._patience_s else None
 
     def restart_later(self, cause: str, now_s: float) -> float:
         """Returns the wait, which doubles with each failure in a row."""
         self.stop()
+        if cause == "hung":
+            self._patience_s = min(2 * self._patience_s, _MAY_START_FOR_S)
         wait_s, self._cause = self._back_off_s, cause
         self._start_at_s = now_s + wait_s
         self._back_off_s = min(2 * wait_s, _LONGEST_BACK_OFF_S)
@@ -88,7 +92,7 @@ class Child:
         environment[JOB_VARIABLE] = self._job().model_dump_json()
         module = f"rigd.daemon.{self.name}"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, "--for-serve", str(os.getpid())],
+            [sys.executable, "-P", "-m", module, "of rigd serve, process", str(os.getpid())],
             env=environment,
             stdout=sys.stderr,
             pass_fds=self._descriptors,

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from rigd.daemon.messages import CaptureJob, InferenceJob
 from rigd.daemon.model_handover import offer_model
-from rigd.floor import Floor, floor_of
+from rigd.floor import Floor, floor_with
 from rigd.model_store import read_model
 from rigd.site.config import CONFIG_FILE
 from rigd.site.site import Site
@@ -42,13 +42,13 @@ def read_plan(request: Request) -> Plan:
     """Devices and the floor plan come from the site, if it is at hand; all else from the model."""
     model = read_model(request.model)
     manifest, radio = model.manifest, model.manifest.radio
-    trained = Counter(point for _, point in manifest.takes)
+    known = {mark.id for mark in manifest.marks}
+    trained = Counter(take.point for take in manifest.takes if take.point in known)
     floor = Floor(manifest.site.model_copy(update={"floor_plan": None}), manifest.marks, trained)
     if request.site and (request.site / CONFIG_FILE).exists():
-        current = floor_of(Site.open(request.site))
-        known = {mark.id for mark in manifest.marks}
+        current = floor_with(Site.open(request.site), trained)
         unsurveyed = (mark for mark in current.marks if mark.id not in known)
-        floor = replace(current, marks=(*manifest.marks, *unsurveyed), takes=trained)
+        floor = replace(current, marks=(*manifest.marks, *unsurveyed))
     devices = floor.config.model_copy(
         update={
             "rooms": (),

@@ -16,8 +16,7 @@ from rigd.models.baselines import fit_baseline
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation, Progress
 from rigd.site.site import Site, SiteTake
-from rigd.site.take import Take
-from rigd.survey import Reference, load_reference
+from rigd.survey import Reference, as_trained, load_reference
 from rigd.training import require_training_extra, train_model
 
 Estimator = Callable[[Observation], Estimate]
@@ -34,26 +33,28 @@ def evaluate_site(
     if not (tests := site.takes("test")):
         return _leave_marks_out(site, methods, progress)
     model = Model.load(model_folder)
-    trained_on = set(model.manifest.takes)
-    if model.manifest.site.name == site.config.name:
-        for take in tests:
-            if (take.survey, take.point.id) in trained_on:
-                raise InputError(
-                    f"{take.path}: a test take now, but {model_folder} was trained on it;"
-                    " train again first"
-                )
-    reference = None
-    if set(methods) - set(METHODS):
-        seen = [t for t in site.takes("reference") if (t.survey, t.point.id) in trained_on]
-        reference = _same_reference(site, seen, model)
-    estimators = _estimators(model, reference, methods, progress)
-    return Evaluation(
-        floor_of(site),
-        "test takes",
-        f"{len(tests)} test takes, located by a model of {len(model.manifest.marks)} marks that"
-        " has seen none of them.",
-        _outcomes(site, model, estimators, tests, progress),
+    trained_on = {take.fingerprint for take in model.manifest.takes}
+    prints = {take: as_trained(take).fingerprint for take in site.takes()}
+    seen = [take for take in prints if take.role == "reference" and prints[take] in trained_on]
+    copies = [take for take in tests if prints[take] in trained_on]
+    for take in copies:
+        if prints[take] not in map(prints.get, seen):
+            raise InputError(
+                f"{take.path}: a test take now, but {model_folder} was trained on it;"
+                " train again first"
+            )
+    explanation = (
+        f"{len(tests)} test takes, located by a model of {len(model.manifest.marks)} marks"
     )
+    explanation += (
+        f". BEWARE: {len(copies)} of them are copies of takes that it was trained on."
+        if copies
+        else " that has seen none of them."
+    )
+    reference = _same_reference(site, seen, model) if set(methods) - set(METHODS) else None
+    estimators = _estimators(model, reference, methods, progress)
+    outcomes = _outcomes(site, model, estimators, tests, progress)
+    return Evaluation(floor_of(site), "test takes", explanation, outcomes)
 
 
 def _leave_marks_out(site: Site, methods: Sequence[str], progress: Progress) -> Evaluation:
@@ -120,7 +121,7 @@ def _outcomes(
 ) -> list[Outcome]:
     outcomes = []
     for entry in progress(takes, "locating"):
-        take, truth = Take(entry.path), entry.point
+        take, truth = entry.open(), entry.point
         reading = model.read_take(take)
         for warning in take.warnings():
             log.warning(f"{entry.path}: {warning}")

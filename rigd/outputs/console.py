@@ -49,6 +49,8 @@ class Console:
         self._writer.join(_FLUSH_S)
         while self._writer.is_alive() and self._should_wait():
             self._writer.join(0.1)
+        if self._failure:
+            raise self._failure
 
     def _put(self, line: bytes, timeout_s: float) -> None:
         while self._lines.full() and self._writer.is_alive() and self._should_wait():

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from rigd.errors import InputError
@@ -11,6 +12,11 @@ from rigd.site.points import MAX_MARKS, Point
 from rigd.site.table import table_text
 
 _WALL_CLEARANCE_M = 0.5  # the trolley must fit
+
+
+def name_after(folder: Path) -> str:
+    """A new site's name."""
+    return "".join(filter(str.isprintable, folder.resolve().name))[:200] or "site"
 
 
 def config_text(config: SiteConfig) -> str:
@@ -37,7 +43,7 @@ def evenly_spread_cameras(names: Sequence[str]) -> str:
 
 def points_text(points: Iterable[Point]) -> str:
     """`points.csv`."""
-    return table_text(list(Point.model_fields), [point.model_dump() for point in points])
+    return table_text([list(Point.model_fields), *(list(p.model_dump().values()) for p in points)])
 
 
 def grid_of_marks(rooms: Sequence[Room], spacing_m: float) -> list[Point]:

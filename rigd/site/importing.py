@@ -4,24 +4,29 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import structlog
 
 from rigd.atomic import fill, put_in_place, staging, write_file
 from rigd.drivers.csi.logfile import read_log
 from rigd.drivers.csi.reader import LogReader
-from rigd.drivers.jpeg import MAX_JPEG_BYTES, BadFrame, Picture
+from rigd.drivers.jpeg import BadFrame, Picture
 from rigd.errors import InputError
 from rigd.models.observation import Progress
-from rigd.radio import common_width, main_width, transmitters_heard
+from rigd.radio import Width, common_width, main_width, transmitters_heard
 from rigd.site.config import CONFIG_FILE, MAX_CAMERAS, SiteConfig
-from rigd.site.create import config_text, evenly_spread_cameras, points_text
+from rigd.site.create import config_text, evenly_spread_cameras, name_after, points_text
 from rigd.site.manifest import PlannedTake, read_manifest
-from rigd.site.points import POINTS_FILE, Point, check_point_limits, read_points_table
-from rigd.site.site import SURVEYS_FOLDER, Site
-from rigd.site.table import table_text
-from rigd.site.take import LOG_FILE, Take, check_log_size, parse_frame_file
+from rigd.site.points import POINTS_FILE, Point, Role, check_point_limits, read_points_table
+from rigd.site.site import SURVEYS_FOLDER, Site, take_role
+from rigd.site.take import (
+    LOG_FILE,
+    Take,
+    check_log_size,
+    check_unchanged,
+    parse_frame_file,
+    read_frame,
+)
 from rigd.site.take_info import INFO_FILE, TakeInfo, read_info, with_info
 from rigd.site.text import read_text
 
@@ -32,7 +37,7 @@ log = structlog.get_logger()
 class _Seen:
     """What the takes show of the rig."""
 
-    widths: dict[Path, Literal[20, 40]] = field(default_factory=dict)
+    widths: dict[Path, Width] = field(default_factory=dict)
     senders: Counter[str] = field(default_factory=Counter)
     cameras: set[str] = field(default_factory=set)
     strays: int = 0
@@ -50,12 +55,12 @@ def import_manifest(manifest: Path, folder: Path, progress: Progress) -> tuple[i
         _check_existing(site, points, seen)
 
     # A new site is built beside its place, and appears in one step.
-    with staging(folder / "import" if folder.is_dir() else folder) as draft:
+    with staging(folder, inside=folder.is_dir()) as draft:
         added = []
         for take in progress(planned, "importing"):
             place = Path(SURVEYS_FOLDER, take.survey, take.point)
             files = _take_files(take, seen)
-            if (folder / place).exists():
+            if any((folder / place).glob("*")):
                 _check_same(take, files, folder / place, site)
             else:
                 fill(draft / place, files, folder / place)
@@ -70,10 +75,10 @@ def import_manifest(manifest: Path, folder: Path, progress: Progress) -> tuple[i
             for name, content in tables.items():
                 write_file(folder / name, content)
             for place in added:
-                put_in_place(draft / place, folder / place)
+                put_in_place(draft / place, folder / place, replace=False)
         else:
             fill(draft, tables, folder)
-            put_in_place(draft, folder)
+            put_in_place(draft, folder, replace=False)
     return len(added), len(planned) - len(added)
 
 
@@ -90,36 +95,44 @@ def _check_existing(site: Site, points: dict[str, Point], seen: _Seen) -> None:
 
 
 def _take_files(take: PlannedTake, seen: _Seen) -> dict[str, bytes]:
+    # A take that was recorded by rigd keeps its times and its verdict.
+    info = read_info(take.folder) if take.folder else TakeInfo()
+    known: dict[str, object] = {"role": take.role, "point": take.point, "survey": take.survey}
+    infos = {folder: read_info(folder) for folder in {s.parent for s in take.sources.values()}}
     files: dict[str, bytes] = {}
-    info = TakeInfo(role=take.role, point=take.point, survey=take.survey)
     for name, source in take.sources.items():
+        check_unchanged(source, infos[source.parent])
         if name == LOG_FILE:
-            check_log_size(source)
-            reader = LogReader()
-            packets = read_log(source, reader)
-            files[name] = packets.to_log()  # without the neighbours' frames
-            seen.widths[source] = main_width(packets)
-            strays = int((packets.width_mhz != seen.widths[source]).sum())
-            seen.strays += strays
-            seen.senders.update(packets.sender_counts())
-            if places := reader.skipped["damaged_places"]:
-                log.warning(f"{source}: damaged in {places} places, which are skipped")
-            counts = {
-                "packets": len(packets),
-                "senders": packets.sender_counts(),
-                "skipped": dict(reader.skipped + Counter(other_width=strays)),
-                "duration_s": round(float(packets.steps_s().sum()), 3),
-            }
-            info = info.model_copy(update=counts)
+            files[name], counts = _log(source, take.role, seen)
+            known |= {} if info.started else counts
         else:
             files[name] = _frame(source)
     seen.cameras |= {frame[0] for name in files if (frame := parse_frame_file(name))}
-    return with_info(files, info)
+    return with_info(files, info.model_copy(update=known))
+
+
+def _log(source: Path, role: Role, seen: _Seen) -> tuple[bytes, dict[str, object]]:
+    """A copy without the neighbours' frames, and its counts for `take.json`."""
+    check_log_size(source)
+    reader = LogReader()
+    packets = read_log(source, reader)
+    seen.widths[source] = main_width(packets)
+    strays = int((packets.width_mhz != seen.widths[source]).sum())
+    seen.strays += strays
+    if role == "reference":
+        seen.senders.update(packets.sender_counts())
+    if places := reader.skipped["damaged_places"]:
+        log.warning(f"{source}: damaged in {places} places, which are skipped")
+    return packets.to_log(), {
+        "packets": len(packets),
+        "senders": packets.sender_counts(),
+        "skipped": dict(reader.skipped + Counter(other_width=strays)),
+        "duration_s": round(float(packets.steps_s().sum()), 3),
+    }
 
 
 def _frame(source: Path) -> bytes:
-    with source.open("rb") as file:
-        data = file.read(min(source.stat().st_size, MAX_JPEG_BYTES + 1))
+    data = read_frame(source)
     try:
         Picture(data)
     except BadFrame as error:
@@ -130,8 +143,7 @@ def _frame(source: Path) -> bytes:
 def _check_same(take: PlannedTake, files: dict[str, bytes], place: Path, site: Site | None) -> None:
     """A second run finds its own takes; anything else in their place is never replaced."""
     point = site.points.get(take.point) if site else None
-    role = "test" if point and point.role == "test" else read_info(place).role or "reference"
-    same = role == take.role and all(
+    same = take_role(point.role if point else "reference", place) == take.role and all(
         (place / name).is_file()
         and ((place / name).read_bytes() == content or (place / name).samefile(take.sources[name]))
         for name, content in files.items()
@@ -153,8 +165,8 @@ def _tables(
         tables[POINTS_FILE] = points_text(points.values())
         transmitters = transmitters_heard(seen.senders)
         config = SiteConfig(
-            name=folder.resolve().name or "site",
-            transmitters=transmitters if len(transmitters) > 1 else (),
+            name=name_after(folder),
+            transmitters=transmitters if transmitters[0].address else (),
         )
         tables[CONFIG_FILE] = config_text(config)
     elif points != site.points:
@@ -176,8 +188,9 @@ def _tables(
 
 
 def _extended_points(path: Path, points: Iterable[Point]) -> str:
-    """The user's table with the new points and roles; their own columns stay."""
+    """The user's table with the new points and roles. What they typed stays."""
     table = read_points_table(path)
     typed = {cells["id"]: cells for cells in table.rows.values()}
-    columns = list(dict.fromkeys([*table.columns, *Point.model_fields]))
-    return table_text(columns, [{**typed.get(p.id, {}), **p.model_dump()} for p in points])
+    return table.text_with(
+        [{**typed[p.id], "role": p.role} if p.id in typed else p.model_dump() for p in points]
+    )

@@ -6,9 +6,9 @@ from pathlib import Path
 from rigd.errors import InputError
 from rigd.site.config import Strict
 from rigd.site.points import Coordinate, Point, Role
+from rigd.site.site import take_role
 from rigd.site.table import Number, read_table
 from rigd.site.take import LOG_FILE, Take, frame_file, parse_frame_file
-from rigd.site.take_info import read_info
 from rigd.site.text import Name, check_name
 
 # Two rows mean the same place if they agree this well.
@@ -21,7 +21,7 @@ class ManifestRow(Strict):
     x: Coordinate
     y: Coordinate
     survey: Name | None = None
-    role: Role = "reference"
+    role: Role | None = None
     heading_deg: Number | None = None
     camera: Name | None = None
 
@@ -33,6 +33,7 @@ class PlannedTake:
     role: Role
     where: str  # its first row, for messages
     sources: dict[str, Path] = field(default_factory=dict)  # by name in the take
+    folder: Path | None = None  # if it is a take already
 
 
 def read_manifest(
@@ -46,7 +47,8 @@ def read_manifest(
     for line, row in table.parse(ManifestRow).items():
         where = table.where(line)
         source = _source(path.parent, row.file, where)
-        role = "test" if source.is_dir() and read_info(source).role == "test" else row.role
+        stated = row.role or (known[row.point].role if row.point in known else "reference")
+        role = take_role(stated, source if source.is_dir() else source.parent)
         if roles.setdefault(source.resolve(), role) != role:
             raise InputError(f"{where}: {row.file} is listed both as reference and as test")
         survey = row.survey or role
@@ -73,7 +75,7 @@ def _source(folder: Path, typed: str, where: str) -> Path:
 
 def _add_files(take: PlannedTake, source: Path, camera: str | None, where: str) -> None:
     if source.is_dir():
-        folder = Take(source)
+        folder, take.folder = Take(source), source
         files = {LOG_FILE: folder.log} if folder.log else {}
         for number, frames in folder.frame_sets.items():
             files |= {frame_file(cam, number): source / name for cam, name in frames.items()}

@@ -1,6 +1,8 @@
 """A site's folder: where everything lies, and which takes it holds."""
 
+import os
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +11,11 @@ from typing import Self
 import structlog
 
 from rigd.atomic import restore_interrupted
-from rigd.errors import InputError
+from rigd.errors import InputError, describe
 from rigd.site.config import CONFIG_FILE, SiteConfig, read_config
 from rigd.site.points import POINTS_FILE, Point, Role, read_points
-from rigd.site.take_info import read_info
+from rigd.site.take import Take
+from rigd.site.take_info import INFO_FILE, read_info
 from rigd.site.text import check_name
 
 SURVEYS_FOLDER = "surveys"
@@ -27,6 +30,19 @@ class SiteTake:
     point: Point
     role: Role
     path: Path
+    doubt: str | None = None  # why its role is unknown; it then counts as a test take
+
+    def open(self) -> Take:
+        """With a problem noted if it lies in another point's folder."""
+        take = Take(self.path)
+        if take.info.point not in (None, self.point.id):
+            take.problems[INFO_FILE] = f"it was recorded as point {take.info.point!r}"
+        return take
+
+
+def take_role(point_role: Role, folder: Path) -> Role:
+    """The one rule: a take is a test take if its point or its own `take.json` says so."""
+    return "test" if "test" in (point_role, read_info(folder).role) else "reference"
 
 
 @dataclass(frozen=True)
@@ -53,25 +69,36 @@ class Site:
             raise InputError(str(error)) from None
 
     def takes(self, role: Role | None = None) -> list[SiteTake]:
-        """The takes, or those of one role, by survey and then in the order of the points."""
+        """The takes by survey, then in the order of the points.
+
+        Those of one role are given only if no take's role is in doubt.
+        """
         order = {name: index for index, name in enumerate(self.points)}
         takes = []
         for survey in sorted(_folders(self.path / SURVEYS_FOLDER), key=_natural_order):
             restore_interrupted(survey)
             for folder in sorted(_folders(survey), key=lambda f: order.get(f.name, -1)):
-                if point := self.points.get(folder.name):
-                    is_test = "test" in (point.role, read_info(folder).role)
-                    takes.append(
-                        SiteTake(survey.name, point, "test" if is_test else "reference", folder)
-                    )
-                else:
+                if folder.name not in self.points:
                     log.warning(f"{folder} is left out: {POINTS_FILE} has no id {folder.name!r}")
+                elif any(folder.iterdir()):
+                    takes.append(_site_take(survey.name, self.points[folder.name], folder))
+        if role and (doubt := next((take.doubt for take in takes if take.doubt), None)):
+            raise InputError(doubt)
         return [take for take in takes if role in (None, take.role)]
 
 
+def _site_take(survey: str, point: Point, folder: Path) -> SiteTake:
+    try:
+        return SiteTake(survey, point, take_role(point.role, folder), folder)
+    except (InputError, OSError) as error:
+        return SiteTake(survey, point, "test", folder, describe(error))
+
+
 def _folders(parent: Path) -> Iterator[Path]:
-    """Hidden ones are unfinished work."""
-    return (path for path in parent.glob("[!.]*") if path.is_dir())
+    """Hidden ones are unfinished work. One that can't be reached is an error, not an absence."""
+    for path in parent.iterdir() if os.path.lexists(parent) else ():
+        if not path.name.startswith(".") and stat.S_ISDIR(path.stat().st_mode):
+            yield path
 
 
 def _natural_order(path: Path) -> str:

@@ -4,6 +4,7 @@ import csv
 import difflib
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -40,7 +41,10 @@ class Table:
     """A table's cells as text, by line number and lower-case column name."""
 
     path: Path
+    separator: str
+    title: str  # what stands above the header
     header_line: int
+    header: Sequence[str]  # as typed
     columns: Sequence[str]
     rows: Mapping[int, Mapping[str, str]]
 
@@ -59,6 +63,19 @@ class Table:
                 raise InputError(f"{self.where(line)}: {explain(error.errors()[0])}") from None
         return parsed
 
+    def text_with(self, rows: Sequence[Mapping[str, object]]) -> str:
+        """The file with these rows for its own, in its own style and with any new columns."""
+        columns = list(dict.fromkeys([*self.columns, *(name for row in rows for name in row)]))
+        cells = [cell for row in self.rows.values() for cell in row.values()]
+        mark = "," if any(re.fullmatch(r"-?\d+,\d+", cell) for cell in cells) else "."
+
+        def as_typed(value: object) -> object:
+            return str(value).replace(".", mark) if isinstance(value, float) else value
+
+        header = [*self.header, *columns[len(self.header) :]]
+        body = [[as_typed(row.get(name, "")) for name in columns] for row in rows]
+        return self.title + table_text([header, *body], self.separator)
+
     def where(self, line: int) -> str:
         """The start of a message about a row."""
         return f"{self.path}, line {line}"
@@ -66,7 +83,7 @@ class Table:
     def _check_extra_columns(self, known: Sequence[str]) -> None:
         absent = [name for name in known if name not in self.columns]
         for column in self.columns:
-            if column in known:
+            if column in known or not any(row.get(column) for row in self.rows.values()):
                 continue
             meant = difflib.get_close_matches(column, absent, n=1)
             # Roles under another heading, if ignored, would put test takes into training.
@@ -78,17 +95,22 @@ class Table:
             log.warning(f"{self.path}: column {column!r} is ignored")
 
     def _check_decimal_marks(self, numeric: Sequence[str]) -> None:
-        """Among decimal commas, 1.234 may be a thousand and more; and the other way round."""
+        """1,200 is a decimal number only where the rest of the file leaves no doubt."""
         cells = [(line, row.get(name, "")) for line, row in self.rows.items() for name in numeric]
-        if any("," in cell for _, cell in cells) and any("." in cell for _, cell in cells):
-            grouped = [c for c in cells if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", c[1])]
-            rarer = min(",.", key=lambda mark: sum(mark in cell for _, cell in cells))
-            for line, cell in grouped:
-                if rarer in cell:
-                    raise InputError(
-                        f"{self.where(line)}: {cell!r} is ambiguous, as the file has both decimal"
-                        " commas and points; use one of them throughout"
-                    )
+        grouped = [c for c in cells if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", c[1])]
+        marks = Counter(mark for _, cell in cells for mark in ",." if mark in cell)
+        if len(marks) == 2:
+            doubtful = min(marks, key=marks.__getitem__)
+        elif self.separator == "," and marks[","] == sum("," in cell for _, cell in grouped):
+            doubtful = ","
+        else:
+            return
+        for line, cell in grouped:
+            if doubtful in cell:
+                raise InputError(
+                    f"{self.where(line)}: {cell!r} is ambiguous, as {doubtful!r} may separate"
+                    " thousands here; write every number with a decimal point"
+                )
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
@@ -98,9 +120,14 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     for separator in _SEPARATORS:
         rows = _filled_rows(path, text, separator)
         for line, cells in islice(rows, _ROWS_ABOVE_HEADER):
-            header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
+            header = [
+                re.sub(r"[\s-]+", "_", cell.lower()) or f"number {n}"
+                for n, cell in enumerate(cells, 1)
+            ]
             if set(required) <= set(header):
-                return _table_below(path, line, header, rows)
+                title = "".join(islice(io.StringIO(text, newline=None), line - 1))
+                body = _rows_below(path, line, header, rows)
+                return Table(path, separator, title, line, cells, header, body)
             if len(set(required) & set(header)) > len(set(required) & set(closest[1])):
                 closest = line, header
     line, header = closest
@@ -109,12 +136,10 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     raise InputError(f"{path}, line {line}: no header with the column {missing}{found}")
 
 
-def table_text(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
-    """A plain comma-separated table."""
+def table_text(rows: Sequence[Sequence[object]], separator: str = ",") -> str:
+    """The first row is the header."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, columns, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
@@ -128,29 +153,28 @@ def _filled_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, l
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
-def _table_below(
-    path: Path, header_line: int, header: list[str], rows: Iterator[tuple[int, list[str]]]
-) -> Table:
-    columns = [name for name in header if name]
+def _rows_below(
+    path: Path, header_line: int, columns: list[str], rows: Iterator[tuple[int, list[str]]]
+) -> dict[int, dict[str, str]]:
     if len(set(columns)) < len(columns):
         twice = max(columns, key=columns.count)
         raise InputError(f"{path}, line {header_line}: the column {twice!r} stands twice")
     found: dict[int, dict[str, str]] = {}
     for line, cells in rows:
-        if any(cells[len(header) :]):
+        if any(cells[len(columns) :]):
             raise InputError(
-                f"{path}, line {line}: {len(cells)} cells under {len(header)} columns; decimal"
+                f"{path}, line {line}: {len(cells)} cells under {len(columns)} columns; decimal"
                 " commas need semicolons between the cells"
             )
         # An open quotation mark takes the rows below it into its cell.
-        if any("\n" in cell and _looks_like_a_row(cell, len(columns)) for cell in cells):
+        if any("\n" in cell and _looks_like_a_row(cell) for cell in cells):
             raise InputError(f"{path}, line {line}: a quotation mark above is not closed")
         if len(found) == MAX_ROWS:
             raise InputError(f"{path}: more than the limit of {MAX_ROWS} rows")
-        found[line] = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-    return Table(path, header_line, columns, found)
+        found[line] = dict(zip(columns, cells, strict=False))
+    return found
 
 
-def _looks_like_a_row(cell: str, columns: int) -> bool:
+def _looks_like_a_row(cell: str) -> bool:
     last_line = cell.splitlines()[-1]
-    return any(last_line.count(separator) >= columns - 1 for separator in _SEPARATORS)
+    return any(last_line.count(separator) >= 2 for separator in _SEPARATORS)

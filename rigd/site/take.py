@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.errors import DriverError
 from rigd.drivers.jpeg import MAX_JPEG_BYTES, BadFrame, Picture
 from rigd.errors import InputError, describe
-from rigd.site.take_info import TakeInfo, read_info
+from rigd.site.take_info import INFO_FILE, TakeInfo, read_info
 
 LOG_FILE = "csi.dat"
 MAX_TAKE_LOG_BYTES = 256 * 2**20  # a quarter of an hour at the rig's full rate
-_FRAME_FILE = re.compile(r"([^.].*)_(\d{1,9})\.jpe?g", re.IGNORECASE)
+_FRAME_FILE = re.compile(r"([^.].*)_(\d{1,19})\.jpe?g", re.IGNORECASE)
+_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic")
 _CHANGED = "not the file that take.json describes: cut, changed or swapped"
 
 
@@ -42,6 +44,23 @@ def check_log_size(log: Path) -> None:
         )
 
 
+def read_frame(path: Path) -> bytes:
+    """A frame's bytes; of a huge file, just enough for `Picture` to refuse it."""
+    with path.open("rb") as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, MAX_JPEG_BYTES + 1))
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_unchanged(path: Path, info: TakeInfo) -> None:
+    """Refuse a file that differs from the checksum in its take's `take.json`."""
+    if path.name in info.sha256 and file_sha256(path) != info.sha256[path.name]:
+        raise DriverError(f"{path}: {_CHANGED}")
+
+
 class Take:
     """Unusable files are left out, and `problems` gathers them as they are met."""
 
@@ -59,7 +78,7 @@ class Take:
         try:
             info = read_info(self.path) if self.path.is_dir() else TakeInfo()
         except (InputError, OSError) as error:
-            self._note(self.path / "take.json", error)
+            self._note(self.path / INFO_FILE, error)
             return TakeInfo()
         self.problems |= dict.fromkeys(info.sha256.keys() - self._file_names, "missing")
         return info
@@ -71,6 +90,8 @@ class Take:
         for name in sorted(self._file_names):
             if parsed := parse_frame_file(name):
                 sets.setdefault(parsed[1], {})[parsed[0]] = name
+            elif name.lower().endswith(_IMAGE_SUFFIXES) and not name.startswith("."):
+                self.problems[name] = "left out, as a frame is a JPEG named like cam0_000.jpg"
         return dict(sorted(sets.items()))
 
     @property
@@ -84,10 +105,7 @@ class Take:
             return
         reader = LogReader()
         try:
-            if expected := self.info.sha256.get(self.log.name):
-                with self.log.open("rb") as file:
-                    if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                        raise DriverError(_CHANGED)
+            check_unchanged(self.log, self.info)
             yield from stream_log(self.log, reader)
         except (DriverError, OSError) as error:
             self._note(self.log, error)
@@ -105,15 +123,11 @@ class Take:
     def jpeg(self, name: str) -> bytes | None:
         """A frame's bytes as recorded, if they are there."""
         try:
-            with (self.path / name).open("rb") as file:
-                data = file.read(min(os.fstat(file.fileno()).st_size, MAX_JPEG_BYTES + 1))
-            expected = self.info.sha256.get(name)
-            if expected and hashlib.sha256(data).hexdigest() != expected:
-                raise BadFrame(_CHANGED)
-        except (BadFrame, OSError) as error:
+            check_unchanged(self.path / name, self.info)
+            return read_frame(self.path / name)
+        except (DriverError, OSError) as error:
             self._note(self.path / name, error)
             return None
-        return data
 
     def pictures(self, number: int) -> dict[str, Picture]:
         """One frame set's usable pictures, by camera."""
@@ -125,6 +139,15 @@ class Take:
             except BadFrame as error:
                 self._note(self.path / name, error)
         return pictures
+
+    def fingerprint(self) -> str:
+        """Tells recordings apart wherever they lie: by the log, first frames and frame count."""
+        digest = hashlib.sha256(b"%d" % sum(map(len, self.frame_sets.values())))
+        first_frames = next(iter(self.frame_sets.values()), {}).values()
+        for path in filter(None, (self.log, *(self.path / name for name in first_frames))):
+            with suppress(OSError):  # whoever reads the file reports it
+                digest.update(file_sha256(path).encode())
+        return digest.hexdigest()[:32]
 
     def warnings(self) -> list[str]:
         """`problems` as sentences."""
