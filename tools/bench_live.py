@@ -1,6 +1,6 @@
 """Measure the live rig's processor time at full rate, and how soon it notices a camera's faults.
 
-    python -m tools.benchmark_live
+    python -m tools.bench_live
 
 Another process sends 800 packets a second over a netlink socket. The four cameras are stand-ins
 that copy a 60 kB frame 30 times a second, so OpenCV's and the kernel's share is not counted.
