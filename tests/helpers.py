@@ -1,6 +1,7 @@
 """Run rigd as a user does, and build logs byte by byte."""
 
 import json
+import socket
 import struct
 import subprocess
 import sys
@@ -37,6 +38,11 @@ def wait_for(condition, timeout=30):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def record(code, body):

@@ -18,7 +18,7 @@ import zmq
 
 from rigd import Subscription
 from rigd.bus.directory import find_daemon
-from tests.helpers import DEMO_SITE, RIGD, jpeg_of, json_lines, log_bytes, rigd, wait_for
+from tests.helpers import DEMO_SITE, RIGD, free_port, jpeg_of, json_lines, log_bytes, rigd, wait_for
 
 WALK = DEMO_SITE / "walk"
 TRUTH = list(csv.DictReader((WALK / "truth.csv").read_text().splitlines()))
@@ -78,11 +78,6 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def test_a_replay_at_speed_0_gives_every_frame_set_and_a_waiting_watcher_sees_them(model):
