@@ -1,11 +1,11 @@
 """Try the map on the survey's own pictures, each with its own station hidden."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from rigd.models.estimate import Estimate
-from rigd.models.landmarks.arrays import norm, rank_by, wrap
+from rigd.models.landmarks.arrays import Floats, norm, rank_by, wrap
 from rigd.models.landmarks.assembly import CHANGED_SHARE, FINE_WEIGHT
 from rigd.models.landmarks.features import COLD
 from rigd.models.landmarks.finder import Finder, Verdict
@@ -17,6 +17,7 @@ from rigd.models.observation import Progress
 
 _STRAY_M, _STRAY_TURN = 0.12, np.radians(8.0)
 _STRAY_MARGIN, _STRAY_EXPLAINED, _NEARBY_M = 3.5, 0.4, 0.4
+_WEAK_SHARE = 0.6  # of the usual number of sightings
 _CHANGE_OVER_USUAL = 0.25
 _MAX_TRIALS, _MIN_TRIALS = 40, 10
 _MAX_HIDDEN_SHARE = 0.6
@@ -25,30 +26,51 @@ _LEAD_OVER_IMPOSTORS = 1.5
 _MOST_LENIENT = FINE_WEIGHT - 3.0
 
 
-def leave_each_out(work: Reconstruction, finder: Finder, progress: Progress) -> dict[int, Verdict]:
-    """By station, the fine fix that the other stations give its pictures."""
-    verdicts, linked = {}, work.linked
-    for station in progress(range(len(linked)), "checking the marks"):
-        handicap = np.where(np.arange(len(linked)) == station, np.inf, 0.0)
+def judge_in_place(work: Reconstruction, finder: Finder, progress: Progress) -> dict[int, Verdict]:
+    """The stations that the others confirm where they stand, with the verdicts."""
+    confirmed = {}
+    for station in progress(np.flatnonzero(work.linked).tolist(), "checking the marks"):
+        pose = Pose(work.poses.rotation[station], work.poses.position[station])
         sight = _sight(work, finder, station)
-        found = finder.find(sight, handicap, Estimate(), patient=not linked[station])
-        if found and found.fine and not found.swap:
-            verdicts[station] = found
-    return verdicts
+        found = finder.judge(
+            finder.searcher.approach(sight, pose, _hiding(work, station)), Estimate()
+        )
+        if found.fine and not _differs(work, station, found):
+            confirmed[station] = found
+    return confirmed
 
 
-def strays(work: Reconstruction, verdicts: Mapping[int, Verdict]) -> dict[int, Pose]:
+def find_strays(
+    work: Reconstruction, finder: Finder, confirmed: Collection[int]
+) -> dict[int, Pose]:
     """The stations that surely belong somewhere else, and not merely in a room like it."""
+    sightings = np.bincount(work.sightings.station, minlength=len(work.poses))
+    weak = sightings < _WEAK_SHARE * np.median(sightings[work.linked])
+    taken = work.poses.position[list(confirmed)]
     poses = {}
-    for station, found in verdicts.items():
-        pose = found.placing.pose
-        shift_m = norm(pose.position - work.poses.position[station])
-        turn = abs(wrap(pose.heading - heading_of(work.poses.rotation[station])))
+    for station in sorted(set(range(len(weak))) - set(confirmed)):
+        sight = _sight(work, finder, station)
+        found = finder.find(sight, _hiding(work, station), Estimate(), patient=bool(weak[station]))
+        if not found or not found.fine or found.swap or not _differs(work, station, found):
+            continue
+        position = found.placing.pose.position
         sure = found.margin >= _STRAY_MARGIN and found.evidence.explained >= _STRAY_EXPLAINED
-        astray = shift_m > max(_STRAY_M, found.radius95_m) or turn > _STRAY_TURN
-        if astray and (sure or shift_m < _NEARBY_M):
-            poses[station] = pose
+        vacant = norm(taken - position).min(initial=np.inf) > _STRAY_M
+        nearby = norm(position - work.poses.position[station]) < _NEARBY_M
+        if nearby or (sure and vacant and weak[station]):
+            poses[station] = found.placing.pose
     return poses
+
+
+def _hiding(work: Reconstruction, station: int) -> Floats:
+    return np.where(np.arange(len(work.poses)) == station, np.inf, 0.0)
+
+
+def _differs(work: Reconstruction, station: int, found: Verdict) -> bool:
+    pose = found.placing.pose
+    shift_m = norm(pose.position - work.poses.position[station])
+    turn = abs(wrap(pose.heading - heading_of(work.poses.rotation[station])))
+    return bool(shift_m > max(_STRAY_M, found.radius95_m) or turn > _STRAY_TURN)
 
 
 def changed_share(verdicts: Mapping[int, Verdict]) -> float:

@@ -49,13 +49,14 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
     projection = Projection.fit(np.vstack([f.descriptor[::step] for f in features], dtype=float))
     priors = Priors(stations, Rig.nominal(survey.cameras, sizes))
     work = Reconstruction([projection(found) for found in features], priors)
+    del features
     for stage in progress(_CALIBRATION + _REFINEMENT, "mapping landmarks"):
         stage(work)
     if not work.linked.any():
         return _no_map(_NO_OVERLAP)
     finder = Finder(assemble(work, projection))
-    verdicts = audit.leave_each_out(work, finder, progress)
-    if strays := audit.strays(work, verdicts):
+    confirmed = audit.judge_in_place(work, finder, progress)
+    if strays := audit.find_strays(work, finder, confirmed):
         work.move(strays)
         for stage in progress(_REFINEMENT, "mapping with the corrected marks"):
             stage(work)
@@ -65,7 +66,7 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
     constants = replace(
         finder.atlas.constants,
         fine_weight=np.array(audit.fine_weight(work, finder)),
-        changed_share=np.array(audit.changed_share(verdicts)),
+        changed_share=np.array(audit.changed_share(confirmed)),
     )
     atlas = replace(finder.atlas, constants=constants)
     return MapResult({MAP_FILE: atlas.to_bytes()}, survey_notes(work, survey))

@@ -15,7 +15,7 @@ _MAX_DISTINCT = 250
 _MAX_DISTANCE_RATIO = 0.9
 _SEARCH = np.radians(48.0)
 _EXPECTED_WITHIN = np.radians(12.0)
-_MIN_AGREEING = 14
+_MIN_AGREEING = 12
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,9 @@ def find_motion(
         i, j = np.unravel_index(votes.argmax(), votes.shape)
         centre, reach = centre + offsets[[i, j]], 2 * step
     agreeing = np.flatnonzero(misses[i, j] < slack**2)
-    if len(agreeing) < _MIN_AGREEING + len(first) * (0.05 + 3 * tolerance):
+    # Chance has many moves to choose from, but few near the expected one.
+    surprising = expected is not None and np.abs(centre - expected).max() > _EXPECTED_WITHIN
+    if len(agreeing) < _MIN_AGREEING + len(first) * tolerance * (5.5 if surprising else 2.2):
         return None
     return Motion(centre, agreeing)
 

@@ -10,7 +10,8 @@ from rigd.models.landmarks.arrays import Floats, Ints, Table
 from rigd.models.landmarks.features import SURVEY, Features, extract
 from rigd.models.observation import Progress, Survey, View, Visit
 
-MAX_VISITS_PER_MARK = 3
+_MAX_VISITS_PER_MARK = 3
+_STATION_BUDGET = 600  # beyond it, a mark's earlier visits are not worth their memory
 _MAX_FRAME_SETS_TRIED = 4
 _MAX_BASELINE_M = 12.0
 _NO_SIZE = (1, 1)
@@ -53,7 +54,8 @@ def _latest_visits(survey: Survey) -> list[Visit]:
     for visit in survey.visits:
         if visit.frame_sets:
             by_mark[visit.mark].append(visit)
-    return [visit for mark in sorted(by_mark) for visit in by_mark[mark][-MAX_VISITS_PER_MARK:]]
+    kept = min(max(_STATION_BUDGET // len(by_mark), 1), _MAX_VISITS_PER_MARK)
+    return [visit for mark in sorted(by_mark) for visit in by_mark[mark][-kept:]]
 
 
 def _views(visit: Visit, cameras: int) -> list[View | None]:

@@ -55,6 +55,14 @@ def test_mistyped_marks_are_named_and_do_not_bend_the_map(rig, mark_views, query
     assert fix.status == "fine" and error_m(fix, QUERY) < 0.015
 
 
+def test_identical_rooms_keep_their_own_marks(rig, mark_views):
+    typed = [*MARKS[:4], *((x + 20, y, heading) for x, y, heading in MARKS[:4])]
+    result = build_map(survey_of(rig.cameras, typed, mark_views[:4] * 2), quietly)
+    places = Atlas.from_bytes(result.files[MAP_FILE]).places
+    assert result.notes == ()
+    assert places.position[:, :2] == pytest.approx(np.array(typed)[:, :2], abs=0.02)
+
+
 def test_rough_marks_widen_the_radius(rig, mark_views, query_views, locator):
     typed = MARKS + np.random.default_rng(0).normal(0, [0.08, 0.08, 12], (len(MARKS), 3))
     fix, _ = fix_in(survey_of(rig.cameras, typed, mark_views), query_views)
