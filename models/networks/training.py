@@ -1,5 +1,8 @@
 """Train the three networks on a survey. Importing this imports TensorFlow."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
 from rigd.models.errors import ModelError
@@ -8,6 +11,7 @@ from rigd.models.networks.description import (
     NETWORK_FILES,
     CameraLayout,
     Description,
+    RadioLayout,
 )
 from rigd.models.networks.learn.calibration import radius_factor
 from rigd.models.networks.learn.floor import Floor
@@ -16,15 +20,46 @@ from rigd.models.networks.learn.mi_frm_training import train_mi_frm
 from rigd.models.networks.learn.picture_survey import stored_thumbnails
 from rigd.models.networks.learn.radio_survey import radio_layout
 from rigd.models.networks.learn.sc_afn_training import train_sc_afn
-from rigd.models.networks.learn.trials import make_trials
+from rigd.models.networks.learn.trials import Trained, Trials, make_trials
 from rigd.models.observation import Progress, Survey
 
 # Wider lenses are far from pinholes, and a cylinder made for one would lose their middle.
 _MAX_FOV_DEG = 100.0
 
 
+@dataclass(frozen=True)
+class Training:
+    """The networks of one survey by method, and what they were trained on."""
+
+    floor: Floor
+    trials: Trials
+    radio: RadioLayout | None
+    pictures: CameraLayout | None
+    networks: Mapping[str, Trained]
+
+    def files(self) -> dict[str, bytes]:
+        """The model's files by name, with each network's radius calibrated."""
+        description = Description(
+            marks_xy=self.floor.marks_xy.tolist(),
+            spacing_m=self.floor.spacing_m,
+            radio=self.radio,
+            pictures=self.pictures,
+            radius_factors={
+                method: radius_factor(network, self.trials, self.floor)
+                for method, network in self.networks.items()
+            },
+        )
+        files = {NETWORK_FILES[method]: one.tflite for method, one in self.networks.items()}
+        return files | {DESCRIPTION_FILE: description.model_dump_json().encode()}
+
+
 def train_networks(survey: Survey, seed: int, progress: Progress) -> dict[str, bytes]:
-    """The model's files by name, for each network that the survey has the sensors for."""
+    """The model's files by name. The same survey and seed give the same bytes."""
+    return train_each(survey, seed, progress).files()
+
+
+def train_each(survey: Survey, seed: int, progress: Progress) -> Training:
+    """Each network that the survey has the sensors for."""
     floor = Floor(survey)
     trial_rng, radio_rng, picture_rng, fusion_rng = np.random.default_rng(seed).spawn(4)
     trials = make_trials(survey, floor, trial_rng)
@@ -46,13 +81,4 @@ def train_networks(survey: Survey, seed: int, progress: Progress) -> dict[str, b
         )
     if not trained:
         raise ModelError("training needs usable CSI or pictures from at least two reference marks")
-
-    description = Description(
-        marks_xy=survey.marks_xy.tolist(),
-        spacing_m=floor.spacing_m,
-        radio=radio,
-        pictures=pictures,
-        radius_factors={name: radius_factor(one, trials, floor) for name, one in trained.items()},
-    )
-    files = {NETWORK_FILES[method]: network.tflite for method, network in trained.items()}
-    return files | {DESCRIPTION_FILE: description.model_dump_json().encode()}
+    return Training(floor, trials, radio, pictures, trained)

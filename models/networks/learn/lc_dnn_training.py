@@ -4,6 +4,7 @@ import numpy as np
 
 from rigd.models.networks.description import RadioLayout
 from rigd.models.networks.learn.descent import (
+    BATCH,
     Tensor,
     Tensors,
     as_feature,
@@ -82,9 +83,18 @@ def train_lc_dnn(
         RadioFeatures(readings.curves[at], readings.levels_dbm[at]).inputs()
         for at in range(2 * ROUNDS)
     ]
-    guesses = model.trial_guesses({name: tf.constant(table) for name, table in data.items()})
-    features = as_feature(without(model.logits(guesses), trials.left_out))
-    return Trained(export("lc-dnn", model, samples), features.numpy(), answered)
+    return Trained(export("lc-dnn", model, samples), _features(model, data), answered)
+
+
+def _features(model: LcDnn, data: Tensors) -> Floats:
+    """Of all trials, a few at a time: each has a whole map of every transmitter."""
+    parts = []
+    for start in range(0, len(data["labels"]), BATCH):
+        batch = {name: tf.constant(table[start : start + BATCH]) for name, table in data.items()}
+        parts.append(
+            as_feature(without(model.logits(model.trial_guesses(batch)), batch["left_out"]))
+        )
+    return np.concatenate(parts)
 
 
 def _own_curves(survey: Survey, curves: Floats, trials: Trials, rng: np.random.Generator) -> Floats:

@@ -32,11 +32,14 @@ class MiFrm(keras.Model):  # type: ignore[misc]
 
     def fingerprint(self, joined: Tensor) -> Tensor:
         """(samples, marks) from the two features, concatenated."""
-        radio, pictures = tf.split(joined, 2, axis=1)
         weights = self.index_weights * _SENSOR_SCALES
+        return tf.sigmoid(self.tied_dense(joined, weights) + self.index_bias)
+
+    def tied_dense(self, joined: Tensor, weights: Tensor) -> Tensor:
+        """A dense layer from both features to the marks, with (sensors, 2) free weights."""
+        radio, pictures = tf.split(joined, 2, axis=1)
         own = weights[0, 0] * radio + weights[1, 0] * pictures
-        around = (weights[0, 1] * radio + weights[1, 1] * pictures) @ self._neighbours
-        return tf.sigmoid(own + around + self.index_bias)
+        return own + (weights[0, 1] * radio + weights[1, 1] * pictures) @ self._neighbours
 
     def classify(self, fingerprint: Tensor) -> Tensor:
         """Logits over the marks."""

@@ -17,6 +17,7 @@ from rigd.models.networks.learn.floor import Floor
 from rigd.models.networks.learn.framework import keras, tf
 from rigd.models.networks.learn.mi_frm import MiFrm
 from rigd.models.networks.learn.trials import Trained, Trials
+from rigd.models.networks.lite import Floats
 
 _TRIPLET_STEPS = 200
 _MARGIN = 0.2
@@ -31,11 +32,19 @@ def train_mi_frm(
 ) -> Trained:
     """First the measure index, by triplet loss; then the classifier, by cross-entropy."""
     model = MiFrm(floor)
-    features = [model.as_if_left_out(one.features, trials.left_out) for one in (radio, pictures)]
-    joined = np.concatenate(features, axis=1)
+    rows = np.flatnonzero(radio.answered & pictures.answered & trials.off_mark)
+    _fit_measure_index(
+        model, _joined(model, radio, pictures, trials), trials.mark, rows, floor, rng
+    )
+    return train_classifier(model, radio, pictures, trials, rng)
+
+
+def train_classifier(
+    model: MiFrm, radio: Trained, pictures: Trained, trials: Trials, rng: np.random.Generator
+) -> Trained:
+    """Fit the softmax to the fingerprints as they now are, and export the whole network."""
+    joined = _joined(model, radio, pictures, trials)
     answered = radio.answered & pictures.answered
-    rows = np.flatnonzero(answered & trials.off_mark)
-    _fit_measure_index(model, joined, trials.mark, rows, floor, rng)
 
     def logits(batch: Tensors) -> Tensor:
         return without(model.classify(batch["fingerprint"]), batch["left_out"])
@@ -55,13 +64,19 @@ def train_mi_frm(
         adam,
         rng,
     )
-    samples = [{"radio": features[0][at], "pictures": features[1][at]} for at in range(-4, 4)]
+    pairs = joined[-8:].reshape(8, 2, -1)
+    samples = [{"radio": of_radio, "pictures": of_pictures} for of_radio, of_pictures in pairs]
     return Trained(export("mi-frm", model, samples), as_feature(logits(data)).numpy(), answered)
+
+
+def _joined(model: MiFrm, radio: Trained, pictures: Trained, trials: Trials) -> Floats:
+    features = [model.as_if_left_out(one.features, trials.left_out) for one in (radio, pictures)]
+    return np.concatenate(features, axis=1)
 
 
 def _fit_measure_index(
     model: MiFrm,
-    joined: NDArray[np.float32],
+    joined: Floats,
     marks: NDArray[np.intp],
     rows: NDArray[np.intp],
     floor: Floor,

@@ -14,6 +14,8 @@ ZOOMS = (1, 1 / 1.2, 1.2, 1.45)
 
 # A standing rig's frame sets are all alike, so one of each visit is stored, of this many visits.
 _MAX_VISITS_OF_MARK = 3
+# Every stored picture costs time in every fix, so a large site stores fewer visits, down to one.
+_ENOUGH_PICTURES = 2_500
 # Frame sets to look through for a camera whose picture is missing from the first.
 _MAX_FRAME_SETS = 4
 # The chance that a disturbed reading lacks a given camera.
@@ -23,9 +25,12 @@ _CAMERA_LOSS = 0.15
 def stored_thumbnails(survey: Survey, progress: Progress) -> list[list[Pixels]]:
     """By mark, every camera's picture from its latest visits."""
     stored: list[list[list[Pixels]]] = [[] for _ in survey.marks_xy]
-    for visit in progress(survey.visits[::-1], "Reading the pictures") if survey.cameras else ():
-        if len(stored[visit.mark]) < _MAX_VISITS_OF_MARK and (pictures := _thumbnails(visit, 0)):
-            stored[visit.mark].append(pictures)
+    if survey.cameras:
+        affordable = _ENOUGH_PICTURES // (len(stored) * len(survey.cameras))
+        most = min(max(affordable, 1), _MAX_VISITS_OF_MARK)
+        for visit in progress(survey.visits[::-1], "SC-AFN: reading the pictures"):
+            if len(stored[visit.mark]) < most and (pictures := _thumbnails(visit, 0)):
+                stored[visit.mark].append(pictures)
     return [[picture for pictures in visits for picture in pictures] for visits in stored]
 
 

@@ -30,7 +30,7 @@ def radio_layout(survey: Survey, progress: Progress) -> RadioLayout | None:
     streams = np.zeros((survey.transmitters, marks), np.uint8)
     antennas = np.zeros((survey.transmitters, marks, 3), np.bool_)
     response = np.full(TONES, 1e-6)
-    for visit in progress(survey.visits, "Reading the logs") if survey.transmitters else ():
+    for visit in progress(survey.visits, "LC-DNN: reading the logs") if survey.transmitters else ():
         if (radio := visit.radio()) is None:
             continue
         held = held_antennas(radio)
@@ -66,7 +66,7 @@ def read_features(
     """The features of every visit, and of the trials' readings."""
     tried = set(trials.visits.tolist())
     of_visits, of_readings = [], []
-    for index in progress(range(len(survey.visits)), "Radio features"):
+    for index in progress(range(len(survey.visits)), "LC-DNN: features and trials"):
         radio = survey.visits[index].radio()
         of_visits.append(radio_features(radio, layout))
         if index in tried:

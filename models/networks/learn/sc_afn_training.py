@@ -55,7 +55,7 @@ def train_sc_afn(
 
     vectors = _compiled(model.vectors)
     sums, counts, samples = [], [], []
-    for visit in progress(trials.visits.tolist(), "Trying the pictures"):
+    for visit in progress(trials.visits.tolist(), "SC-AFN: trials"):
         for pictures in readings_of(survey.visits[visit], layout.fov_deg, rng):
             sums.append(sum(_each(vectors, pictures), np.zeros(floor.marks, np.float32)))
             counts.append(len(pictures))
@@ -115,7 +115,7 @@ def _fit_projection(
     every = [picture for pictures in thumbnails for picture in pictures]
     chosen = rng.permutation(len(every))[:_MAX_PICTURES_FOR_PROJECTION].tolist()
     run, depths = _compiled(cnn), []
-    for at in progress(chosen, "Learning the site's look"):
+    for at in progress(chosen, "SC-AFN: fitting the descriptors"):
         variants = [on_cylinder(every[at], fov_deg, *variant) for variant in _VARIANTS]
         depths.append(run(tf.constant(picture_inputs(variants, _PICTURES_AT_ONCE)["images"])))
     return StripProjection([np.stack(depth) for depth in zip(*depths, strict=True)])
@@ -129,7 +129,7 @@ def _stored_strips(
 ) -> Floats:
     """(marks, strips, LENGTH). A mark with fewer strips repeats them, which changes no maximum."""
     run, by_mark = _compiled(describe), []
-    for pictures in progress(thumbnails, "Storing the views"):
+    for pictures in progress(thumbnails, "SC-AFN: storing the views"):
         zoomed = [on_cylinder(one, layout.fov_deg, zoom) for one in pictures for zoom in ZOOMS]
         by_mark.append(np.array(_each(run, zoomed), np.float32).reshape(-1, LENGTH))
     most = max(len(strips) for strips in by_mark)
