@@ -1,23 +1,14 @@
 """A real broker on loopback, and a subscriber to it."""
 
 import getpass
-import socket
 import subprocess
 import threading
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from tests.helpers import wait_for
+from tests.helpers import free_port, wait_for
 from tests.outputs.samples import program
-
-
-def free_ports(count):
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
-    return ports
 
 
 class Mosquitto:
@@ -26,7 +17,7 @@ class Mosquitto:
     def __init__(self, folder):
         self.folder = folder
         self.program = program("mosquitto")
-        self.port, self.tls_port = free_ports(2)
+        self.port, self.tls_port = free_port(), free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.process = None
         self.subscribers = []

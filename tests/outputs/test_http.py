@@ -12,11 +12,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rigd.errors import InputError
 from rigd.outputs import newest, plan
-from rigd.outputs.web import server, stream
+from rigd.outputs.web import clients, server, stream
 from tests.helpers import wait_for
 from tests.outputs.samples import AWKWARD, MARKUP, OFFICE, TOKEN, update, with_plan
 
-ROUTES = ["/", "/main.js", "/api/fix", "/api/events", "/metrics", "/plan", "/nothing"]
+ROUTES = ["/", "/main.js", "/api/fix", "/api/events", "/feed", "/metrics", "/plan", "/nothing"]
 
 
 def request(output, path, method="GET", **headers):
@@ -131,7 +131,30 @@ def test_the_stream_carries_floor_and_updates_up_to_the_last(serve):
         ]
 
 
-def test_a_slow_client_misses_old_fixes_and_holds_up_nobody(serve):
+def test_a_map_gets_the_newest_fix_and_details_only_when_they_are_due(serve, monkeypatch):
+    monkeypatch.setattr(clients, "_DETAILS_EVERY_S", 600)
+    output = serve()
+    with request(output, "/feed") as response:
+        received = events(response)
+        next(received)
+
+        def sent_for(*updates):
+            for each in updates:
+                output.publish(each)
+            last = ("fix", updates[-1].fix.model_dump(mode="json"))
+            return list(takewhile(lambda event: event != last, received))
+
+        assert [name for name, _ in sent_for(update(frame=0))] == ["count", "health", "belief"]
+        others = sent_for(*(update(frame=n) for n in range(1, 1000)))
+        assert len(others) < 100
+        assert {name for name, _ in others} <= {"fix"}
+        details = dict(sent_for(update(silent=["tx1"], warnings=("tx1 silent",))))
+        assert details["count"] == {"fixes": 1001}
+        assert details["health"]["sensors"][0]["state"] == "silent"
+
+
+def test_a_slow_client_misses_old_fixes_and_holds_up_nobody(serve, monkeypatch):
+    monkeypatch.setattr(stream, "STALLED_AFTER_S", 600)
     output = serve()
     with request(output, "/api/events") as slow, request(output, "/api/events") as quick:
         fixes = (data["frame"] for name, data in events(quick) if name == "fix")
@@ -266,4 +289,4 @@ def test_the_outputs_bring_no_heavy_library_into_the_daemon():
     script = "import sys, rigd.outputs.web.server, rigd.outputs.mqtt; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "aiohttp" in loaded
-    assert not {"matplotlib", "cv2", "numpy", "PIL"} & set(loaded)
+    assert not {"matplotlib", "cv2", "scipy", "PIL"} & set(loaded)

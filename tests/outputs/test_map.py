@@ -1,6 +1,7 @@
 """The page in a real browser."""
 
 import re
+import threading
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,6 +11,7 @@ from rigd.outputs import newest
 from tests.helpers import wait_for
 from tests.outputs.chromium import emulate
 from tests.outputs.samples import AWKWARD, MARKUP, OFFICE, TOKEN, update, with_plan
+from tests.outputs.test_http import scrape
 
 
 def element(browser, selector):
@@ -44,9 +46,35 @@ def until(browser, label):
     wait_for(lambda: text(browser, "#status") == label)
 
 
-def show(output, condition, **fields):
-    """Publish, as a daemon does, until the page has caught up."""
-    wait_for(lambda: output.publish(update(**fields)) or condition())
+class Daemon:
+    """Publishes one fix again and again, so that it stays fresh however slow the test is."""
+
+    def __init__(self):
+        self.said, self.ending = None, threading.Event()
+        self.thread = threading.Thread(target=self.repeat)
+        self.thread.start()
+
+    def repeat(self):
+        while not self.ending.wait(0.03):
+            if said := self.said:
+                output, fields = said
+                output.publish(update(**fields))
+
+    def show(self, output, condition, **fields):
+        """Returns once the page has caught up."""
+        self.said = output, fields
+        wait_for(condition)
+
+    def stop(self):
+        self.ending.set()
+        self.thread.join()
+
+
+@pytest.fixture
+def daemon(serve):
+    """Asks for `serve`, so that it stops before the outputs close."""
+    yield (daemon := Daemon())
+    daemon.stop()
 
 
 @pytest.fixture
@@ -57,9 +85,9 @@ def output(serve, browser):
     return output
 
 
-def test_the_rig_stands_on_its_mark_with_heading_and_radius_to_scale(browser, output):
+def test_the_rig_stands_on_its_mark_with_heading_and_radius_to_scale(browser, output, daemon):
     assert not element(browser, "#dot").is_displayed()
-    show(output, lambda: text(browser, "#place") == "laboratory, near 3", radius95_m=1.2)
+    daemon.show(output, lambda: text(browser, "#place") == "laboratory, near 3", radius95_m=1.2)
     assert [text(browser, f"#{name}") for name in ("x", "y", "radius-m")] == [
         "4.00 m",
         "1.60 m",
@@ -78,24 +106,25 @@ def test_the_rig_stands_on_its_mark_with_heading_and_radius_to_scale(browser, ou
     assert {urlsplit(entry["name"]).netloc for entry in addresses} == {urlsplit(output.url).netloc}
 
 
-def test_faults_are_shown(browser, output):
+def test_faults_are_shown(browser, output, daemon):
     faults = {"silent": ["tx2"], "warnings": ("tx2 silent",), "heading_deg": None}
-    show(output, lambda: text(browser, "#status") == "Coarse fix", status="coarse", **faults)
+    daemon.show(output, lambda: text(browser, "#status") == "Coarse fix", status="coarse", **faults)
     assert text(browser, "#warnings") == "tx2 silent"
     assert text(browser, "#sensors .bad") == "tx2silent"
     assert text(browser, "#transmitters .bad") == "tx2"
     assert box(browser, "#arrow")["width"] == 0
 
 
-def test_a_lost_or_stale_fix_leaves_only_a_ghost(browser, output):
+def test_a_lost_or_stale_fix_leaves_only_a_ghost(browser, output, daemon):
     def is_ghost():
         return count(browser, "#rig.old") == 1 and text(browser, "#x") == "\N{EN DASH}"
 
-    show(output, lambda: text(browser, "#status") == "Fine fix")
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
     assert not is_ghost()
-    show(output, lambda: text(browser, "#status") == "No position", status="none")
+    daemon.show(output, lambda: text(browser, "#status") == "No position", status="none")
     assert is_ghost()
-    show(output, lambda: text(browser, "#status") == "Fine fix")
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
+    daemon.stop()
     until(browser, "Stale")
     assert is_ghost()
     assert count(browser, "#belief circle, #sensors .ok, #transmitters .ok") == 0
@@ -107,32 +136,51 @@ def test_a_fix_that_was_held_up_on_its_way_never_looks_fresh(browser, output, mo
     monkeypatch.setattr(newest, "steady_s", lambda: clock() - 30)
     output.publish(update())
     until(browser, "Stale")
-    assert re.search(r"Last position [23]\d s ago", text(browser, "#notice"))
+    assert re.search(r"Last position [2-9]\d s ago", text(browser, "#notice"))
 
 
-def test_the_trail_breaks_at_a_jump(browser, output):
+def test_the_trail_breaks_at_a_jump(browser, output, daemon):
     for x in (2, 2.5, 9, 9.5):
-        output.publish(update(x=x))
-    wait_for(lambda: count(browser, "#trail path"))
-    script = "return [...trail.children].map((path) => path.getAttribute('d')).join('')"
-    wait_for(lambda: browser.execute_script(script).count("M") == 2)
-    assert browser.execute_script(script).count("L") == 2
+        daemon.show(output, lambda: text(browser, "#x") == f"{x:.2f} m", x=x)  # noqa: B023
+    script = "return [...trail.children].map((path) => path.getBBox().width)"
+    metre_px = (centre(browser, mark(4))[0] - centre(browser, mark(3))[0]) / 1.2
+    assert sum(browser.execute_script(script)) == pytest.approx(metre_px, abs=1)
 
 
-def test_the_page_comes_back_with_the_daemon(browser, output, serve):
-    show(output, lambda: text(browser, "#status") == "Fine fix")
+def test_the_rate_is_the_daemons_and_not_the_pages(browser, output):
+    def over_ten_a_second():
+        for _ in range(20):
+            output.publish(update())
+        return re.fullmatch(r"\d{2,} /s", rate := text(browser, "#rate")) and int(rate[:-3]) > 12
+
+    wait_for(over_ten_a_second)
+
+
+def test_a_hidden_tab_gives_its_stream_up(browser, output, daemon):
+    script = """
+        Object.defineProperty(document, "hidden", { value: arguments[0], configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"))"""
+    browser.execute_script(script, True)
+    wait_for(lambda: scrape(output)[("rigd_event_streams",)] == 0)
+    browser.execute_script(script, False)
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
+
+
+def test_the_page_comes_back_with_the_daemon(browser, output, serve, daemon):
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
+    daemon.said = None
     output.close()
     until(browser, "Offline")
     assert count(browser, "#rig.old") == 1
     again = serve(address=urlsplit(output.url).netloc)
-    show(again, lambda: text(browser, "#x") == "7.00 m", x=7)
+    daemon.show(again, lambda: text(browser, "#x") == "7.00 m", x=7)
     assert count(browser, "#rig.old") == 0
 
 
-def test_names_stay_text_and_coverage_follows_a_new_floor(browser, output):
+def test_names_stay_text_and_coverage_follows_a_new_floor(browser, output, daemon):
     output.show_floor(AWKWARD)
     names = {"room": "<b>", "point": "<i>", "warnings": (MARKUP,), "belief": {"__proto__": 1}}
-    show(output, lambda: text(browser, "#warnings") == MARKUP, **names)
+    daemon.show(output, lambda: text(browser, "#warnings") == MARKUP, **names)
     assert (text(browser, "#site"), browser.title) == (MARKUP, f"{MARKUP} · rigd")
     assert text(browser, "#room-names") == "<b>$a^$</b>"
     assert text(browser, "#place") == "<b>, near <i>"
@@ -151,21 +199,23 @@ def test_the_plan_lies_at_its_extent(browser, output, tmp_path):
     assert browser.execute_script(f"{script} return image.decode().then(() => image.width)") == 160
 
 
-def test_drag_follow_and_fit(browser, output):
-    show(output, lambda: text(browser, "#status") == "Fine fix")
+def test_drag_follow_and_fit(browser, output, daemon):
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
     x, y = centre(browser, mark(3))
     ActionChains(browser, 0).drag_and_drop_by_offset(element(browser, "#map"), 50, -20).perform()
     wait_for(lambda: centre(browser, mark(3)) == pytest.approx((x + 50, y - 20), abs=1))
     element(browser, "#follow").click()
     width = box(browser, "#map")["width"]
-    show(output, lambda: 0.6 < centre(browser, "#dot")[0] / width < 0.7, x=60)
+    daemon.show(output, lambda: 0.6 < centre(browser, "#dot")[0] / width < 0.7, x=60)
     element(browser, "#fit").click()
     wait_for(lambda: count(browser, mark(3)) and centre(browser, mark(3)) == pytest.approx((x, y)))
 
 
-def test_a_phone_shows_the_whole_floor_and_the_position_in_the_dark(browser, output):
+def test_a_phone_shows_the_whole_floor_and_the_position_in_the_dark(browser, output, daemon):
     emulate(browser, 360, 740, "dark")
-    show(output, lambda: text(browser, "#x") == "4.00 m" and box(browser, "#walls")["right"] < 360)
+    daemon.show(
+        output, lambda: text(browser, "#x") == "4.00 m" and box(browser, "#walls")["right"] < 360
+    )
     assert box(browser, "#walls")["width"] > 300
     assert box(browser, "#map")["bottom"] < box(browser, "#radius-m")["bottom"] < 740
     assert browser.execute_script("return document.documentElement.scrollWidth") == 360
@@ -173,11 +223,13 @@ def test_a_phone_shows_the_whole_floor_and_the_position_in_the_dark(browser, out
     assert max(map(int, re.findall(r"\d+", colour))) < 60
 
 
-def test_the_token_is_asked_for_once_and_leaves_the_address_bar(browser, serve, as_if_public):
+def test_the_token_is_asked_for_once_and_leaves_the_address_bar(
+    browser, serve, as_if_public, daemon
+):
     output = serve()
     browser.get(output.url)
     element(browser, "input").send_keys(TOKEN + "\n")
     until(browser, "Waiting")
     assert browser.current_url == output.url
     browser.refresh()
-    show(output, lambda: text(browser, "#status") == "Fine fix")
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")

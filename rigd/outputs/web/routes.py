@@ -1,5 +1,6 @@
 """What each path answers. All of it is read-only."""
 
+from functools import partial
 from importlib.resources import files
 from pathlib import PurePath
 
@@ -8,6 +9,7 @@ from aiohttp.typedefs import Handler, Middleware
 from prometheus_client.exposition import choose_encoder
 
 from rigd.outputs.metrics import Metrics
+from rigd.outputs.web.clients import Client, MapClient
 from rigd.outputs.web.stream import EventStreams
 
 _MEDIA_TYPES = {
@@ -46,7 +48,8 @@ def make_app(guard: Middleware, streams: EventStreams, metrics: Metrics) -> web.
     app = web.Application(middlewares=[guard])
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/api/fix", fix)
-    app.router.add_get("/api/events", streams.handle, allow_head=False)
+    app.router.add_get("/api/events", partial(streams.handle, Client), allow_head=False)
+    app.router.add_get("/feed", partial(streams.handle, MapClient), allow_head=False)
     app.router.add_get("/metrics", scrape)
     app.router.add_get("/plan", plan)
     for file in files("rigd.outputs.web").joinpath("static").iterdir():

@@ -1,40 +1,22 @@
-"""Server-sent events: each update to each client, as far as the client keeps up."""
+"""Server-sent events: the open streams, none of which can hold up another."""
 
 import asyncio
 import socket
 from collections import deque
 from contextlib import suppress
+from itertools import count
 
 from aiohttp import web
 
 from rigd.outputs.newest import STALE_AFTER_S, Dated, steady_s
+from rigd.outputs.web.clients import BACKLOG, Client, Events, event
 from rigd.outputs.web.scene import Scene
 
 MAX_STREAMS = 32
 STALLED_AFTER_S = 10.0
-_BACKLOG = 8  # updates that wait for a slow client; beyond that, the oldest is dropped
 _SEND_BUFFER_BYTES = 2**14  # left alone, the kernel would queue megabytes of old fixes
 _PING_EVERY_S = 1.0
 _RETRY_MS = 1000
-
-
-def _event(name: str, data: str, at_s: float) -> bytes:
-    """The id is the daemon's steady clock, by which the page tells a late event from a new one."""
-    return f"event: {name}\nid: {at_s * 1000:.0f}\ndata: {data}\n\n".encode()
-
-
-def _events_of(dated: Dated) -> bytes:
-    update = dated.update
-    parts = {"health": update.health, "belief": update.belief, "fix": update.fix}
-    return b"".join(
-        _event(name, part.model_dump_json(), dated.sensed_s) for name, part in parts.items() if part
-    )
-
-
-class _Client:
-    def __init__(self) -> None:
-        self.backlog: deque[bytes] = deque(maxlen=_BACKLOG)
-        self.woken = asyncio.Event()
 
 
 class EventStreams:
@@ -43,16 +25,17 @@ class EventStreams:
     def __init__(self, loop: asyncio.AbstractEventLoop, scene: Scene) -> None:
         self.scene = scene
         self.newest: Dated | None = None
-        self.clients: dict[asyncio.Transport, _Client] = {}
+        self.clients: dict[asyncio.Transport, Client] = {}
         self._loop = loop
-        self._offered: deque[Dated] = deque(maxlen=_BACKLOG)
-        self._handed_out: Dated | None = None
+        self._offered: deque[Events] = deque(maxlen=BACKLOG)
+        self._numbers = count(1)
+        self._handed_out: Events | None = None
         self._wake_pending = False
         self._ending = False
 
     def offer(self, dated: Dated) -> None:
         self.newest = dated
-        self._offered.append(dated)
+        self._offered.append(Events(dated, next(self._numbers)))
         self._wake()
 
     def show(self, scene: Scene) -> None:
@@ -64,7 +47,7 @@ class EventStreams:
         self._ending = True
         self._hand_out()
 
-    async def handle(self, request: web.Request) -> web.StreamResponse:
+    async def handle(self, kind: type[Client], request: web.Request) -> web.StreamResponse:
         transport = request.transport
         if transport is None or len(self.clients) >= MAX_STREAMS:
             raise web.HTTPServiceUnavailable(
@@ -76,9 +59,9 @@ class EventStreams:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         response.force_close()
-        client = self.clients[transport] = _Client()
-        if self._handed_out and self._handed_out.age_s <= STALE_AFTER_S:
-            client.backlog.append(_events_of(self._handed_out))
+        client = self.clients[transport] = kind()
+        if self._handed_out and self._handed_out.dated.age_s <= STALE_AFTER_S:
+            client.backlog.append(self._handed_out)
         try:
             await response.prepare(request)
             await self._feed(client, request, response)
@@ -89,21 +72,21 @@ class EventStreams:
         return response
 
     async def _feed(
-        self, client: _Client, request: web.Request, response: web.StreamResponse
+        self, client: Client, request: web.Request, response: web.StreamResponse
     ) -> None:
         await response.write(f"retry: {_RETRY_MS}\n\n".encode())
         shown = None
         while client.backlog or shown is not self.scene or not self._ending:
             client.woken.clear()
-            events = b"".join(client.backlog) or _event("ping", "{}", steady_s())
-            client.backlog.clear()
+            events = client.take() or event("ping", "{}", steady_s())
             if shown is not self.scene:
                 shown = self.scene
-                events = _event("floor", shown.json, steady_s()) + events
+                events = event("floor", shown.json, steady_s()) + events
             async with asyncio.timeout(STALLED_AFTER_S):
                 await response.write(events)
                 await request.writer.drain()
             if not self._ending:
+                await asyncio.sleep(client.pause_s)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_PING_EVERY_S):
                         await client.woken.wait()
@@ -117,8 +100,7 @@ class EventStreams:
         self._wake_pending = False
         while self._offered:
             self._handed_out = self._offered.popleft()
-            events = _events_of(self._handed_out) if self.clients else b""
             for client in self.clients.values():
-                client.backlog.append(events)
+                client.backlog.append(self._handed_out)
         for client in self.clients.values():
             client.woken.set()

@@ -15,7 +15,7 @@ export class Feed {
   #heardAt = 0;
   #clockOffset = Infinity;
   #sensedAt = 0;
-  #recent = [];
+  #counts = [];
 
   constructor({ onFloor, onFix }) {
     this.handlers = {
@@ -23,10 +23,13 @@ export class Feed {
       floor: onFloor,
       health: (health) => Object.assign(this, { health, belief: null }),
       belief: (belief) => Object.assign(this, { belief }),
+      count: ({ fixes }, at) => {
+        const recent = this.#counts.filter((count) => at - count.at < RATE_WINDOW_MS);
+        this.#counts = [...recent, { fixes, at }];
+      },
       fix: (fix, sensedAt) => {
         this.fix = fix;
         this.#sensedAt = sensedAt;
-        this.#recent = [...this.#recent.filter((at) => sensedAt - at < RATE_WINDOW_MS), sensedAt];
         onFix(fix, sensedAt);
       },
     };
@@ -48,8 +51,8 @@ export class Feed {
   }
 
   get rateHz() {
-    const span = this.#recent.at(-1) - this.#recent[0];
-    return span > 0 ? (1000 * (this.#recent.length - 1)) / span : null;
+    const [first, last] = [this.#counts[0], this.#counts.at(-1)];
+    return last?.at > first?.at ? (1000 * (last.fixes - first.fixes)) / (last.at - first.at) : null;
   }
 
   #connect() {
@@ -60,7 +63,8 @@ export class Feed {
     }
     this.#heardAt = performance.now();
     this.#clockOffset = Infinity;
-    this.#source = new EventSource("api/events");
+    this.#counts = [];
+    this.#source = new EventSource("feed");
     this.#source.onerror = () => {
       this.#connected = false;
       this.#source.close(); // a browser gives up for good after some errors; #watch never does

@@ -1,5 +1,5 @@
 // Joins the feed to the drawing. The page may share a laptop with the daemon, so it draws only
-// when something has changed, and text less often than the rig.
+// when something has changed, text less often than the rig, and nothing while it is hidden.
 
 import { byId } from "./dom.js";
 import { Feed } from "./feed.js";
@@ -8,19 +8,17 @@ import { showFix, showHealth, showState, showSurvey } from "./panel.js";
 import { drawBelief, Rig } from "./rig.js";
 import { View } from "./view.js";
 
-const FRAME_MS = 45;
-const TEXT_MS = 250;
+const TEXT_MS = 500;
+const IDLE_MS = 250;
 
 let floor = null;
 let rig = new Rig();
-let viewChanged = true;
-let drawPending = false;
-let drawnAt = 0;
+let viewChanged = false;
 let written = { at: 0, state: null };
 
 const view = new View(byId("map"), () => {
+  if (!viewChanged) requestAnimationFrame(() => viewChanged && draw());
   viewChanged = true;
-  requestDraw();
 });
 const feed = new Feed({
   onFloor(site) {
@@ -32,41 +30,35 @@ const feed = new Feed({
   },
   onFix(fix, sensedAt) {
     rig.move(fix, sensedAt);
-    if (fix.status !== written.state || rig.hasMoved(view)) requestDraw();
+    draw();
   },
 });
 
-function requestDraw() {
-  if (drawPending) return;
-  drawPending = true;
-  const wait = viewChanged ? 0 : drawnAt + FRAME_MS - performance.now();
-  setTimeout(() => requestAnimationFrame(draw), wait);
-}
-
 function draw() {
-  const now = (drawnAt = performance.now());
+  if (document.hidden) return;
+  const now = performance.now();
   const state = feed.state;
   const live = state === "fine" || state === "coarse";
   const fresh = live || state === "none";
-  if (live) view.keepInSight(rig.poseAt(now).x, rig.poseAt(now).y);
-  drawPending = false;
+  if (live) view.keepInSight(rig.last.x, rig.last.y);
 
   if (viewChanged) floor?.draw(view);
-  floor?.showHealth(fresh ? feed.health.sensors : []);
-  rig.draw(view, now, live);
-  if (viewChanged || state !== written.state || now - written.at >= TEXT_MS) {
+  const allDue = viewChanged || state !== written.state || now - written.at >= TEXT_MS;
+  if (allDue || rig.hasMoved(view)) rig.draw(view, now, live);
+  if (allDue) {
     written = { at: now, state };
     showState(state, rig.last && now - rig.last.at);
     showFix(fresh ? feed.fix : null, feed.rateHz);
     if (floor) {
+      floor.showHealth(fresh ? feed.health.sensors : []);
       showHealth(floor.site, fresh ? feed.health : null);
       drawBelief(view, floor, fresh ? feed.belief : null);
     }
   }
   viewChanged = false;
-  if (rig.isGliding(now) && rig.hasMoved(view)) requestDraw();
 }
 
-setInterval(requestDraw, TEXT_MS); // a fix grows old without any event
+// A fix grows old without any event.
+setInterval(() => feed.ageMs > IDLE_MS && draw(), IDLE_MS);
 // The token is in a cookie by now, and should not stay in the address bar or a bookmark.
 history.replaceState(null, "", location.pathname);

@@ -3,23 +3,20 @@
 import { byId, set, shape } from "./dom.js";
 
 const TRAIL_MS = 60000;
-const TRAIL_STEP_MS = 100;
-const TRAIL_SHADES = 6;
+const STROKE_MS = 2000;
+const FADE_STEP_MS = 10000;
 const GAP_MS = 1500;
 const JUMP_M = 1.5;
-const MAX_GLIDE_MS = 250;
-const MIN_GLIDE_MS = 80; // fixes that come faster than this look smooth as they are
 const VIEW_PX = 56;
 const MAX_BELIEFS = 60;
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Rig {
   /** The newest fix that had a position, with `at`, when it was sensed. */
   last = null;
   #lost = true;
-  #glide = null;
   #drawn = null;
-  #trail = [];
+  // Short strokes, so that a step repaints only the newest of them.
+  #strokes = [];
   #cameras = [];
 
   constructor() {
@@ -42,31 +39,13 @@ export class Rig {
       this.#lost = true;
       return;
     }
-    // Neither the dot nor the trail may suggest a path across a gap or a jump.
+    // The trail must not suggest a path across a gap or a jump.
     const from = this.last;
     const joined =
       !this.#lost && at - from.at < GAP_MS && Math.hypot(fix.x - from.x, fix.y - from.y) < JUMP_M;
-    const start = performance.now();
-    const duration = joined && !calm.matches ? Math.min(at - from.at, MAX_GLIDE_MS) : 0;
-    this.#glide = duration >= MIN_GLIDE_MS ? { from: this.poseAt(start), start, duration } : null;
-    if (from) this.#extendTrail(from, !joined);
-    this.last = { ...fix, at, joined };
+    this.last = { ...fix, at };
+    if (joined) this.#extendTrail(from, this.last);
     this.#lost = false;
-  }
-
-  /** Where to draw the rig: on its way from the fix before to the newest, never beyond it. */
-  poseAt(now) {
-    if (!this.isGliding(now)) return this.last;
-    const { from, start, duration } = this.#glide;
-    const left = 1 - Math.max(now - start, 0) / duration;
-    const { x, y, heading_deg } = this.last;
-    const turn = (((from.heading_deg ?? heading_deg) - heading_deg + 900) % 360) - 180;
-    return {
-      ...this.last,
-      x: x + left * (from.x - x),
-      y: y + left * (from.y - y),
-      heading_deg: heading_deg === null ? null : heading_deg + left * turn,
-    };
   }
 
   /** Whether the newest fix is so far from what is drawn that an eye could tell. */
@@ -77,13 +56,9 @@ export class Rig {
     return shiftPx >= 1 || Math.abs(this.last.heading_deg - heading_deg) >= 1;
   }
 
-  isGliding(now) {
-    return this.#glide !== null && now < this.#glide.start + this.#glide.duration;
-  }
-
   draw(view, now, live) {
     if (!this.last) return;
-    const pose = (this.#drawn = this.poseAt(now));
+    const pose = (this.#drawn = this.last);
     set(byId("live"), { class: live ? "" : "old" });
     set(byId("rig"), {
       visibility: "visible",
@@ -98,35 +73,27 @@ export class Rig {
     for (const { name, wedge } of this.#cameras) {
       set(wedge, { class: pose.sensors.includes(name) ? "" : "unused" });
     }
-    this.#drawTrail(view, now, pose);
+    this.#drawTrail(view, now);
   }
 
-  #extendTrail(point, endsStroke) {
-    const end = this.#trail.at(-1);
-    if (!point.joined || endsStroke || point.at - (end?.at ?? -Infinity) >= TRAIL_STEP_MS) {
-      this.#trail.push(point);
+  #extendTrail(from, to) {
+    const stroke = this.#strokes.at(-1);
+    const goesOn = stroke?.points.at(-1) === from && stroke.status === to.status;
+    if (goesOn && to.at - stroke.points[0].at < STROKE_MS) {
+      stroke.points.push(to);
+    } else {
+      const path = byId("trail").appendChild(shape("path", { class: to.status }));
+      this.#strokes.push({ path, status: to.status, points: [from, to] });
     }
-    while (point.at - this.#trail[0]?.at > TRAIL_MS) this.#trail.shift();
   }
 
-  #drawTrail(view, now, pose) {
-    const points = [...this.#trail, pose];
-    const strokes = { coarse: Array(TRAIL_SHADES).fill(""), fine: Array(TRAIL_SHADES).fill("") };
-    let pen = null;
-    points.forEach((point, index) => {
-      const shade = Math.floor((Math.max(now - point.at, 0) / TRAIL_MS) * TRAIL_SHADES);
-      const drawn = index > 0 && point.joined && shade < TRAIL_SHADES;
-      const stroke = drawn ? `${point.status} ${shade}` : null;
-      if (drawn) {
-        const start = stroke === pen ? "" : `M${pixels(view, points[index - 1])}`;
-        strokes[point.status][shade] += `${start}L${pixels(view, point)}`;
-      }
-      pen = stroke;
-    });
-    const paths = Object.entries(strokes).flatMap(([status, shades]) =>
-      shades.map((d, shade) => ({ d, class: status, "stroke-opacity": 0.8 * 0.7 ** shade })),
-    );
-    fill(byId("trail"), "path", paths);
+  #drawTrail(view, now) {
+    while (now - this.#strokes[0]?.points.at(-1).at > TRAIL_MS) this.#strokes.shift().path.remove();
+    for (const { path, points } of this.#strokes) {
+      const shade = Math.floor(now / FADE_STEP_MS) - Math.floor(points[0].at / FADE_STEP_MS);
+      const d = `M${points.map((point) => pixels(view, point)).join("L")}`;
+      set(path, { d, "stroke-opacity": 0.8 * 0.75 ** shade });
+    }
   }
 }
 
