@@ -5,7 +5,14 @@ from pathlib import Path
 import click
 
 from rigd.commands.card_options import channel_option, number_option, width_option
-from rigd.commands.options import PATH, csi_option, model_folder, model_option, site_option
+from rigd.commands.options import (
+    PATH,
+    csi_option,
+    http_option,
+    model_folder,
+    model_option,
+    site_option,
+)
 
 root_option = click.option(
     "--root",
@@ -24,7 +31,7 @@ def command() -> None:
 @site_option
 @model_option
 @csi_option
-@click.option("--http", metavar="HOST:PORT", help="As for `rigd serve`.")
+@http_option(default=None)
 @click.option("--mqtt", metavar="URL", help="As for `rigd serve`.")
 @click.option("--publish", metavar="ENDPOINT", help="As for `rigd serve`.")
 @click.option("--keys", type=PATH, metavar="DIR", help="As for `rigd serve`.")

@@ -27,7 +27,7 @@ class Broker:
     @classmethod
     def parse(cls, url: str) -> Self:
         """No message quotes the URL, since a mistyped one may hold a password anywhere."""
-        if "@" in url or "?" in url:
+        if may_hold_login(url):
             raise InputError(
                 "--mqtt: the URL can't hold a user name, a password or options, since the process"
                 f" list shows it to everyone; set {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}"
@@ -46,6 +46,11 @@ class Broker:
 
     def __str__(self) -> str:
         return f"MQTT broker {self.host}:{self.port}"
+
+
+def may_hold_login(url: str) -> bool:
+    """Before the host, or as an option."""
+    return "@" in url or "?" in url
 
 
 def _prefix(path: str) -> str:

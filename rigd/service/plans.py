@@ -7,8 +7,11 @@ from pathlib import Path
 
 from rigd.devices import NETLINK, NO_RADIO, STANDARD_INPUT, csi_source
 from rigd.errors import InputError
+from rigd.outputs.broker import Broker, may_hold_login
+from rigd.outputs.web.address import Address
 from rigd.service.units import command_line, folder_value, own_program, shipped
 from rigd.site.config import CONFIG_FILE, RadioConfig
+from rigd.site.points import POINTS_FILE
 from rigd.site.site import Site
 
 UNITS = "etc/systemd/system"
@@ -57,7 +60,8 @@ def receiver_plan(
         SECRETS: File(shipped("secrets.env"), 0o600, is_users=True),
         "etc/modules-load.d/rigd.conf": File(shipped("rigd-cameras.modules")),
     }
-    enabled, reads = [RECEIVER], [site / CONFIG_FILE, model]
+    enabled, reads = [RECEIVER], [site / CONFIG_FILE, site / POINTS_FILE, model]
+    reads += [site / config.floor_plan.image] if config.floor_plan else []
     reads += [keys / "server.key_secret", keys / "clients"] if keys else []
     if source == NETLINK:
         files |= _listening_files(config.radio, site)
@@ -81,13 +85,20 @@ def transmitter_plan(number: int, channel: int, width: str) -> Plan:
 
 
 def _refuse_unfit(source: str, outputs: Mapping[str, str | None], keys: Path | None) -> None:
+    """Or the service would refuse it at each start, which may be days from now."""
     if source == STANDARD_INPUT:
         raise InputError("a service has no standard input; give --csi the path of a FIFO")
-    if "@" in (outputs["mqtt"] or ""):
+    if may_hold_login(outputs["mqtt"] or ""):
         raise InputError(
             "--mqtt: every user can read a unit, so leave the name and password out of the URL,"
             f" and put them in /{SECRETS}"
         )
+    if url := outputs["mqtt"]:
+        Broker.parse(url)
+    if address := outputs["http"]:
+        Address.parse(address)
+    if keys and not outputs["publish"]:
+        raise InputError("--keys needs --publish")
     if keys and not keys.is_dir():
         raise InputError(f"{keys}: no such folder; `rigd keys` makes one")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from rigd.service.plans import receiver_plan
 from tests.helpers import RIGD, rigd
 
 SHIPPED = Path(__file__).parents[2] / "systemd"
@@ -109,8 +110,9 @@ def test_secrets_are_for_root_and_outlast_another_installation(root, tmp_path):
 
 
 def test_a_service_that_reads_a_fifo_leaves_the_card_alone(root, tmp_path):
-    install_receiver(root, make_site(tmp_path / "site", 'source = "csi.fifo"'))
+    install_receiver(root, make_site(tmp_path / "site", 'source = "csi.fifo"'), "--http")
     (unit,) = units(root)
+    assert " --http=127.0.0.1:8765\n" in unit.read_text()
     assert not re.search(r"^(Wants=.|.*CAP_)", unit.read_text(), re.M)
     assert not verify(root)
 
@@ -121,6 +123,10 @@ def test_a_service_that_reads_a_fifo_leaves_the_card_alone(root, tmp_path):
         ("site", "", [], "channel is not given"),
         ("site", "channel = 36", ["--csi", "-"], "no standard input"),
         ("site", "channel = 36", ["--mqtt", "mqtt://me:hunter2@broker"], "secrets.env"),
+        ("site", "channel = 36", ["--mqtt", "mqtt://broker?password=hunter2"], "secrets.env"),
+        ("site", "channel = 36", ["--mqtt", "mqtt://me:hunter2"], "not mqtt://HOST"),
+        ("site", "channel = 36", ["--http", "localhost"], "not HOST:PORT"),
+        ("site", "channel = 36", ["--keys", "."], "--keys needs --publish"),
         ("site\nUser=root", "channel = 36", [], "control character"),
     ],
 )
@@ -128,3 +134,10 @@ def test_a_refused_installation_writes_nothing(root, tmp_path, name, radio, opti
     done = install_receiver(root, make_site(tmp_path / name, radio), *options, code=1)
     assert cause in done.stderr and "hunter2" not in done.stderr
     assert not root.exists()
+
+
+def test_all_that_serve_opens_is_checked_for_the_services_user(tmp_path):
+    plan = '[floor_plan]\nimage = "plan.png"\nextent = [0, 0, 1, 1]'
+    site = make_site(tmp_path / "site", f'source = "log"\n{plan}')
+    reads = receiver_plan(site, site / "model", None, None, {"http": "80", "mqtt": None}).reads
+    assert {path.name for path in reads} == {"site.toml", "points.csv", "plan.png", "model", "log"}
