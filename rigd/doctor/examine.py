@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rigd.devices import NETLINK, camera_settings, csi_source, source_opener
+from rigd.devices import NETLINK, NO_RADIO, camera_settings, csi_source, source_opener
 from rigd.doctor.air import check_air
 from rigd.doctor.cameras import check_cameras
 from rigd.doctor.card import check_card
-from rigd.doctor.files import check_disk, check_model
-from rigd.doctor.report import Finding, Report, failed, ok
+from rigd.doctor.files import check_disk, check_floor_plan, check_model
+from rigd.doctor.report import Finding, Report, failed, ok, warning
 from rigd.drivers.camera import OpenStream
 from rigd.drivers.csi.card import Card
 from rigd.drivers.v4l2 import PORTS, V4l2Stream, list_ports
@@ -35,12 +35,17 @@ def examine(
     site, finding = _open_site(path)
     config, findings = site.config if site else SiteConfig(name="none"), [finding]
     cameras = [camera_settings(camera, path) for camera in config.cameras]
-    findings += _radio(config, csi_source(config, path, csi), machine)
+    findings += _radio(config, source := csi_source(config, path, csi), machine)
     findings += check_cameras(cameras, machine.open_stream, machine.watch_s)
+    if site and source == NO_RADIO and not cameras:
+        remedy = "add [[cameras]] to site.toml, or give --csi a source"
+        findings.append(warning("sensors", "no cameras, and no source of CSI", remedy))
+    if config.floor_plan:
+        findings.append(check_floor_plan(path / config.floor_plan.image))
     if site:
         findings.append(check_disk(site))
     if site or needs_model:
-        findings.append(check_model(model, needs_model))
+        findings.append(check_model(model, needs_model, site))
     names = {os.path.realpath(camera.device): camera.name for camera in cameras if camera.device}
     ports = {port: names.get(os.path.realpath(port)) for port in list_ports(machine.ports)}
     return Report(findings, ports)

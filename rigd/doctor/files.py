@@ -1,12 +1,16 @@
-"""Is there room for the survey, and is the model sound?"""
+"""Is there room for the survey, and are the floor plan and the model sound?"""
 
 import os
 import shlex
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from rigd.doctor.report import Finding, failed, ok, warning
 from rigd.errors import EXPECTED_FAILURES, describe
+from rigd.model_store import Manifest, read_model
+from rigd.outputs.plan import check_plan
+from rigd.site.config import SiteConfig
 from rigd.site.site import SURVEYS_FOLDER, Site
 
 # A default take, generously: 1000 packets, and 40 frames a camera at 3 bits a pixel.
@@ -33,16 +37,35 @@ def check_disk(site: Site) -> Finding:
     return ok("disk", detail)
 
 
-def check_model(folder: Path, required: bool) -> Finding:
+def check_floor_plan(path: Path) -> Finding:
+    """`rigd serve --http` doesn't start with a bad one."""
+    try:
+        check_plan(path)
+    except EXPECTED_FAILURES as error:
+        return failed("floor plan", describe(error), "correct or remove [floor_plan] in site.toml")
+    return ok("floor plan", str(path))
+
+
+def check_model(folder: Path, required: bool, site: Site | None) -> Finding:
     """Before the survey there is no model, and that is no fault."""
     if not (required or folder.exists()):
         return warning(
             "model", f"there is none yet in {folder}", "`rigd collect`, then `rigd train`"
         )
-    from rigd.model_store import read_model
-
     try:
-        read_model(folder)
+        manifest = read_model(folder).manifest
     except EXPECTED_FAILURES as error:
         return failed("model", describe(error), "rigd train")
+    if site and (misfits := "; ".join(_misfits(manifest, site.config))):
+        return warning("model", misfits, "undo that in site.toml, or survey and train again")
     return ok("model", str(folder))
+
+
+def _misfits(manifest: Manifest, config: SiteConfig) -> Iterator[str]:
+    """What the rig must share with its survey, and does not."""
+    cameras = {camera.name for camera in config.cameras}
+    if lacking := [name for name in manifest.cameras if name not in cameras]:
+        yield f"it was trained with {', '.join(lacking)}, which site.toml lacks"
+    then, now = manifest.site.radio, config.radio
+    if manifest.radio and then.channel and now.channel not in (None, then.channel):
+        yield f"it was trained on channel {then.channel}, but site.toml says {now.channel}"

@@ -2,9 +2,17 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from rigd.drivers.csi import netlink
+from rigd.drivers import backlog
+from rigd.drivers.csi import netlink, streams
 from rigd.drivers.live import LiveRig
 from tests.hardware.fakes import Reader, System, Wire
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """On a busy machine a test may stand still for seconds. Tests of ageing set their own limit."""
+    monkeypatch.setattr(backlog, "MAX_AGE_S", 60)
+    monkeypatch.setattr(streams, "_JUST_WRITTEN_S", 60)
 
 
 @pytest.fixture

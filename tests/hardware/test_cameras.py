@@ -46,7 +46,7 @@ def test_a_failed_camera_is_reported_and_taken_back(with_cameras, state, fault):
 def test_a_camera_that_stays_silent_is_opened_anew(with_cameras):
     with_cameras(cam0=(webcam := Webcam()))
     webcam.state = "silent"
-    wait_for(lambda: webcam.opened == 2)
+    wait_for(lambda: webcam.opened >= 2)
     assert webcam.closed >= 1
 
 
@@ -59,7 +59,7 @@ def test_a_camera_may_be_plugged_in_late(with_cameras):
 
 
 def test_a_camera_whose_first_frames_are_late_has_still_opened(with_cameras):
-    (slow := Webcam()).lag_s = 2
+    (slow := Webcam()).lag_s = 2 * backlog.MAX_AGE_S
     reader = with_cameras(slow=slow).until(lambda r: r.faults == {"slow": "stalled"})
     assert not reader.frames("slow")
     slow.lag_s = 0

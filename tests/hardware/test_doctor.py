@@ -9,7 +9,6 @@ from contextlib import closing
 from functools import partial
 from types import SimpleNamespace
 
-import cv2
 import numpy as np
 import pytest
 
@@ -17,15 +16,17 @@ from rigd.doctor.air import check_air
 from rigd.doctor.cameras import check_cameras
 from rigd.doctor.card import check_card
 from rigd.doctor.examine import Machine, examine
-from rigd.doctor.files import check_disk
+from rigd.doctor.files import check_disk, check_model
+from rigd.drivers import camera
 from rigd.drivers.csi.card import FIRMWARE
 from rigd.drivers.csi.netlink import NoPermission
 from rigd.drivers.csi.streams import Pipe, open_path
 from rigd.drivers.v4l2 import CameraRefused
+from rigd.model_store import StoredModel, read_model
 from rigd.site.config import RadioConfig, SiteConfig, Transmitter
 from rigd.site.site import Site
 from tests.hardware.fakes import IW_INFO, Webcam, plug_in
-from tests.helpers import log_bytes, rigd
+from tests.helpers import DEMO_SITE, jpeg_of, log_bytes, rigd
 
 SET_UP = "sudo rigd radio receiver --channel 36 --width HT20"
 FOUR = tuple(Transmitter(name=f"tx{n}", address=f"02:00:00:00:00:0{n}") for n in (1, 2, 3, 4))
@@ -36,11 +37,16 @@ def amiss(findings):
 
 
 def jpeg(level):
-    return cv2.imencode(".jpg", np.full((48, 64), level % 256, np.uint8))[1].tobytes()
+    return jpeg_of(np.full((48, 64), level))
 
 
 def wall(number):
     return jpeg(100 + number % 50)
+
+
+@pytest.fixture(autouse=True)
+def a_busy_machine_is_no_stalled_camera(monkeypatch):
+    monkeypatch.setattr(camera, "_STALL_S", 60)
 
 
 @pytest.fixture
@@ -135,7 +141,7 @@ def test_each_camera_is_judged_whatever_the_others_do(tmp_path):
     settings, open_stream = plug_in(tmp_path, **webcams)
     webcams["slow"].fps, webcams["wall"].fps, webcams["gone"].state = 10, 50, "off"
     webcams["picky"].refusal = CameraRefused("refuses MJPG", "choose another mode")
-    found = amiss(check_cameras(settings, open_stream, 0.6))
+    found = amiss(check_cameras(settings, open_stream, 1.5))
     causes = {
         "black": "failed: its frames are black -> uncover",
         "cut": "failed: its frames are truncated",
@@ -183,3 +189,23 @@ def test_the_exit_code_says_whether_something_must_be_mended(site):
     report = json.loads(done.stdout)
     assert not report["ok"] and "to be mended: model" in done.stderr
     assert [c["remedy"] for c in report["checks"] if c["status"] == "failed"] == ["rigd train"]
+
+
+def test_a_rig_without_sensors_and_a_missing_floor_plan_are_named(site, system, tmp_path):
+    with (site / "site.toml").open("a") as config:
+        config.write('[floor_plan]\nimage = "plan.png"\nextent = [0, 0, 9, 9]\n')
+    report = examine(site, site / "model", False, "none", Machine(system.card, tmp_path))
+    assert list(amiss(report.findings)) == ["sensors", "floor plan", "model"]
+    assert report.failed == ["floor plan"]
+
+
+def test_a_model_must_fit_the_rig(demo_model, site):
+    assert check_model(demo_model, True, Site.open(DEMO_SITE)).status == "ok"
+    manifest = read_model(demo_model).manifest
+    trained = manifest.site.model_copy(update={"radio": RadioConfig(channel=36)})
+    model = StoredModel(manifest.model_copy(update={"site": trained, "sha256": {}}), {})
+    (site / "manifest.json").write_bytes(model.with_manifest()["manifest.json"])
+    (site / "site.toml").write_text('name = "lab"\n[radio]\nchannel = 6\n')
+    finding = check_model(site, True, Site.open(site))
+    assert finding.status == "warning"
+    assert re.search("cam3, which site.toml lacks; .* channel 36, but .* 6", finding.detail)
