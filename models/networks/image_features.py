@@ -16,6 +16,8 @@ Pixels = NDArray[np.uint8]
 
 # A cylinder is shorter at the picture's sides; a wide lens keeps this much of its height anyway.
 _MIN_HEIGHT_SHARE = 0.8
+# A picture with this little contrast counts half.
+_FAINT_CONTRAST = 0.035
 
 
 def thumbnail(view: View) -> Pixels:
@@ -34,14 +36,28 @@ def on_cylinder(pixels: Pixels, fov_deg: float, zoom: float = 1, turn: float = 0
     return cast(Pixels, cv2.remap(pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
 
+def detail(pixels: Pixels) -> float:
+    """What a picture counts: 1 with plenty in it, and nothing if it is blank or mere noise."""
+    fine = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    coarse = cv2.resize(fine, (WIDTH // 4, HEIGHT // 4), interpolation=cv2.INTER_AREA)
+    # Second differences, as lenses and lamps shade even a blank wall smoothly.
+    fine_power, coarse_power = (
+        cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1].item() ** 2 for grey in (fine, coarse)
+    )
+    # Noise is strongest between neighbouring pixels; things are not.
+    power = max(coarse_power - fine_power / 2, 0) / max(coarse.mean(), 1) ** 2
+    return float(power**2 / (power**2 + _FAINT_CONTRAST**4))
+
+
 def picture_inputs(pictures: Sequence[Pixels], slots: int) -> dict[str, Floats]:
-    """One sample's tensors. Slots that are left over are marked as empty."""
-    images = np.zeros((slots, HEIGHT, WIDTH, 3), np.float32)
-    for slot, pixels in zip(images, pictures, strict=False):
+    """One sample's tensors. Slots that are left over count nothing."""
+    images, details = np.zeros((slots, HEIGHT, WIDTH, 3), np.float32), np.zeros(slots, np.float32)
+    for slot, pixels in enumerate(pictures[:slots]):
         # Dividing each colour by its mean removes exposure and colour cast.
         gains = 1 / np.maximum(cv2.mean(pixels)[:3], 1)
-        slot[:] = cv2.transform(pixels.astype(np.float32), np.diag(gains))
-    return {"images": images, "present": (np.arange(slots) < len(pictures)).astype(np.float32)}
+        images[slot] = cv2.transform(pixels.astype(np.float32), np.diag(gains))
+        details[slot] = detail(pixels)
+    return {"images": images, "details": details}
 
 
 @lru_cache(maxsize=16)

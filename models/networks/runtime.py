@@ -15,6 +15,9 @@ from rigd.models.networks.lite import Floats, LiteNetwork
 from rigd.models.networks.radio_features import radio_features
 from rigd.models.observation import Observation, Radio, Views
 
+# Pictures whose log belief varies less than this over the marks are as good as none.
+_LEAST_TELLING = 1.0
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -71,6 +74,8 @@ class Networks:
         pictures = self._from_pictures(observation.views) if method != "lc-dnn" else None
         if radio is None or pictures is None:
             return radio or pictures
+        if np.ptp(pictures.feature) < _LEAST_TELLING:
+            return radio
         features = {"radio": radio.feature, "pictures": pictures.feature}
         return self._run("mi-frm", features, pictures.used_cameras)
 

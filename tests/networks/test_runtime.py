@@ -4,10 +4,12 @@ import sys
 from dataclasses import fields, replace
 from itertools import permutations
 
+import cv2
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
+from rigd.drivers.jpeg import Picture
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
 from rigd.models.networks.runtime import Networks
@@ -75,6 +77,18 @@ def test_the_radius_holds_with_a_single_camera(networks, demo):
             one = networks.locate("sc-afn", Observation(None, [view]))
             inside.append(np.linalg.norm(np.subtract(one.xy, truth)) < one.radius95_m)
     assert np.mean(inside) >= 0.85
+
+
+@pytest.mark.parametrize(("level", "noise"), [(128, 0), (30, 12)])
+def test_covered_cameras_claim_nothing_and_leave_the_fusion_to_the_radio(
+    networks, demo, observation, level, noise
+):
+    pixels = np.random.default_rng(0).normal(level, noise, (480, 640)).clip(0, 255)
+    covered = [Picture(cv2.imencode(".jpg", pixels.astype(np.uint8))[1].tobytes())] * 4
+    seen = replace(observation, views=covered)
+    assert networks.locate("sc-afn", seen).belief.max() < 2 / len(demo[0].marks_xy)
+    fused, radio = (networks.locate(method, seen) for method in ("mi-frm", "lc-dnn"))
+    assert (fused.xy, fused.used_cameras) == (radio.xy, ())
 
 
 def test_an_unknown_method_is_named(networks, observation):

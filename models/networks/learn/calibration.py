@@ -8,7 +8,7 @@ from rigd.models.networks.learn.trials import Trained, Trials
 
 _COVERAGE = 0.95
 # A small survey has few trials, and their luck must not promise less than this.
-_MIN_FACTOR = 1.3
+_MIN_FACTOR = 1.4
 # For a network that no trial had the sensors for, such as MI-FRM when they were surveyed apart.
 _UNTRIED_FACTOR = 2.5
 

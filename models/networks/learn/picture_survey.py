@@ -18,8 +18,8 @@ _MAX_VISITS_OF_MARK = 3
 _ENOUGH_PICTURES = 2_500
 # Frame sets to look through for a camera whose picture is missing from the first.
 _MAX_FRAME_SETS = 4
-# The chance that a disturbed reading lacks a given camera.
-_CAMERA_LOSS = 0.15
+# A disturbed reading lacks each camera with a chance of up to this.
+_MAX_CAMERA_LOSS = 0.7
 
 
 def stored_thumbnails(survey: Survey, progress: Progress) -> list[list[Pixels]]:
@@ -40,7 +40,7 @@ def readings_of(visit: Visit, fov_deg: float, rng: np.random.Generator) -> list[
     readings = [[on_cylinder(picture, fov_deg) for picture in pictures]]
     for _ in range(ROUNDS - 1):
         draws = rng.random(len(pictures))
-        kept = (draws > _CAMERA_LOSS) | (draws == draws.max(initial=0))
+        kept = (draws > rng.uniform(0, _MAX_CAMERA_LOSS)) | (draws == draws.max(initial=0))
         readings.append([_disturbed(pictures[at], fov_deg, rng) for at in np.flatnonzero(kept)])
     return readings
 

@@ -35,8 +35,8 @@ class ScAfn(keras.Model):  # type: ignore[misc]
         self.camera_power = weight(self, 0.5)
 
     def call(self, inputs: Tensors) -> Tensors:
-        added = tf.reduce_sum(self.vectors(inputs["images"]) * inputs["present"][:, None], axis=0)
-        return over_marks(self.logits(added[None], tf.reduce_sum(inputs["present"])[None, None]))
+        added = tf.reduce_sum(self.vectors(inputs["images"]) * inputs["details"][:, None], axis=0)
+        return over_marks(self.logits(added[None], tf.reduce_sum(inputs["details"])[None, None]))
 
     def vectors(self, images: Tensor) -> Tensor:
         """(images, marks): how well a picture's strips match the best of each mark's."""
@@ -46,6 +46,8 @@ class ScAfn(keras.Model):  # type: ignore[misc]
 
     def logits(self, added: Tensor, cameras: Tensor) -> Tensor:
         """The dense layer. Weights tied by the marks' places can't learn trials by heart."""
+        # Blank pictures alone leave the belief flat.
+        cameras = tf.maximum(cameras, 1.0)
         mean = added / cameras
         mixed = mean @ self._own + self.smoothing * (mean @ self._neighbours)
         return mixed * tf.exp(self.log_sharpness + self.camera_power * tf.math.log(cameras / 4))

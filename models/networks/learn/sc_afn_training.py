@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rigd.models.networks.description import CameraLayout
-from rigd.models.networks.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, picture_inputs
+from rigd.models.networks.image_features import (
+    HEIGHT,
+    WIDTH,
+    Pixels,
+    detail,
+    on_cylinder,
+    picture_inputs,
+)
 from rigd.models.networks.learn.descent import (
     Tensor,
     Tensors,
@@ -54,19 +61,20 @@ def train_sc_afn(
     model = ScAfn(describe, _stored_strips(describe, thumbnails, layout, progress), pictured, floor)
 
     vectors = _compiled(model.vectors)
-    sums, counts, samples = [], [], []
+    sums, counts, shown = [], [], []
     for visit in progress(trials.visits.tolist(), "SC-AFN: trials"):
         for pictures in readings_of(survey.visits[visit], layout.fov_deg, rng):
-            sums.append(sum(_each(vectors, pictures), np.zeros(floor.marks, np.float32)))
-            counts.append(len(pictures))
-    cameras = np.array(counts, np.float32)[trials.reading, None]
+            details = np.array([detail(picture) for picture in pictures], np.float32)
+            sums.append(details @ np.reshape(_each(vectors, pictures), (-1, floor.marks)))
+            counts.append(details.sum())
+            shown.append(bool(pictures))
     data = {
-        "added": model.as_if_left_out(np.array(sums)[trials.reading], trials.left_out),
-        "cameras": np.maximum(cameras, 1),
+        "added": model.as_if_left_out(np.array(sums, np.float32)[trials.reading], trials.left_out),
+        "cameras": np.array(counts)[trials.reading, None],
         "labels": trials.labels,
         "left_out": trials.left_out,
     }
-    answered = cameras[:, 0] > 0
+    answered = np.array(shown)[trials.reading]
 
     def logits(batch: Tensors) -> Tensor:
         return without(model.logits(batch["added"], batch["cameras"]), batch["left_out"])
