@@ -49,25 +49,24 @@ def until(browser, label):
 class Daemon:
     """Publishes one fix again and again, so that it stays fresh however slow the test is."""
 
-    def __init__(self):
-        self.said, self.ending = None, threading.Event()
-        self.thread = threading.Thread(target=self.repeat)
-        self.thread.start()
-
-    def repeat(self):
-        while not self.ending.wait(0.03):
-            if said := self.said:
-                output, fields = said
-                output.publish(update(**fields))
+    thread = None
 
     def show(self, output, condition, **fields):
         """Returns once the page has caught up."""
-        self.said = output, fields
+
+        def repeat():
+            while not self.ending.wait(0.03):
+                output.publish(update(**fields))
+
+        self.stop()
+        self.ending, self.thread = threading.Event(), threading.Thread(target=repeat)
+        self.thread.start()
         wait_for(condition)
 
     def stop(self):
-        self.ending.set()
-        self.thread.join()
+        if self.thread:
+            self.ending.set()
+            self.thread.join()
 
 
 @pytest.fixture
@@ -168,7 +167,7 @@ def test_a_hidden_tab_gives_its_stream_up(browser, output, daemon):
 
 def test_the_page_comes_back_with_the_daemon(browser, output, serve, daemon):
     daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
-    daemon.said = None
+    daemon.stop()
     output.close()
     until(browser, "Offline")
     assert count(browser, "#rig.old") == 1

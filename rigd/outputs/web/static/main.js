@@ -8,13 +8,13 @@ import { showFix, showHealth, showState, showSurvey } from "./panel.js";
 import { drawBelief, Rig } from "./rig.js";
 import { View } from "./view.js";
 
-const TEXT_MS = 500;
+const TEXT_MS = 750; // or sooner, when the daemon sends new details
 const IDLE_MS = 250;
 
 let floor = null;
 let rig = new Rig();
 let viewChanged = false;
-let written = { at: 0, state: null };
+let written = { at: 0, state: null, health: null };
 
 const view = new View(byId("map"), () => {
   if (!viewChanged) requestAnimationFrame(() => viewChanged && draw());
@@ -43,10 +43,11 @@ function draw() {
   if (live) view.keepInSight(rig.last.x, rig.last.y);
 
   if (viewChanged) floor?.draw(view);
-  const allDue = viewChanged || state !== written.state || now - written.at >= TEXT_MS;
+  const news = state !== written.state || feed.health !== written.health;
+  const allDue = viewChanged || news || now - written.at >= TEXT_MS;
   if (allDue || rig.hasMoved(view)) rig.draw(view, now, live);
   if (allDue) {
-    written = { at: now, state };
+    written = { at: now, state, health: feed.health };
     showState(state, rig.last && now - rig.last.at);
     showFix(fresh ? feed.fix : null, feed.rateHz);
     if (floor) {
