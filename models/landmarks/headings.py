@@ -14,7 +14,7 @@ from rigd.models.landmarks.triangulation import MIN_BASELINE_M
 _MOVES_PER_STATION = 4
 _MIN_SHARE_OF_BEST = 0.5
 _MAX_TURN_ERROR = np.radians(5.0)
-_BEARING_SLACK = np.radians(1.5)
+_BEARING_SLACK = np.radians(4.0)
 _MAX_SIDESTEP_MEDIANS = 5.0
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.landmarks import audit
 from rigd.models.landmarks.assembly import assemble
-from rigd.models.landmarks.atlas import MAP_FILE
+from rigd.models.landmarks.atlas import MAP_FILE, Atlas
+from rigd.models.landmarks.audit import Audit
 from rigd.models.landmarks.descriptors import Projection
-from rigd.models.landmarks.finder import Finder
 from rigd.models.landmarks.notes import survey_notes
 from rigd.models.landmarks.priors import Priors
 from rigd.models.landmarks.reconstruction import Reconstruction
@@ -50,26 +49,30 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
     priors = Priors(stations, Rig.nominal(survey.cameras, sizes))
     work = Reconstruction([projection(found) for found in features], priors)
     del features
-    for stage in progress(_CALIBRATION + _REFINEMENT, "mapping landmarks"):
-        stage(work)
-    if not work.linked.any():
+    atlas = _mapped(work, projection, _CALIBRATION + _REFINEMENT, progress)
+    if atlas is None:
         return _no_map(_NO_OVERLAP)
-    finder = Finder(assemble(work, projection))
-    confirmed = audit.judge_in_place(work, finder, progress)
-    if strays := audit.find_strays(work, finder, confirmed):
+    audit = Audit(work, atlas, progress)
+    if strays := audit.strays():
         work.move(strays)
-        for stage in progress(_REFINEMENT, "mapping with the corrected marks"):
-            stage(work)
-        if not work.linked.any():
+        if (atlas := _mapped(work, projection, _REFINEMENT, progress)) is None:
             return _no_map(_NO_OVERLAP)
-        finder = Finder(assemble(work, projection))
+        audit = Audit(work, atlas, progress)
     constants = replace(
-        finder.atlas.constants,
-        fine_weight=np.array(audit.fine_weight(work, finder)),
-        changed_share=np.array(audit.changed_share(confirmed)),
+        atlas.constants,
+        fine_weight=np.array(audit.fine_weight()),
+        changed_share=np.array(audit.changed_share()),
     )
-    atlas = replace(finder.atlas, constants=constants)
-    return MapResult({MAP_FILE: atlas.to_bytes()}, survey_notes(work, survey))
+    files = {MAP_FILE: replace(atlas, constants=constants).to_bytes()}
+    return MapResult(files, survey_notes(work, survey))
+
+
+def _mapped(
+    work: Reconstruction, projection: Projection, stages: Stages, progress: Progress
+) -> Atlas | None:
+    for stage in progress(stages, "mapping landmarks"):
+        stage(work)
+    return assemble(work, projection) if work.linked.any() else None
 
 
 def _no_map(reason: str) -> MapResult:

@@ -23,10 +23,10 @@ Pair = tuple[int, int]
 
 _MATCHES_PER_VIEW_PAIR = 25
 _MAX_ERROR = 3.0  # standard deviations
-_MIN_GROUP_TO_DOUBT = 4
+_MIN_GROUP = 4
 _MIN_SIGHTINGS, _HORIZON_M = 20, 40.0
 _MIN_FITTING_SHARE = 0.5
-_MAX_AIM_ERROR = np.radians(2.5)
+_MAX_AIM_ERROR = np.radians(5.0)
 _MAX_BAND_BETWEEN_GROUPS = 3.0
 
 
@@ -66,6 +66,12 @@ class Reconstruction:
         near = self.tracks.points.nearness[self.tracks.point] > 1 / _HORIZON_M
         seen = np.bincount(self.station_of[self.tracks.feature[near]], minlength=len(self.poses))
         return seen >= _MIN_SIGHTINGS
+
+    @property
+    def outvotable(self) -> Mask:
+        """The linked stations with enough others in their group to overrule what was typed."""
+        outvotable: Mask = self.linked & (np.bincount(self._group)[self._group] >= _MIN_GROUP)
+        return outvotable
 
     def features_of(self, station: int) -> Features:
         return self.features[self.starts[station] : self.starts[station + 1]]
@@ -109,8 +115,7 @@ class Reconstruction:
         self.tracks = link_tracks(rays, self.starts, matches, band)
         if len(self.tracks.points):
             self._adjust(scales)
-            outvoted = np.bincount(self._group)[self._group] >= _MIN_GROUP_TO_DOUBT
-            self._doubt(outvoted & self.linked)
+            self._doubt(self.outvotable)
 
     def move(self, found: Mapping[int, Pose]) -> None:
         """Put stations where their pictures were found to belong. Earlier stages must be redone."""

@@ -55,6 +55,12 @@ def test_mistyped_marks_are_named_and_do_not_bend_the_map(rig, mark_views, query
     assert fix.status == "fine" and error_m(fix, QUERY) < 0.015
 
 
+def test_two_takes_filed_under_each_others_marks_are_both_named(rig, mark_views):
+    views = [mark_views[0], mark_views[2], mark_views[1], *mark_views[3:]]
+    notes = build_map(survey_of(rig.cameras, MARKS, views), quietly).notes
+    assert {note.split()[1] for note in notes} == {"m1", "m2"}
+
+
 def test_identical_rooms_keep_their_own_marks(rig, mark_views):
     typed = [*MARKS[:4], *((x + 20, y, heading) for x, y, heading in MARKS[:4])]
     result = build_map(survey_of(rig.cameras, typed, mark_views[:4] * 2), quietly)
