@@ -11,13 +11,13 @@ import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Ints, dot, norm
 from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.features import BOLD_STRENGTH
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.search import Placing
 
 _CELL = np.radians(10.0)
 _CELL_ROWS = 20
 _CELLS = 37 * _CELL_ROWS
-_BOLD_STRENGTH = 10.0
 _GOOD_SIMILARITY = 0.75
 _MIN_TEXTURED_CELLS = 10.0
 _MIN_CELLS = 12
@@ -81,7 +81,7 @@ def _cells(directions: Floats) -> Ints:
 
 
 def _texture(sight: Sight) -> Floats:
-    bold = sight.rays.direction[sight.features.strength > _BOLD_STRENGTH]
+    bold = sight.rays.direction[sight.features.strength > BOLD_STRENGTH]
     return np.minimum(np.bincount(_cells(bold), minlength=_CELLS) / 4, 1)
 
 

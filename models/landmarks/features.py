@@ -17,6 +17,8 @@ LEVEL_STEP = 2**0.5
 DESCRIPTOR_SIZE = 128
 # Noise alone seldom makes a corner of this strength.
 CLEAR_STRENGTH = 2.5
+# A corner of this strength is likely to be found again from elsewhere.
+BOLD_STRENGTH = 10.0
 
 _MAX_FOV_DEG = 140.0
 _MIN_LEVEL_SIDE = 24

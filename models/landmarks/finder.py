@@ -9,7 +9,7 @@ from rigd.models.landmarks.evidence import Evidence, weigh
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.search import Placing, Searcher
-from rigd.models.landmarks.wiring import Swap, rewired, suspects
+from rigd.models.landmarks.wiring import Swap, alternatives, rewired, suspects
 
 MAX_FINE_RADIUS_M = 0.3
 _MIN_RANGED = 12
@@ -22,7 +22,7 @@ _RIVAL_PENALTY = 3.6
 # A rival this close behind rules out a fine fix, however well both fit.
 _TWIN_GAP = 0.7
 _CLOSE_RIVAL_SHARE = 0.8
-_SWAP_PENALTY = 0.5
+_SWAP_PENALTY, _MIN_SWAP_GAIN = 0.5, 1.35
 # Wi-Fi starts to object at this share of its own radius.
 _RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
 _BELIEF_PULL = 30.0
@@ -68,17 +68,33 @@ class Finder:
         placings = self.searcher.quick(sight, matches, handicap)
         found = [self.judge(placing, radio) for placing in placings]
         if placings:
-            for swap in suspects(self.atlas, sight, matches, placings[0].pose.position):
-                other = rewired(sight, self.atlas.rig, swap)
-                swapped = self.searcher.quick(other, matches, handicap)
-                found += [self.judge(placing, radio, swap) for placing in swapped]
+            found += self._swapped(found[0], matches, handicap, radio)
         best = self._choose(found, handicap)
         if patient and not (best and self._settles(best, matches)):
-            likely = best.swap if best and best.margin >= _PLAUSIBLE_MARGIN else None
-            sight = rewired(sight, self.atlas.rig, likely) if likely else sight
+            swap = best.swap if best and best.margin >= _PLAUSIBLE_MARGIN else None
+            sight = rewired(sight, self.atlas.rig, swap) if swap else sight
             placings = self.searcher.thorough(sight, matches, handicap)
-            best = self._choose(found + [self.judge(p, radio, likely) for p in placings], handicap)
+            best = self._choose(found + [self.judge(p, radio, swap) for p in placings], handicap)
         return best
+
+    def _swapped(
+        self, first: Verdict, matches: Matches, handicap: Floats, radio: Estimate
+    ) -> list[Verdict]:
+        """The poses that fit clearly better if two cables have changed places."""
+        unswapped = first.placing
+        sight, rig, searcher = unswapped.sight, self.atlas.rig, self.searcher
+        found = [
+            (swap, placing)
+            for swap in suspects(self.atlas, sight, matches, unswapped.pose.position)
+            for placing in searcher.quick(rewired(sight, rig, swap), matches, handicap)
+        ]
+        if _PLAUSIBLE_MARGIN < first.margin < _BEYOND_DOUBT_MARGIN:
+            for swap, pose in alternatives(rig, unswapped):
+                found.append((swap, searcher.approach(rewired(sight, rig, swap), pose, handicap)))
+        needed = _MIN_SWAP_GAIN * unswapped.score
+        return [
+            self.judge(placing, radio, swap) for swap, placing in found if placing.score > needed
+        ]
 
     def judge(self, placing: Placing, radio: Estimate, swap: Swap | None = None) -> Verdict:
         """The verdict on one pose, were there no other."""

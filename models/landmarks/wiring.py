@@ -7,9 +7,12 @@ import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, unit
 from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.features import BOLD_STRENGTH
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
+from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import Rig
+from rigd.models.landmarks.search import Placing
 
 Swap = tuple[int, int]
 
@@ -18,6 +21,7 @@ _MAX_RISE_ERROR = 0.05
 _MIN_GAIN = 1.1
 _MIN_EXTRA_VOTES = 3
 _MAX_SUSPECTS = 2
+_IDLE_SHARE, _MIN_BOLD_CORNERS = 0.08, 150
 
 
 def rewired(sight: Sight, rig: Rig, swap: Swap) -> Sight:
@@ -26,6 +30,22 @@ def rewired(sight: Sight, rig: Rig, swap: Swap) -> Sight:
     camera[list(swap)] = swap[::-1]
     features = replace(sight.features, view=camera[sight.features.view])
     return Sight(features, rig.rays(features), camera[sight.cameras])
+
+
+def alternatives(rig: Rig, placing: Placing) -> list[tuple[Swap, Pose]]:
+    """Where a pose leaves cameras idle that see plenty: the swaps it also allows, with poses."""
+    features = placing.sight.features
+    counts = np.bincount(features.view[placing.inliers.feature], minlength=len(rig))
+    busiest, *others = np.argsort(-counts, kind="stable").tolist()
+    idle = others[1:]
+    bold = np.bincount(features.view[features.strength > BOLD_STRENGTH], minlength=len(rig))
+    if counts[idle].sum() > _IDLE_SHARE * counts.sum() or bold[idle].sum() < _MIN_BOLD_CORNERS:
+        return []
+    found = [((min(idle), max(idle)), placing.pose)] if len(idle) == 2 else []
+    for other in others:
+        turned = placing.pose.moved(np.array([0, 0, rig.yaw[busiest] - rig.yaw[other], 0, 0, 0]))
+        found.append(((min(busiest, other), max(busiest, other)), turned))
+    return found
 
 
 def suspects(atlas: Atlas, sight: Sight, matches: Matches, position: Floats) -> list[Swap]:
