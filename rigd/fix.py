@@ -73,7 +73,7 @@ class Fix(Published):
 
 
 class Belief(Published):
-    """The networks' probability for each mark."""
+    """The probability of each mark: the networks', or spread round the pose of a fine fix."""
 
     marks: dict[str, float]
     """By id. Marks below one in a thousand are left out."""

@@ -28,7 +28,7 @@ from tools.processes import FOLDER, serving
 from tools.recordings import FRAME_SETS_A_SECOND, full_rate_take
 
 # The same stretch of the walk in every case, late enough for the browsers to have started.
-FIRST_SET, LAST_SET = 10 * FRAME_SETS_A_SECOND, 20 * FRAME_SETS_A_SECOND
+FIRST_SET, LAST_SET = 12 * FRAME_SETS_A_SECOND, 22 * FRAME_SETS_A_SECOND
 VIEWERS = 5
 CHROMIUM_FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
@@ -36,7 +36,7 @@ CHROMIUM_FLAGS = (
 )
 # What the daemon sees of a browser on another machine.
 READ_STREAM = """import sys, urllib.request
-stream = urllib.request.urlopen(sys.argv[1] + "api/events")
+stream = urllib.request.urlopen(sys.argv[1] + "feed")
 while stream.read1(): pass"""
 
 

@@ -48,7 +48,8 @@ def read_plan(request: Request) -> Plan:
     if request.site and (request.site / CONFIG_FILE).exists():
         current = floor_with(Site.open(request.site), trained)
         unsurveyed = (mark for mark in current.marks if mark.id not in known)
-        floor = replace(current, marks=(*manifest.marks, *unsurveyed))
+        config = current.config.model_copy(update={"rooms": manifest.site.rooms})  # as in fixes
+        floor = replace(current, config=config, marks=(*manifest.marks, *unsurveyed))
     devices = floor.config.model_copy(
         update={
             "rooms": (),

@@ -53,7 +53,7 @@ def evaluate_site(
     )
     reference = _same_reference(site, seen, model) if set(methods) - set(METHODS) else None
     estimators = _estimators(model, reference, methods, progress)
-    outcomes = _outcomes(site, model, estimators, tests, progress)
+    outcomes = _outcomes(model, estimators, tests, progress)
     return Evaluation(floor_of(site), "test takes", explanation, outcomes)
 
 
@@ -82,7 +82,7 @@ def _leave_marks_out(site: Site, methods: Sequence[str], progress: Progress) -> 
         model = Model(train_model(site, reference, 0, progress))
         estimators = _estimators(model, reference, methods, progress)
         asked = [take for take in takes if take.point.id in left_out]
-        outcomes += _outcomes(site, model, estimators, asked, progress)
+        outcomes += _outcomes(model, estimators, asked, progress)
     return Evaluation(floor_of(site), "marks left out", explanation, outcomes)
 
 
@@ -113,7 +113,6 @@ def _estimators(
 
 
 def _outcomes(
-    site: Site,
     model: Model,
     estimators: dict[str, Estimator],
     takes: Sequence[SiteTake],
@@ -125,7 +124,8 @@ def _outcomes(
         reading = model.read_take(take)
         for warning in take.warnings():
             log.warning(f"{entry.path}: {warning}")
-        room, mark = site.config.room_at(truth.x, truth.y), model.nearest_mark(truth.x, truth.y)
+        room = model.manifest.site.room_at(truth.x, truth.y)
+        mark = model.nearest_mark(truth.x, truth.y)
         for method, estimator in estimators.items():
             fix = model.fix(estimator(reading.observation), 0, reading.frame, reading.warnings)
             outcomes.append(Outcome(method, entry.survey, truth, room, mark, fix))

@@ -32,11 +32,7 @@ class Publisher:
         self._updates = 0
         try:
             for endpoint in endpoints:
-                if not keys and not _stays_on_this_machine(endpoint):
-                    raise InputError(
-                        f"{endpoint}: listening beyond this machine needs CurveZMQ keys; make them"
-                        " with `rigd keys DIR`, and give --keys DIR"
-                    )
+                check_endpoint(endpoint, keys)
                 bind(self._socket, endpoint)
         except InputError:
             self.close()
@@ -59,6 +55,15 @@ class Publisher:
         self._socket.close(linger=_FLUSH_MS)
         if self._guard:
             self._guard.stop()
+
+
+def check_endpoint(endpoint: str, keys: Path | None) -> None:
+    """Refuse to let positions leave the laptop in the open."""
+    if not keys and not _stays_on_this_machine(endpoint):
+        raise InputError(
+            f"{endpoint}: listening beyond this machine needs CurveZMQ keys; make them with"
+            " `rigd keys DIR`, and give --keys DIR"
+        )
 
 
 def _stays_on_this_machine(endpoint: str) -> bool:

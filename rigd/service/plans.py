@@ -8,6 +8,7 @@ from pathlib import Path
 from rigd.devices import NETLINK, NO_RADIO, STANDARD_INPUT, csi_source
 from rigd.errors import InputError
 from rigd.outputs.broker import Broker, may_hold_login
+from rigd.outputs.publisher import check_endpoint
 from rigd.outputs.web.address import Address
 from rigd.service.units import command_line, folder_value, own_program, shipped
 from rigd.site.config import CONFIG_FILE, RadioConfig
@@ -97,6 +98,8 @@ def _refuse_unfit(source: str, outputs: Mapping[str, str | None], keys: Path | N
         Broker.parse(url)
     if address := outputs["http"]:
         Address.parse(address)
+    if endpoint := outputs["publish"]:
+        check_endpoint(endpoint, keys)
     if keys and not outputs["publish"]:
         raise InputError("--keys needs --publish")
     if keys and not keys.is_dir():
