@@ -17,7 +17,7 @@ _MIN_RANGED = 12
 _SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 1.5, 6.0
 _PLAUSIBLE_MARGIN = -5.5
 _MARGIN_PER_M = 1.5
-_RIVAL_APART_M = 0.4
+_RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
 _RIVAL_PENALTY = 3.6
 # A rival this close behind rules out a fine fix, however well both fit.
 _TWIN_GAP = 0.7
@@ -51,6 +51,12 @@ class Verdict:
             return False
         apart_m = float(norm(self.placing.pose.position[:2] - coarse.xy))
         return self.margin - _MARGIN_PER_M * apart_m >= _PLAUSIBLE_MARGIN
+
+
+def _same_place(a: Verdict, b: Verdict) -> bool:
+    first, second = a.placing.pose, b.placing.pose
+    turned = abs(wrap(first.heading - second.heading)) > _RIVAL_TURN
+    return bool(norm(first.position - second.position) <= _RIVAL_APART_M and not turned)
 
 
 class Finder:
@@ -121,17 +127,23 @@ class Finder:
 
         if not found:
             return None
-        best = max(found, key=merit)
+        leader = max(found, key=merit)
+        # The evidence chooses the place; within it, the most matches mean the most exact pose.
+        best = max(
+            (v for v in found if v.swap == leader.swap and _same_place(v, leader)),
+            key=lambda verdict: verdict.placing.score,
+        )
+        best = replace(best, margin=leader.margin)
         pose, doubt = best.placing.pose, 0.0
         for other in found:
             apart = float(norm(other.placing.pose.position - pose.position))
             share = min(other.placing.score / max(best.placing.score, 1e-9), 1)
             if apart > _RIVAL_APART_M:
                 doubt = max(doubt, _RIVAL_PENALTY * share)
-                if merit(best) - merit(other) < _TWIN_GAP:
+                if merit(leader) - merit(other) < _TWIN_GAP:
                     doubt = max(doubt, best.margin + 0.1)
             elif share > _CLOSE_RIVAL_SHARE:
-                turned = abs(wrap(other.placing.pose.heading - pose.heading)) > 0.2
+                turned = abs(wrap(other.placing.pose.heading - pose.heading)) > _RIVAL_TURN
                 known = best.heading_known and not (turned and share > 0.95)
                 best = replace(best, radius95_m=max(best.radius95_m, apart), heading_known=known)
         return replace(best, margin=best.margin - doubt)
