@@ -1,8 +1,7 @@
 """A recording that behaves as the rig did."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +30,7 @@ class ReplayRig:
     def __init__(
         self,
         log: Iterator[Packets] | None,
-        frame_sets: Sequence[RecordedSet],
+        frame_sets: Iterable[RecordedSet],
         cameras: Sequence[str],
         speed: float = 1.0,
         after_s: float | None = None,
@@ -40,7 +39,8 @@ class ReplayRig:
         self.cameras = cameras
         self.has_radio = log is not None
         self._log = log or iter(())
-        self._sets = deque(s for s in frame_sets if after_s is None or s.time_s > after_s)
+        self._sets = (s for s in frame_sets if after_s is None or s.time_s > after_s)
+        self._next_set = next(self._sets, None)
         self._speed = speed
         self._now_s = after_s or 0.0
         self._origin_s: float | None = None  # the host's time when the rig's clock read 0
@@ -53,26 +53,25 @@ class ReplayRig:
 
     def poll(self) -> Readings | None:
         """See `Rig.poll`."""
-        if not self._sets and not self._has_packets():
+        if not self._next_set and not self._has_packets():
             return None
         due_s = self._now_s + POLL_S * max(self._speed, 1)
-        if self._sets:
-            due_s = max(min(due_s, self._sets[0].time_s), self._now_s)
+        if self._next_set:
+            due_s = max(min(due_s, self._next_set.time_s), self._now_s)
         if 0 < self._speed < 1:
             due_s = min(due_s, self._now_s + POLL_S * self._speed)
         captured_s = self._wait_until(due_s)
         self._now_s = due_s
         frames: list[Frame] = []
-        if self._sets and self._sets[0].time_s <= due_s:
-            due = self._sets.popleft()
+        if self._next_set and self._next_set.time_s <= due_s:
+            due, self._next_set = self._next_set, next(self._sets, None)
             jpegs = due.jpegs().items()
             frames = [Frame(name, jpeg, due_s, captured_s, due.number) for name, jpeg in jpegs]
         return Readings(due_s, Packets.join(list(self._packets_until(due_s))), frames)
 
     def close(self) -> None:
         """See `Rig.close`."""
-        self._log, self._batch = iter(()), NO_PACKETS
-        self._sets.clear()
+        self._log, self._batch, self._next_set = iter(()), NO_PACKETS, None
 
     def _wait_until(self, due_s: float) -> float:
         """Returns the host's time at which it was due, so that running late shows as latency."""

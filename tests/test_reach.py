@@ -39,6 +39,7 @@ def test_each_method_keeps_its_limits_on_the_office(office, method):
         assert figures["answered"] == 1
         assert figures["mean_m"] <= limit_m, survey
         assert figures["inside_radius"] >= 0.85, survey
+        assert figures["median_radius_m"] < (5 if method == "lc-dnn" else 3), survey
 
 
 def test_fine_fixes_are_the_rule_and_never_far_off(office):
@@ -56,8 +57,10 @@ def test_off_the_marks_the_fusion_beats_each_sensor_alone(office, survey):
 def test_real_logs_go_from_import_to_live_fixes(shared_data, tmp_path):
     rigd("import", shared_data / "polyu/manifest.csv", "--site", tmp_path)
     rigd("train", "--site", tmp_path, timeout=900)
-    methods = evaluate("--site", tmp_path)
-    assert methods["auto"]["overall"]["mean_m"] < methods["wknn"]["overall"]["mean_m"]
+    figures = evaluate("--site", tmp_path)["auto"]["overall"]
+    # Better than the nearest neighbour on scaled amplitudes.
+    assert figures["right_mark"] > 0.736 and figures["mean_m"] < 0.127
+    assert figures["inside_radius"] >= 0.85
     log = shared_data / "polyu/d10_p03_l07.dat"
     done = rigd("serve", "--site", tmp_path, "--replay", log, "--speed", 0, "--json")
     points = [fix["point"] for fix in json_lines(done.stdout)]

@@ -1,10 +1,11 @@
 """`serve` at full rate for a long time: python -m tools.soak OFFICE MODEL [--minutes 30]
 
-Sensor faults come and go and both of the card's counters wrap. The daemon's wall clock steps by an
-hour to and fro, through libfaketime (Debian: faketime). A child is killed in the first minute only,
-as a restart would hide a leak.
+Sensor faults come and go and both of the card's counters wrap. The wall clock, as the daemon's
+`time.time` gives it, steps by hours to and fro. Each child is killed at the start only, as a later
+restart would hide a leak.
 """
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -12,26 +13,23 @@ from pathlib import Path
 import click
 import numpy as np
 
+from rigd.atomic import write_file
 from tools.fault_table import EVERY_S, sensor_faults
 from tools.processes import FOLDER, Daemon, serving
 from tools.recordings import full_rate_take
 
 REPORTS = 10
+STEPPING_CLOCK = """import pathlib, time
+time.time = lambda true=time.time: true() + float(pathlib.Path({!r}).read_text())
+"""
 
 
 def stepping_clock(offset_file: Path) -> dict[str, str]:
-    """The environment in which the wall clock is off by what the file says."""
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if library is None:
-        raise click.ClickException("libfaketime is not installed")
-    offset_file.write_text("+0")
-    return {
-        "LD_PRELOAD": str(library),
-        "FAKETIME_TIMESTAMP_FILE": str(offset_file),
-        "FAKETIME_CACHE_DURATION": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        "FAKETIME_FORCE_MONOTONIC_FIX": "0",
-    }
+    """The environment in which Python's wall clock is off by what the file says."""
+    write_file(offset_file, b"0")
+    offset_file.with_name("sitecustomize.py").write_text(STEPPING_CLOCK.format(str(offset_file)))
+    paths = filter(None, (str(offset_file.parent), os.environ.get("PYTHONPATH")))
+    return {"PYTHONPATH": os.pathsep.join(paths)}
 
 
 def report(daemon: Daemon, minute: float) -> None:
@@ -67,7 +65,7 @@ def main(office: Path, model: Path, minutes: float) -> None:
             )
             click.echo(" clock offset s")
             for n in range(1, REPORTS + 1):
-                offset_file.write_text(("+3600", "-3600")[n % 2])
+                write_file(offset_file, (b"3600", b"-3600")[n % 2])
                 time.sleep(seconds / REPORTS)
                 report(daemon, n * minutes / REPORTS)
 

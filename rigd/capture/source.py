@@ -39,7 +39,7 @@ def open_replay(path: Path, speed: float, after_s: float | None = None) -> Sourc
         cause = next(iter(take.warnings()), "it holds no csi.dat and no frames")
         raise InputError(f"{path}: nothing to replay: {cause.removeprefix(f'{path.name}: ')}")
     times_s = _frame_times_s(take)
-    sets = [RecordedSet(n, time_s, partial(_jpegs, take, n)) for n, time_s in times_s.items()]
+    sets = (RecordedSet(n, time_s, partial(_jpegs, take, n)) for n, time_s in times_s.items())
     steps_s = [later - earlier for earlier, later in pairwise([0.0, *times_s.values()])]
     rig = ReplayRig(
         take.stream_packets() if has_packets else None, sets, take.cameras, speed, after_s

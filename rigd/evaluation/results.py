@@ -17,9 +17,10 @@ PAPER_TABLES = {
     "The fusion against its parts and its rival": ("mi-frm", "lc-dnn", "sc-afn", "mds-knn"),
 }
 PAPER_NOTE = (
-    "Two choices are rigd's own, not the paper's: a position is the marks' probability-weighted"
-    " mean, and SC-AFN's shared CNN is a pretrained one. The paper's own figures come from other"
-    " data and can't be compared with these."
+    "These choices are rigd's own, not the paper's: a position is the marks' probability-weighted"
+    " mean; SC-AFN's shared CNN is a pretrained one; LC-DNN also reads phases and echoes; and most"
+    " weights are computed from the survey, the rest trained on left-out marks. The paper's own"
+    " figures come from other data and can't be compared with these."
 )
 
 

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -89,7 +90,7 @@ class Take:
         sets: dict[int, dict[str, str]] = {}
         for name in sorted(self._file_names):
             if parsed := parse_frame_file(name):
-                sets.setdefault(parsed[1], {})[parsed[0]] = name
+                sets.setdefault(parsed[1], {})[sys.intern(parsed[0])] = name
             elif name.lower().endswith(_IMAGE_SUFFIXES) and not name.startswith("."):
                 self.problems[name] = "left out, as a frame is a JPEG named like cam0_000.jpg"
         return dict(sorted(sets.items()))

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,7 @@ def test_radio_alone_has_wknn_only_which_bears_a_silent_transmitter():
         )
 
 
+@pytest.mark.skipif(not os.environ.get("CI"), reason="downloads 530 MB; set CI=true to run it")
 def test_vgg16_knows_pictures_again_at_another_size(networks):
     visits = [visit(mark, None, [picture_of(mark)]) for mark in range(3)]
     survey = survey_of(GRID[:3], visits, transmitters=0, cameras=1)
