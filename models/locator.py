@@ -113,9 +113,8 @@ class Locator:
         marks = finder.atlas.places.mark
         if coarse.belief is None:
             return np.zeros(len(marks))
-        handicap: Floats = -_STEERING * np.log(
-            coarse.belief[marks] / coarse.belief.max() + _LEAST_BELIEF
-        )
+        share = coarse.belief[marks] / coarse.belief.max()
+        handicap: Floats = -_STEERING * np.log(share + _LEAST_BELIEF)
         return handicap
 
     def _estimate(
@@ -130,12 +129,11 @@ class Locator:
         closeness = -0.5 * (norm(self._marks_xy - (x, y)) / _BELIEF_WIDTH_M) ** 2
         belief = np.exp(closeness - closeness.max())
         vague_m = float(np.clip(verdict.radius95_m, _LEAST_VAGUE_RADIUS_M, _RADIO_REACH_M))
+        oriented = verdict.precise and verdict.heading_known
         return Estimate(
             status="fine" if verdict.precise else "coarse",
             xy=(x, y),
-            heading_deg=float(np.degrees(pose.heading))
-            if verdict.precise and verdict.heading_known
-            else None,
+            heading_deg=float(np.degrees(pose.heading)) if oriented else None,
             radius95_m=verdict.radius95_m if verdict.precise else vague_m,
             belief=(belief / belief.sum()).astype(np.float32),
             used_radio=radio.used_radio,

@@ -52,6 +52,7 @@ class Tracker:
         self._track: _Track | None = None
         self._latest_s = self._searched_s = self._patient_s = -np.inf
         self._changed_since_s: float | None = None
+        self._missed = False  # by the last search; a patient one is too slow to be the first resort
 
     def update(self, time_s: float, observation: Observation) -> Estimate:
         if time_s < self._latest_s:
@@ -62,7 +63,8 @@ class Tracker:
         followed = self._follow(time_s, observation)
         if followed and followed.verdict and not self._wants_search(time_s, followed.verdict):
             return self._accept(time_s, followed.estimate, followed.verdict)
-        searched = self._search(time_s, observation, lost=followed is None)
+        searched = self._search(time_s, observation, lost=self._missed)
+        self._missed = followed is None and not (searched.verdict and searched.verdict.fine)
         if followed and followed.verdict and self._holds(followed.verdict, searched.verdict):
             return self._accept(time_s, followed.estimate, followed.verdict)
         if searched.verdict and searched.verdict.fine:
@@ -80,7 +82,8 @@ class Tracker:
         return attempt if self._track.leads_to(time_s, verdict.placing.pose.position[:2]) else None
 
     def _dropped(self, verdict: Verdict) -> bool:
-        return self._track is None or verdict.margin < self._track.verdict.margin - _SUDDEN_DROP
+        before = self._track.verdict.margin if self._track else np.inf
+        return verdict.margin < min(before - _SUDDEN_DROP, _SURE_MARGIN)
 
     def _wants_search(self, time_s: float, followed: Verdict) -> bool:
         due = time_s - self._searched_s >= _SECOND_OPINION_EVERY_S
@@ -109,7 +112,7 @@ class Tracker:
             motion = self._track.motion.update(time_s, measured)
         else:
             motion, self._changed_since_s = Motion.start(time_s, measured), None
-        self._track = _Track(motion, verdict)
+        self._track, self._missed = _Track(motion, verdict), False
         x, y, heading = motion.value.tolist()
         return replace(
             estimate,

@@ -16,6 +16,7 @@ from rigd.models.landmarks.triangulation import MAX_NEARNESS
 _MIN_DEPTH = 0.02
 # Keeps the steps finite for a landmark that its sightings do not fix.
 _POINT_DAMPING = np.diag([1.0, 1.0, 4.0])
+_ENOUGH_SIGHTINGS, _ENOUGH_A_STATION = 100_000, 300
 _STEP_SHARES = (1.0, 0.4, 0.1)
 
 
@@ -237,6 +238,15 @@ def _without_points(
 def _prior_cost(scene: Scene, priors: Priors) -> float:
     departures, information = priors.on_rig(scene.rig)
     return priors.on_poses(scene.poses)[2] + float(departures @ information @ departures)
+
+
+def sampled(scene: Scene, seen: Sightings) -> tuple[Scene, Sightings]:
+    """A large survey's poses are fitted to every few landmarks, which saves most of the memory."""
+    step = min(len(seen) // _ENOUGH_SIGHTINGS, len(seen) // (_ENOUGH_A_STATION * len(scene.poses)))
+    if step < 2:
+        return scene, seen
+    kept = seen[seen.point % step == 0]
+    return replace(scene, points=scene.points[::step]), replace(kept, point=kept.point // step)
 
 
 def adjust(scene: Scene, seen: Sightings, priors: Priors, scales: tuple[float, ...]) -> Scene:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from rigd.models.landmarks.adjustment import NormalEquations, point_information
+from rigd.models.landmarks.adjustment import NormalEquations, point_information, sampled
 from rigd.models.landmarks.arrays import Floats, norm
 from rigd.models.landmarks.atlas import Atlas, Constants, Landmarks, Places
 from rigd.models.landmarks.descriptors import Projection, pack
@@ -20,8 +20,9 @@ _FEW_SIGHTINGS = 300
 
 
 def assemble(work: Reconstruction, projection: Projection) -> Atlas:
-    equations = NormalEquations(work.scene, work.sightings, work.priors, 1.0)
+    equations = NormalEquations(*sampled(work.scene, work.sightings), work.priors, 1.0)
     variance, centre_variance = equations.variances()
+    del equations
     heading = heading_of(work.poses.rotation)
     places = Places(work.priors.stations.mark, work.poses.position, heading, variance)
 

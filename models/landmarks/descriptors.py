@@ -31,7 +31,8 @@ class Projection:
 
 def pack(descriptors: Floats) -> Ints:
     """Unit descriptors as bytes."""
-    packed: Ints = np.clip(np.rint(descriptors * _PACKED_LENGTH), -127, 127).astype(np.int8)
+    scaled = descriptors * _PACKED_LENGTH
+    packed: Ints = np.clip(np.rint(scaled, out=scaled), -127, 127, out=scaled).astype(np.int8)
     return packed
 
 

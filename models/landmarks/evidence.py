@@ -18,7 +18,7 @@ from rigd.models.landmarks.search import Placing
 _CELL = np.radians(10.0)
 _CELL_ROWS = 20
 _CELLS = 37 * _CELL_ROWS
-_GOOD_SIMILARITY = 0.75
+_GOOD_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.85
 _MIN_TEXTURED_CELLS = 10.0
 _MIN_CELLS = 12
 # A fit's own covariance takes its matches' errors for independent, which they are not.
@@ -52,7 +52,9 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
     missed = _due(atlas, placing) * (texture > 0)
     missed[cells] = 0
     contradicted = missed.sum() / (texture.sum() + 5)
-    changed = bool(contradicted > atlas.constants.changed_share)
+    # Blur hides landmarks too, but it also dulls the matches that remain.
+    dulled = 2 * np.count_nonzero(inliers.similarity < _SHARP_SIMILARITY) > len(inliers)
+    changed = bool(contradicted > atlas.constants.changed_share and not dulled)
     offsets = atlas.places.position - placing.pose.position
     nearest = offsets[norm(offsets).argmin()]
     afloat = abs(nearest[2]) / atlas.constants.height_scatter_m

@@ -41,7 +41,7 @@ class Detail:
 
 SURVEY = Detail(0, (200, 220, 160, 110, 60, 30))
 COLD = Detail(1, (190, 140, 90, 50, 25))
-TRACKING = Detail(2, (130, 80, 40))
+TRACKING = Detail(2, (140, 100))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import Rays, Rig
 
 _STATIONS = 7
+_LEVELS_TOO_SMALL = 1.2
 # In the search tree, one level of size counts as this share of the search radius.
 _LEVEL_SHARE = 0.5
 
@@ -45,26 +46,28 @@ class Guide:
         self._rows, self._has_rows = np.split(ranged, starts[1:-1]), np.diff(starts) > 0
         self._half_views = _half_views(atlas.rig)
 
-    def expect(self, pose: Pose, cameras: Ints, handicap: Floats) -> Expected:
+    def expect(self, pose: Pose, sight: Sight, handicap: Floats) -> Expected:
         """Each nearby landmark, as seen by the station whose view of it is most like this one."""
         distance = norm(self._atlas.places.position - pose.position)
         usable = np.flatnonzero(np.isfinite(handicap) & self._has_rows)
         stations = usable[np.argsort(distance[usable])[:_STATIONS]]
         rows = np.concatenate([self._rows[s] for s in stations] or [usable])
         landmarks, rig = self._atlas.landmarks, self._atlas.rig
-        direction, nearness = landmarks.direction[rows], landmarks.nearness[rows, None]
-        towards = direction + nearness * (landmarks.origin[rows] - pose.position)
+        direction, nearness = landmarks.direction.take(rows, 0), landmarks.nearness[rows, None]
+        towards = direction + nearness * (landmarks.origin.take(rows, 0) - pose.position)
         stretch = np.maximum(norm(towards), 1e-3)
         levels = np.log(stretch) / np.log(LEVEL_STEP)
         likeness = dot(towards, direction) / stretch - 0.01 * levels**2
         point = landmarks.point[rows]
         best = best_by(point - point.min(initial=0), likeness)
-        best = best[likeness[best] > 0.4]
+        extent = landmarks.extent[rows[best]] - levels[best]
+        large_enough = extent > sight.rays.extent.min(initial=np.inf) - _LEVELS_TOO_SMALL
+        visible = large_enough & (likeness[best] > 0.4)
+        best, extent, cameras = best[visible], extent[visible], sight.cameras
         rows, towards, nearness = rows[best], towards[best] @ pose.rotation, nearness[best]
         camera = cameras[(towards @ rig.rotation[cameras, :, 2].T).argmax(1)]
         towards -= nearness * rig.offset[camera]
         towards /= np.maximum(norm(towards), 1e-6)[:, None]
-        extent = landmarks.extent[rows] - levels[best]
         seen = self._in_view(towards, camera)
         return Expected(rows[seen], towards[seen], extent[seen], camera[seen])
 
@@ -85,8 +88,8 @@ class Guide:
         apart, found = tree.query(wanted, rivals, distance_upper_bound=radius)
         row, column = np.nonzero(np.isfinite(apart))
         feature, landmark = found[row, column], expected.landmark[row]
-        described = unpack(self._atlas.landmarks.descriptor[landmark])
-        similarity = dot(sight.features.descriptor[feature], described)
+        described = unpack(self._atlas.landmarks.descriptor.take(landmark, 0))
+        similarity = dot(sight.features.descriptor.take(feature, 0), described)
         keep = best_by(row, similarity)
         return Matches(feature[keep], landmark[keep], similarity[keep])
 

@@ -9,7 +9,7 @@ from rigd.models.landmarks.arrays import Floats, wrap
 # A radian of heading counts as a metre, so that x, y and heading can share one covariance.
 _ACCELERATION = 1.5
 _MEASUREMENT = 0.003
-_FIRST_SPEED = 1.0
+_JOLT, _JOLT_SPEED = 0.03, 3.0
 _MAX_SURPRISE = 4.0  # standard deviations
 
 
@@ -22,7 +22,7 @@ class Motion:
 
     @classmethod
     def start(cls, time_s: float, value: Floats) -> "Motion":
-        return cls(time_s, value, np.zeros(3), np.diag([_MEASUREMENT, _FIRST_SPEED]) ** 2)
+        return cls(time_s, value, np.zeros(3), np.diag([_MEASUREMENT, _JOLT_SPEED]) ** 2)
 
     def predict(self, time_s: float) -> Floats:
         return self.value + self.rate * (time_s - self.time_s)
@@ -33,10 +33,13 @@ class Motion:
         covariance = ahead @ self.covariance @ ahead.T + _ACCELERATION**2 * np.outer(push, push)
         surprise = measured - predicted
         surprise[2] = wrap(surprise[2])
-        # After a jolt the filter must follow at once, not lag behind.
-        jolt = np.abs(surprise).max() ** 2 / (covariance[0, 0] + _MEASUREMENT**2)
-        if jolt > _MAX_SURPRISE**2:
-            covariance = covariance * jolt
+        jolted = np.abs(surprise).max() ** 2 > _MAX_SURPRISE**2 * (
+            covariance[0, 0] + _MEASUREMENT**2
+        )
+        if jolted:
+            # The old speed says nothing any more, and smoothing would lag.
+            covariance = covariance + _JOLT_SPEED**2 * np.outer(ahead[:, 1], ahead[:, 1])
+            covariance[0, 0] += _JOLT**2
         gain = covariance[0] / (covariance[0, 0] + _MEASUREMENT**2)
         value, rate = predicted + gain[0] * surprise, self.rate + gain[1] * surprise
         return Motion(time_s, value, rate, covariance - np.outer(gain, covariance[0]))

@@ -7,7 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from rigd.models.landmarks.adjustment import Reprojection, Scene, Sightings, adjust, adjust_points
+from rigd.models.landmarks.adjustment import (
+    Reprojection,
+    Scene,
+    Sightings,
+    adjust,
+    adjust_points,
+    sampled,
+)
 from rigd.models.landmarks.arrays import Floats, Mask, norm, rank_by, wrap
 from rigd.models.landmarks.features import Features, noise_px
 from rigd.models.landmarks.headings import fit_headings, strongest
@@ -134,10 +141,9 @@ class Reconstruction:
         (a, b), (bearings, found) = pair, self._moves[pair]
         if self._group[a] != self._group[b] and band > _MAX_BAND_BETWEEN_GROUPS:
             return False
-        apart = norm(self.poses.position[b] - self.poses.position[a])
-        if np.abs(wrap(bearings - self._bearings(a, b))).max() > _MAX_AIM_ERROR * (
-            1 + 1 / (apart + 0.01)
-        ):
+        apart_m = max(norm(self.poses.position[b] - self.poses.position[a]), 0.01)
+        allowed = _MAX_AIM_ERROR * (1 + 1 / apart_m)
+        if np.abs(wrap(bearings - self._bearings(a, b))).max() > allowed:
             return False
         meeting = meet(rays[self.starts[a] + found.first], rays[self.starts[b] + found.second])
         return bool(np.mean(meeting.miss < band) >= _MIN_FITTING_SHARE)
@@ -174,7 +180,11 @@ class Reconstruction:
     def _adjust(self, scales: tuple[float, ...]) -> None:
         seen = self.sightings
         scene = adjust_points(self.scene, seen, (2 * scales[0], scales[0]))
-        scene = adjust(scene, seen, self.priors, scales)
+        sample, sample_seen = sampled(scene, seen)
+        fitted = adjust(sample, sample_seen, self.priors, scales)
+        if sample is not scene:
+            fitted = adjust_points(replace(fitted, points=scene.points), seen, scales)
+        scene = fitted
         self.poses, self.rig = scene.poses, scene.rig
         fits = Reprojection(scene, seen).squared < _MAX_ERROR**2
         tracks = replace(self.tracks, points=scene.points)

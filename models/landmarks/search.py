@@ -36,9 +36,9 @@ class _Window:
     scales: tuple[float, ...]  # of the loss, step by step
 
 
-_EXACT = _Window(np.radians(1.0), 3, 0.55, (3, 1.5, 1, 1))
-_NEAR = _Window(np.radians(2.0), 3, 0.65, (5, 2, 1, 1))
-_FAR = _Window(np.radians(6.0), 8, 0.75, (16, 8, 4, 2))
+_EXACT = _Window(np.radians(1.0), 3, 0.55, (3, 1.5, 1))
+_NEAR = _Window(np.radians(2.5), 3, 0.65, (5, 2, 1))
+_FAR = _Window(np.radians(6.0), 6, 0.75, (16, 6, 2))
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Searcher:
         self, sight: Sight, pose: Pose, handicap: Floats, window: _Window, loose: Matches
     ) -> Placing:
         """Match by projection and refine the pose. `loose` matches, without a distance, join in."""
-        expected = self._guide.expect(pose, sight.cameras, handicap)
+        expected = self._guide.expect(pose, sight, handicap)
         matches = self._guide.match(sight, expected, window.radius, window.rivals)
         matches = Matches.join([matches[matches.similarity > window.similarity], loose])
         matches = matches[best_by(matches.feature, matches.similarity)]
