@@ -141,7 +141,7 @@ class Reconstruction:
         (a, b), (bearings, found) = pair, self._moves[pair]
         if self._group[a] != self._group[b] and band > _MAX_BAND_BETWEEN_GROUPS:
             return False
-        apart_m = max(norm(self.poses.position[b] - self.poses.position[a]), 0.01)
+        apart_m = max(float(norm(self.poses.position[b] - self.poses.position[a])), 0.01)
         allowed = _MAX_AIM_ERROR * (1 + 1 / apart_m)
         if np.abs(wrap(bearings - self._bearings(a, b))).max() > allowed:
             return False

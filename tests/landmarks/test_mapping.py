@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rigd.models.errors import ModelError
+from rigd.models.landmarks import adjustment
 from rigd.models.landmarks.atlas import MAP_FILE, Atlas
 from rigd.models.landmarks.mapping import build_map
 from rigd.models.observation import Observation
@@ -34,6 +35,12 @@ def test_the_same_survey_gives_the_same_bytes(rig, mark_views):
     survey = survey_of(rig.cameras, MARKS[:3], mark_views[:3])
     first = build_map(survey, quietly)
     assert first.files and first == build_map(survey, quietly)
+
+
+def test_fitting_to_a_sample_of_the_landmarks_loses_little(survey, query_views, monkeypatch):
+    monkeypatch.setattr(adjustment, "_ENOUGH_SIGHTINGS", 2000)
+    fix, result = fix_in(survey, query_views)
+    assert result.notes == () and fix.status == "fine" and error_m(fix, QUERY) < 0.015
 
 
 def test_three_wide_tilted_cameras_at_the_centre_with_a_misjudged_lens(room):
