@@ -98,9 +98,9 @@ def _refuse_unfit(source: str, outputs: Mapping[str, str | None], keys: Path | N
         Broker.parse(url)
     if address := outputs["http"]:
         Address.parse(address)
-    if endpoint := outputs["publish"]:
+    if endpoint := outputs.get("publish"):
         check_endpoint(endpoint, keys)
-    if keys and not outputs["publish"]:
+    if keys and not endpoint:
         raise InputError("--keys needs --publish")
     if keys and not keys.is_dir():
         raise InputError(f"{keys}: no such folder; `rigd keys` makes one")
