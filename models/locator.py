@@ -12,6 +12,7 @@ from rigd.models.landmarks.evidence import is_textured
 from rigd.models.landmarks.features import COLD, TRACKING
 from rigd.models.landmarks.finder import Finder, Verdict
 from rigd.models.landmarks.pose import Pose
+from rigd.models.landmarks.rig import NO_SIZE
 from rigd.models.landmarks.wiring import rewired
 from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Views
@@ -103,7 +104,9 @@ class Locator:
         for name, view, size in zip(self._camera_names, views, finder.atlas.rig.size, strict=False):
             fits = view is None or view.size == tuple(size)
             kept.append(view if fits else None)
-            if view and not fits:
+            if view and tuple(size) == NO_SIZE:
+                warnings.append(f"{name} took no usable pictures in the survey")
+            elif view and not fits:
                 now, then = ("x".join(map(str, sides)) for sides in (view.size, size))
                 warnings.append(f"{name} gives {now} pictures, but the survey's are {then}")
         return kept, tuple(warnings)

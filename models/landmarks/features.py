@@ -125,6 +125,8 @@ def _unrolled(view: View, fov_deg: float, level: int) -> Any:
 
 
 def _of_view(index: int, view: View, fov_deg: float, detail: Detail) -> list[Features]:
+    if min(_Cylinder(view.size, fov_deg, detail.first_level).shape) < _MIN_LEVEL_SIDE:
+        return []
     image = _unrolled(view, fov_deg, detail.first_level)
     parts = []
     for level, count in enumerate(detail.corners, detail.first_level):

@@ -7,12 +7,23 @@ from rigd.models.landmarks.rig import heading_of
 from rigd.models.observation import Survey
 
 _MAX_NAMES = 20
+_MAX_SCATTER_M = 0.2
 _MIN_CAMERA_SHARE = 0.05  # of the busiest camera's sightings
 
 
 def survey_notes(work: Reconstruction, survey: Survey) -> tuple[str, ...]:
-    notes = _mistyped(work, survey) + _unlinked(work, survey) + _idle_cameras(work, survey)
+    notes = _scattered(work) + _mistyped(work, survey) + _unlinked(work, survey)
+    notes += _idle_cameras(work, survey)
     return tuple(dict.fromkeys(notes))
+
+
+def _scattered(work: Reconstruction) -> list[str]:
+    if work.priors.mark_m < _MAX_SCATTER_M:
+        return []
+    return [
+        f"Most marks are typed about {work.priors.mark_m:.1f} m from where their pictures were"
+        " taken. Check their names, and that y lies counter-clockwise from x."
+    ]
 
 
 def _mistyped(work: Reconstruction, survey: Survey) -> list[str]:

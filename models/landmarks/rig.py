@@ -18,6 +18,7 @@ from rigd.models.observation import Camera
 
 # Distortion is a polynomial in the distance from the lens's centre, measured in this length.
 LENS_RADIUS_PX = 400.0
+NO_SIZE = (1, 1)  # stands for the size of a camera that took no usable picture
 
 
 def turn(vectors: Floats) -> Floats:

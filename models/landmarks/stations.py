@@ -8,13 +8,13 @@ from scipy.spatial import KDTree
 
 from rigd.models.landmarks.arrays import Floats, Ints, Table
 from rigd.models.landmarks.features import SURVEY, Features, extract
+from rigd.models.landmarks.rig import NO_SIZE
 from rigd.models.observation import Progress, Survey, View, Visit
 
 _MAX_VISITS_PER_MARK = 3
 _STATION_BUDGET = 600  # beyond it, a mark's earlier visits are not worth their memory
 _MAX_FRAME_SETS_TRIED = 4
 _MAX_BASELINE_M = 12.0
-_NO_SIZE = (1, 1)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _views(visit: Visit, cameras: int) -> list[View | None]:
 
 def _commonest(sizes: list[tuple[int, int] | None]) -> tuple[int, int]:
     counts = Counter(size for size in sizes if size)
-    return max(counts, key=counts.__getitem__, default=_NO_SIZE)
+    return max(counts, key=counts.__getitem__, default=NO_SIZE)
 
 
 def neighbours(stations: Stations, xy: Floats, count: int) -> list[tuple[int, int]]:

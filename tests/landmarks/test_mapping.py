@@ -76,6 +76,13 @@ def test_identical_rooms_keep_their_own_marks(rig, mark_views):
     assert places.position[:, :2] == pytest.approx(np.array(typed)[:, :2], abs=0.02)
 
 
+def test_a_mirrored_floor_plan_is_noticed(rig, mark_views, query_views):
+    fix, result = fix_in(
+        survey_of(rig.cameras, np.multiply(MARKS, [1, -1, 1]), mark_views), query_views
+    )
+    assert fix.status == "coarse" and "counter-clockwise" in result.notes[0]
+
+
 def test_rough_marks_widen_the_radius(rig, mark_views, query_views, locator):
     typed = MARKS + np.random.default_rng(0).normal(0, [0.08, 0.08, 12], (len(MARKS), 3))
     fix, _ = fix_in(survey_of(rig.cameras, typed, mark_views), query_views)
@@ -96,6 +103,14 @@ def test_a_patchy_survey_still_maps(room, look_alike, rig, mark_views, query_vie
     fix, result = fix_in(replace(survey, visits=visits), query_views)
     assert fix.status == "fine" and error_m(fix, QUERY) < 0.02
     assert len(result.notes) == 1 and "marks m3, m6" in result.notes[0]
+
+
+def test_a_camera_that_was_dark_all_survey_is_left_out_by_name(rig, mark_views, query_views):
+    survey = survey_of(rig.cameras, MARKS, [[*views[:3], None] for views in mark_views])
+    fix, result = fix_in(survey, query_views)
+    assert fix.status == "fine" and error_m(fix, QUERY) < 0.02 and fix.used_cameras == (0, 1, 2)
+    assert fix.warnings == ("cam3 took no usable pictures in the survey",)
+    assert result.notes[0].startswith("Camera cam3 adds almost nothing")
 
 
 def test_marks_in_a_line_and_one_camera_never_give_a_wrong_fix(room):
