@@ -1,5 +1,6 @@
 """Keep one child process running: start it, notice its death or hang, and back off."""
 
+import math
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from rigd.daemon.messages import JOB_VARIABLE, Job
 
 _SILENT_UNTIL_DOWN_S = 0.7  # fixes say so
 _SILENT_UNTIL_HUNG_S = 1.5  # it is killed; doubled while that repeats, as it may just be slow
+_LOSSLESS_SLACK = 10  # nobody waits for those fixes, and a kill would lose samples
 _MAY_START_FOR_S = 60.0
 _FIRST_BACK_OFF_S, _LONGEST_BACK_OFF_S = 0.05, 10.0
 _STEADY_AFTER_S = 3.0  # then its earlier failures are forgiven
@@ -20,9 +22,11 @@ class Child:
         self,
         name: Literal["capture", "inference"],
         job: Callable[[], Job],
+        lossless: bool,
         descriptors: Sequence[int] = (),
     ) -> None:
         self.name = name
+        self._slack = _LOSSLESS_SLACK if lossless else 1
         self.has_been_up = False
         self._job, self._descriptors = job, descriptors
         self._process: subprocess.Popen[bytes] | None = None
@@ -37,7 +41,7 @@ class Child:
 
     def trouble(self, now_s: float) -> str | None:
         """For the fixes' warnings, while it is not at work."""
-        if self._heard_s is not None and now_s - self._heard_s < _SILENT_UNTIL_DOWN_S:
+        if self._silence_s(now_s) < _SILENT_UNTIL_DOWN_S:
             return None
         return f"{self.name} down: {self._cause or 'not responding'}"
 
@@ -65,7 +69,7 @@ class Child:
             return f"killed by signal {-code}" if code < 0 else f"exited with code {code}"
         if self._heard_s is None:
             return "did not start" if now_s - self._started_s > _MAY_START_FOR_S else None
-        return "hung" if now_s - self._heard_s > self._patience_s else None
+        return "hung" if self._silence_s(now_s) > self._patience_s else None
 
     def restart_later(self, cause: str, now_s: float) -> float:
         """Returns the wait, which doubles with each failure in a row."""
@@ -83,6 +87,9 @@ class Child:
             self._process.kill()
             self._process.wait()
         self._process = self._heard_s = None
+
+    def _silence_s(self, now_s: float) -> float:
+        return math.inf if self._heard_s is None else (now_s - self._heard_s) / self._slack
 
     def _start(self, now_s: float) -> None:
         self._started_s = now_s

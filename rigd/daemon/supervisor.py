@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import structlog
 import zmq
@@ -34,7 +35,7 @@ class Supervisor:
     ) -> None:
         self._request, self._plan = request, plan
         self._endpoints, self._outputs = endpoints, outputs
-        self._capture = Child("capture", self._capture_job)
+        self._capture = Child("capture", self._capture_job, request.lossless)
         self._inference = self._inference_child(plan)
         self._reading: Future[Plan] | None = None
         self._candidate: tuple[Plan, Child] | None = None  # a new model, until it has loaded
@@ -74,7 +75,8 @@ class Supervisor:
         return self._job(self._plan.capture.model_copy(update={"after_s": self._rig_time_s}))
 
     def _inference_child(self, plan: Plan) -> Child:
-        return Child("inference", lambda: self._job(plan.inference), [plan.model_file.fileno()])
+        job = partial(self._job, plan.inference)
+        return Child("inference", job, self._request.lossless, [plan.model_file.fileno()])
 
     def _tend(self, stood_still_s: float) -> None:
         now_s = time.monotonic()
