@@ -1,6 +1,6 @@
 """Kill `collect` at random moments, and check the site: python -m tools.kill_collect OFFICE
 
-Most of a run is start-up, so every second kill is aimed at the few milliseconds of saving.
+Most of a run is start-up, so some kills are aimed at the few milliseconds of saving.
 """
 
 import random
