@@ -44,6 +44,7 @@ def quietly(items: Sequence[Item], label: str) -> Iterable[Item]:
 
 
 def trained(site: Site, takes: Sequence[SiteTake]) -> Model:
+    site = replace(site, points=site.points | {take.point.id: take.point for take in takes})
     return Model(train_model(site, load_reference(site, takes), 0, quietly))
 
 
