@@ -58,7 +58,7 @@ class Locator:
 
     def search(self, observation: Observation, patient: bool) -> Attempt:
         """From cold. Where the quick search is unsure, a patient one takes much longer."""
-        coarse = self._networks.locate("mi-frm", observation)
+        coarse, radio = self._networks.locate_both(observation)
         if self._finder is None:
             return Attempt(coarse)
         views, misfits = self._fitting(self._finder, observation.views)
@@ -66,7 +66,6 @@ class Locator:
         if not any(views):
             return Attempt(coarse)
         sight = self._finder.searcher.look(views, COLD)
-        radio = self._networks.locate("lc-dnn", observation)
         verdict = self._finder.find(sight, self._handicap(self._finder, coarse), radio, patient)
         if verdict and (verdict.fine or verdict.margin >= _VAGUE_MARGIN):
             return Attempt(self._estimate(verdict, views, radio, misfits), verdict)

@@ -52,7 +52,23 @@ class Networks:
 
     def locate(self, method: str, observation: Observation) -> Estimate:
         """A coarse position, or `Estimate()` if the method has nothing to go by."""
-        answer = self.answer(method, observation)
+        return self._estimate(self.answer(method, observation))
+
+    def locate_both(self, observation: Observation) -> tuple[Estimate, Estimate]:
+        """MI-FRM's estimate and LC-DNN's, for the cost of the former."""
+        radio = self._from_radio(observation.radio)
+        fused = self._fuse(radio, self._from_pictures(observation.views))
+        return self._estimate(fused), self._estimate(radio)
+
+    def answer(self, method: str, observation: Observation) -> Answer | None:
+        """The network's own outputs. With one sensor, MI-FRM's are that sensor's network's."""
+        if method not in NETWORK_FILES:
+            raise ModelError(f"no network is called {method!r}: use {', '.join(NETWORK_FILES)}")
+        radio = self._from_radio(observation.radio) if method != "sc-afn" else None
+        pictures = self._from_pictures(observation.views) if method != "lc-dnn" else None
+        return self._fuse(radio, pictures)
+
+    def _estimate(self, answer: Answer | None) -> Estimate:
         if answer is None:
             return Estimate()
         spacing_m = self._description.spacing_m
@@ -66,12 +82,7 @@ class Networks:
             used_cameras=answer.used_cameras,
         )
 
-    def answer(self, method: str, observation: Observation) -> Answer | None:
-        """The network's own outputs. With one sensor, MI-FRM's are that sensor's network's."""
-        if method not in NETWORK_FILES:
-            raise ModelError(f"no network is called {method!r}: use {', '.join(NETWORK_FILES)}")
-        radio = self._from_radio(observation.radio) if method != "sc-afn" else None
-        pictures = self._from_pictures(observation.views) if method != "lc-dnn" else None
+    def _fuse(self, radio: Answer | None, pictures: Answer | None) -> Answer | None:
         if radio is None or pictures is None:
             return radio or pictures
         if np.ptp(pictures.feature) < _LEAST_TELLING:

@@ -32,6 +32,9 @@ class FixedNetworks:
             return Estimate()
         return Estimate("coarse", self.xy, None, self.radius_m, None, radio, cameras)
 
+    def locate_both(self, observation):
+        return self.locate("mi-frm", observation), self.locate("lc-dnn", observation)
+
 
 def locator_of(survey, files, networks=None):
     cameras = [camera.name for camera in survey.cameras]
