@@ -11,6 +11,7 @@ from rigd.models.landmarks.atlas import MAP_FILE, Atlas
 from rigd.models.landmarks.evidence import is_textured
 from rigd.models.landmarks.features import COLD, TRACKING
 from rigd.models.landmarks.finder import Finder, Verdict
+from rigd.models.landmarks.flow import Carried, carry
 from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import NO_SIZE
 from rigd.models.landmarks.wiring import rewired
@@ -93,6 +94,23 @@ class Locator:
         verdict = self._finder.judge(placing, radio, last.swap)
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, radio, misfits), verdict)
+
+    def carry(
+        self, observation: Observation, guess: Pose, last: Verdict, carried: Carried | Views
+    ) -> tuple[Attempt, Carried] | None:
+        """As `follow`, by optical flow from the views of `last`, or from an earlier `carry`."""
+        if self._finder is None or last.swap:
+            return None
+        atlas = self._finder.atlas
+        views, misfits = self._fitting(self._finder, observation.views)
+        if not isinstance(carried, Carried):
+            carried = Carried.of(atlas, self._fitting(self._finder, carried)[0], last.placing)
+        if (found := carry(atlas, carried, views, guess)) is None:
+            return None
+        radio = self._networks.locate("lc-dnn", observation)
+        verdict = self._finder.judge(replace(last.placing, fit=found[1]), radio)
+        verdict = replace(verdict, heading_known=last.heading_known)
+        return Attempt(self._estimate(verdict, views, radio, misfits), verdict), found[0]
 
     def nearest_mark(self, xy: tuple[float, float]) -> str:
         return self._mark_names[int(norm(self._marks_xy - xy).argmin())]

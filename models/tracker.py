@@ -7,10 +7,11 @@ import numpy as np
 from rigd.models.estimate import Estimate
 from rigd.models.landmarks.arrays import Floats, norm, wrap
 from rigd.models.landmarks.finder import Verdict
+from rigd.models.landmarks.flow import Carried
 from rigd.models.landmarks.motion import Motion
 from rigd.models.landmarks.pose import Pose
 from rigd.models.locator import Attempt, Locator
-from rigd.models.observation import Observation
+from rigd.models.observation import Observation, Views
 
 _MEMORY_S = 1.0
 _TOP_SPEED_M_S, _LEAST_REACH_M = 2.0, 0.2
@@ -21,6 +22,7 @@ _SUDDEN_DROP = 3.0
 _SECOND_OPINION_EVERY_S = 0.5
 _PATIENT_SEARCH_EVERY_S = 2.0
 _CHANGED_FOR_S = 1.5
+_MOST_STEPS_CARRIED = 5
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Tracker:
 
     def _forget(self) -> None:
         self._track: _Track | None = None
+        self._carried: Carried | Views | None = None  # what the track's pose was seen in
         self._latest_s = self._searched_s = self._patient_s = -np.inf
         self._changed_since_s: float | None = None
         self._missed = False  # by the last search; a patient one is too slow to be the first resort
@@ -60,6 +63,30 @@ class Tracker:
         self._latest_s = time_s
         if self._track and time_s - self._track.motion.time_s > _MEMORY_S:
             self._track = self._changed_since_s = None
+        if estimate := self._carry(time_s, observation):
+            return estimate
+        estimate = self._match(time_s, observation)
+        matched = self._track and self._track.motion.time_s == time_s
+        self._carried = observation.views if matched else None
+        return estimate
+
+    def _carry(self, time_s: float, observation: Observation) -> Estimate | None:
+        """A few cheap steps from a pose that was beyond doubt."""
+        track, carried = self._track, self._carried
+        if not track or carried is None or not _is_sure(track.verdict):
+            return None
+        if isinstance(carried, Carried) and carried.steps >= _MOST_STEPS_CARRIED:
+            return None
+        found = self._locator.carry(observation, track.guess(time_s), track.verdict, carried)
+        if not found or not (verdict := found[0].verdict) or not _is_sure(verdict):
+            return None
+        if not track.leads_to(time_s, verdict.placing.pose.position[:2]):
+            return None
+        self._carried = found[1]
+        return self._accept(time_s, found[0].estimate, verdict)
+
+    def _match(self, time_s: float, observation: Observation) -> Estimate:
+        """Against the map: near the predicted pose, and from cold where that leaves doubt."""
         followed = self._follow(time_s, observation)
         if followed and followed.verdict and not self._wants_search(time_s, followed.verdict):
             return self._accept(time_s, followed.estimate, followed.verdict)
@@ -144,6 +171,10 @@ class Tracker:
         if reach_m >= radius_m or norm(xy - estimate.xy) > radius_m:
             return estimate
         return replace(estimate, xy=(float(xy[0]), float(xy[1])), radius95_m=reach_m)
+
+
+def _is_sure(verdict: Verdict) -> bool:
+    return verdict.precise and verdict.margin >= _SURE_MARGIN and not verdict.evidence.changed
 
 
 def _agree(a: Verdict, b: Verdict) -> bool:

@@ -37,6 +37,19 @@ def test_it_follows_without_lag_and_without_searching(locator, walk, monkeypatch
         assert fix.belief.argmax() in (0, 1, 5)
 
 
+def test_between_matches_to_the_map_optical_flow_carries_it_without_drift(
+    locator, room, rig, monkeypatch
+):
+    matched, follow = [], type(locator).follow
+    monkeypatch.setattr(type(locator), "follow", lambda *a: matched.append(1) or follow(*a))
+    tracker = Tracker(locator)
+    for n in range(14):
+        pose = (2.4 + 0.03 * n, 2.2, 170 + n)
+        fix = tracker.update(n / 30, Observation(None, rig.views(room, *pose)))
+        assert fix.status == "fine" and error_m(fix, pose) < min(fix.radius95_m, 0.015)
+    assert 2 <= len(matched) <= 4
+
+
 def test_it_keeps_up_with_a_sudden_reversal(locator, walk):
     fix = tracker_after(locator, walk[:7]).update(7 * STEP_S, Observation(None, walk[7]))
     assert fix.status == "fine" and error_m(fix, WALK[7]) < 0.015
