@@ -6,6 +6,7 @@ expected landmarks stay away, and the rig seems to float or sink.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,6 @@ _CELL_ROWS = 20
 _CELLS = 37 * _CELL_ROWS
 _GOOD_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.85
 _MIN_TEXTURED_CELLS = 10.0
-_MIN_CELLS = 12
 # A fit's own covariance takes its matches' errors for independent, which they are not.
 _FIT_INFLATION = 4.0
 _MAP_INFLATION = 1.3
@@ -29,14 +29,36 @@ _MAP_LEVER_M = 1.5
 _LEAST_ERROR_M = 0.004
 
 
+class Signs(NamedTuple):
+    """What speaks for or against a pose, on scales on which it adds up."""
+
+    constant: float
+    matches: float
+    explained: float
+    contradicted: float
+    changed: float
+    afloat: float
+
+
+# From tools/fit_evidence.py.
+_COEFFICIENTS = Signs(
+    constant=-4.3, matches=1.7, explained=1.9, contradicted=-11.1, changed=-0.8, afloat=-0.5
+)
+
+
 @dataclass(frozen=True)
 class Evidence:
     explained: float  # share of the pictures' textured parts that hold a good match
     contradicted: float  # share of them where landmarks were due, and none came
     changed: bool  # more is contradicted than is usual on this site
-    weight: float  # about the log-odds that the pose is right, before rivals and Wi-Fi
+    signs: Signs
     ranged: int  # matched landmarks of known distance
     radius95_m: float  # if the pose is right
+
+    @property
+    def weight(self) -> float:
+        """About the log-odds that the pose is right, before rivals and Wi-Fi."""
+        return float(np.dot(_COEFFICIENTS, self.signs))
 
 
 def is_textured(sight: Sight) -> bool:
@@ -59,20 +81,16 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
     nearest = offsets[norm(offsets).argmin()]
     afloat = abs(nearest[2]) / atlas.constants.height_scatter_m
     ranged = int(np.isfinite(atlas.landmarks.spread[inliers.landmark]).sum())
-    weight = (
-        3.9
-        + 1.2 * np.log(5 + ranged + 0.3 * (len(inliers) - ranged))
-        + 1.3 * np.log(explained + 0.02)
-        - 14.0 * contradicted
-        - 2.5 * changed
-        - 3.5 * np.log1p(0.75 * afloat)
-        # With next to nothing matched there is nothing to contradict either.
-        - 0.5 * max(_MIN_CELLS - len(np.unique(cells)), 0)
+    signs = Signs(
+        constant=1.0,
+        matches=np.log(5 + ranged + 0.3 * (len(inliers) - ranged)),
+        explained=np.log(explained + 0.02),
+        contradicted=contradicted,
+        changed=changed,
+        afloat=np.log1p(0.75 * afloat),
     )
     radius95_m = _radius95_m(atlas, placing, ranged, float(norm(nearest)))
-    return Evidence(
-        float(explained), float(contradicted), changed, float(weight), ranged, radius95_m
-    )
+    return Evidence(float(explained), float(contradicted), changed, signs, ranged, radius95_m)
 
 
 def _cells(directions: Floats) -> Ints:

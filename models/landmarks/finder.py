@@ -14,17 +14,17 @@ from rigd.models.landmarks.wiring import Swap, alternatives, rewired, suspects
 MAX_FINE_RADIUS_M = 0.3
 _MIN_RANGED = 12
 # Margins over the weight that the map asks of a fine fix.
-_SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 1.5, 6.0
+_SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 1.5, 4.0
 _PLAUSIBLE_MARGIN = -5.5
 _MARGIN_PER_M = 1.5
-_RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
-_RIVAL_PENALTY = 3.6
+RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
+_RIVAL_PENALTY = 0.4  # from tools/fit_evidence.py
 # A rival this close behind rules out a fine fix, however well both fit.
 _TWIN_GAP = 0.7
 _CLOSE_RIVAL_SHARE = 0.8
 _SWAP_PENALTY, _MIN_SWAP_GAIN = 0.5, 1.35
 # Wi-Fi starts to object at this share of its own radius.
-_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
+_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 5.0
 _BELIEF_PULL = 30.0
 
 
@@ -56,7 +56,7 @@ class Verdict:
 def _same_place(a: Verdict, b: Verdict) -> bool:
     first, second = a.placing.pose, b.placing.pose
     turned = abs(wrap(first.heading - second.heading)) > _RIVAL_TURN
-    return bool(norm(first.position - second.position) <= _RIVAL_APART_M and not turned)
+    return bool(norm(first.position - second.position) <= RIVAL_APART_M and not turned)
 
 
 class Finder:
@@ -138,7 +138,7 @@ class Finder:
         for other in found:
             apart = float(norm(other.placing.pose.position - pose.position))
             share = min(other.placing.score / max(best.placing.score, 1e-9), 1)
-            if apart > _RIVAL_APART_M:
+            if apart > RIVAL_APART_M:
                 doubt = max(doubt, _RIVAL_PENALTY * share)
                 if merit(leader) - merit(other) < _TWIN_GAP:
                     doubt = max(doubt, best.margin + 0.1)
