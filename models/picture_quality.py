@@ -4,6 +4,8 @@ Lengths are in pixels of a picture 640 wide. A view with nothing to measure on, 
 wall, gives None: it is sound.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -41,23 +43,27 @@ def blur_px(view: View) -> float | None:
     return max(spreads, default=None)
 
 
-def shift_px(before: View, after: View) -> float | None:
-    """How far most corners moved. Those behind a passer-by are the minority."""
-    first, second = _standard(before), _standard(after)
-    if first.shape != second.shape:
+def shift_px(before: View, later: Sequence[View]) -> float | None:
+    """How far most corners moved, at the most. Those behind a passer-by are the minority."""
+    others = [_standard(view) for view in later if view.size == before.size]
+    if not others:
         return None
+    first = _standard(before)
     smooth = cv2.GaussianBlur(first, (0, 0), _FINE_SIGMA)
     strongest = float(cv2.cornerMinEigenVal(smooth, 5).max())
     if strongest <= _CORNER_STRENGTH:
         return None
-    corners = cv2.goodFeaturesToTrack(smooth, 150, _CORNER_STRENGTH / strongest, 15, blockSize=5)
+    corners = cv2.goodFeaturesToTrack(smooth, 60, _CORNER_STRENGTH / strongest, 15, blockSize=5)
     if corners is None or len(corners) < _LEAST_CORNERS:
         return None
-    # The cameras' exposure may have changed in between.
-    evened = cv2.convertScaleAbs(second, alpha=float(first.mean() / max(second.mean(), 1)))
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(first, evened, corners, corners.copy(), maxLevel=4)
-    shifts = np.linalg.norm((moved - corners).reshape(-1, 2), axis=1)
-    return float(np.percentile(np.where(found.ravel(), shifts, _WIDTH), 40))
+    shifts = []
+    for other in others:
+        # The cameras' exposure may have changed in between.
+        evened = cv2.convertScaleAbs(other, alpha=cv2.mean(first)[0] / max(cv2.mean(other)[0], 1))
+        end, found, _ = cv2.calcOpticalFlowPyrLK(first, evened, corners, corners.copy(), maxLevel=4)
+        moved = np.linalg.norm((end - corners).reshape(-1, 2), axis=1)
+        shifts.append(float(np.percentile(np.where(found.ravel(), moved, _WIDTH), 40)))
+    return max(shifts)
 
 
 def _standard(view: View) -> NDArray[np.uint8]:

@@ -1,11 +1,13 @@
 """The `rigd` command. Each verb imports what it needs only when it runs, so help is instant."""
 
+import ctypes
 import os
 from importlib import import_module
 from typing import Any
 
 import click
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _VERBS = (
     *("demo", "init", "import", "doctor", "transmit", "collect", "status", "inspect"),
     *("train", "locate", "evaluate", "serve", "watch", "keys", "radio", "install"),
@@ -42,9 +44,17 @@ class _Verbs(click.Group):
 @click.version_option(package_name="rigd")
 def main() -> None:
     """Say where a rig is, from Wi-Fi channel state and its cameras."""
-    # rigd's matrices are small: a pool of threads only spins and takes the other core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     from rigd.terminal import log_to_stderr
 
+    _suit_small_arrays()
     log_to_stderr()
+
+
+def _suit_small_arrays() -> None:
+    # A pool of threads would only spin, and take the other core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # glibc would give each picture's memory back to the kernel, and fault it in again for the next.
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, 16 * 2**20)
+    libc.mallopt(_M_TRIM_THRESHOLD, 32 * 2**20)

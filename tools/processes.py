@@ -23,7 +23,7 @@ FOLDER = click.Path(path_type=Path, exists=True, file_okay=False, resolve_path=T
 class Cost:
     wall_s: float
     processor_s: float  # children included
-    peak_mb: float  # of the largest single process
+    peak_mb: float  # of the largest single process; Linux counts the caller's own size as a floor
 
 
 def cost_of(command: Sequence[object]) -> Cost:

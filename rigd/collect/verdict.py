@@ -60,10 +60,10 @@ def picture_problems(sets: Sequence[Mapping[str, View]]) -> Iterator[str]:
         first, *later = views = [views[camera] for views in sets if camera in views]
         if median(map(brightness, views)) < _DARK_LEVEL:
             yield f"{camera} dark: switch on the lights, or uncover it"
-        elif median(blur_px(view) or 0 for view in views) > _BLURRED_PX:
+        elif all((blur_px(view) or 0) > _BLURRED_PX for view in views):
             yield f"{camera} blurred: wipe its lens, check its focus, and keep the rig still"
-        if measured := [s for view in later if (s := shift_px(first, view)) is not None]:
-            shifts.append(max(measured))
+        if (shift := shift_px(first, later)) is not None:
+            shifts.append(shift)
     # One camera's view may be all passer-by; a push or a turn shifts two views or more.
     if shifts and sum(shift > _MOVED_PX for shift in shifts) >= min(2, len(shifts)):
         yield "the rig moved during the take: let go of it before recording"
