@@ -35,7 +35,6 @@ NOWHERE = np.full(2, np.inf)
 DISTURBED_COPIES = 3
 ROOM_CLUSTERS, POSES_PER_ROOM = (250, 500, 900), 14
 RIDGE = 0.02
-PASSING_IMPOSTORS = 0.01
 Random = np.random.Generator
 
 
@@ -196,15 +195,13 @@ def main(office: Path) -> None:
         np.array([c.rival for c in found]),
         np.array([c.error_m > WRONG_M for c in found]),
     )
-    penalty = _regress(np.column_stack([np.ones(len(found)), -rivals]), found, odds)[1]
-    margins = odds - penalty * rivals
-    # Zero is where few impostors pass, even without Wi-Fi.
-    zero = np.quantile(margins[wrong], 1 - PASSING_IMPOSTORS).round(1)
-    weights[0] -= zero
+    shift, penalty = _regress(np.column_stack([np.ones(len(found)), -rivals]), found, odds)
+    margins = odds + shift - penalty * rivals
+    weights[0] += shift
     for name, weight in zip((*Signs._fields, "rival penalty"), (*weights, penalty), strict=True):
         click.echo(f"{name:14}{weight:6.1f}")
     for title, chosen in (("right", ~wrong), ("wrong", wrong)):
-        click.echo(f"{np.sum(margins[chosen] >= zero)} of {chosen.sum()} {title} poses pass")
+        click.echo(f"{np.sum(margins[chosen] >= 0)} of {chosen.sum()} {title} poses pass")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class Signs(NamedTuple):
 
 # From tools/fit_evidence.py.
 _COEFFICIENTS = Signs(
-    constant=-4.3, matches=1.7, explained=1.9, contradicted=-11.1, changed=-0.8, afloat=-0.5
+    constant=-2.6, matches=1.7, explained=1.9, contradicted=-11.1, changed=-0.8, afloat=-0.5
 )
 
 

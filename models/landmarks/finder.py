@@ -14,7 +14,7 @@ from rigd.models.landmarks.wiring import Swap, alternatives, rewired, suspects
 MAX_FINE_RADIUS_M = 0.3
 _MIN_RANGED = 12
 # Margins over the weight that the map asks of a fine fix.
-_SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 1.5, 4.0
+_SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 1.5, 6.0
 _PLAUSIBLE_MARGIN = -5.5
 _MARGIN_PER_M = 1.5
 RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
@@ -24,7 +24,7 @@ _TWIN_GAP = 0.7
 _CLOSE_RIVAL_SHARE = 0.8
 _SWAP_PENALTY, _MIN_SWAP_GAIN = 0.5, 1.35
 # Wi-Fi starts to object at this share of its own radius.
-_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 5.0
+_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
 _BELIEF_PULL = 30.0
 
 
