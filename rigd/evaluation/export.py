@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rigd.atomic import make_folder, write_file
+from rigd.evaluation.error_plots import error_plots
 from rigd.evaluation.results import Evaluation, Outcome
-from rigd.plots.errors import error_plots
 from rigd.plots.figure import house_style, render
 
 _VECTOR_FORMATS = ("svg", "pdf")

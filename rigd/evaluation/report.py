@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 
+from rigd.evaluation.error_plots import Plot, error_plots
 from rigd.evaluation.export import errors_csv
 from rigd.evaluation.results import PAPER_NOTE, Evaluation, Outcome
 from rigd.evaluation.tables import TextTable, paper_tables, survey_tables
-from rigd.plots.errors import Plot, error_plots
 from rigd.plots.figure import house_style, render
 
 _WORST_TAKES = 10

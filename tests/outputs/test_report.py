@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from rigd.evaluation.error_plots import error_plots
 from rigd.evaluation.export import errors_csv, save_plots
 from rigd.evaluation.report import report_html
-from rigd.plots.errors import error_plots
 from rigd.plots.figure import house_style
 from tests.helpers import wait_for
 from tests.outputs.samples import AWKWARD, MARKUP, OFFICE, evaluation
