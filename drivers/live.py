@@ -11,10 +11,9 @@ from rigd.drivers.csi.packets import NO_PACKETS
 from rigd.drivers.csi.source import Source
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import hold
-from rigd.drivers.rig import POLL_S, Frame, Readings
+from rigd.drivers.rig import POLL_S, RADIO, Frame, Readings
 from rigd.drivers.v4l2 import V4l2Stream
 
-RADIO = "csi"
 NO_DEVICE = "no device in site.toml"
 
 

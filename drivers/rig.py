@@ -8,6 +8,7 @@ from rigd.drivers.csi.packets import NO_PACKETS, Packets
 
 # `poll` returns at least this often, so packets' times are known this well.
 POLL_S = 0.025
+RADIO = "csi"  # the card's name among the faults
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Readings:
     packets: Packets = NO_PACKETS
     frames: Sequence[Frame] = ()  # oldest first
     overruns: int = 0  # times that a buffer lost packets or frames
-    # Devices ("csi" or a camera's name) that are out of order now, with a few words on why.
+    # Devices (RADIO or a camera's name) that are out of order now, with a few words on why.
     faults: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -12,6 +12,7 @@ from rigd.collect.recording import Goal, Recording, record
 from rigd.collect.verdict import picture_problems, radio_problems, spread_over
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
+from rigd.drivers.rig import RADIO
 from rigd.errors import InputError
 from rigd.radio import Width, main_width, usual_width
 from rigd.site.points import Point, Role
@@ -81,8 +82,8 @@ class Collector:
         config, sets = self.site.config, recording.sets
         if self.goal.packets and (source.rig.has_radio or (source.take and config.transmitters)):
             yield from radio_problems(config.transmitters, packets)
-        if trouble := recording.troubles.get("csi"):
-            yield f"csi: {trouble}"
+        if trouble := recording.troubles.get(RADIO):
+            yield f"{RADIO}: {trouble}"
         if len(packets) and (usual := self._site_width()) not in (None, main_width(packets)):
             yield f"recorded at {main_width(packets)} MHz, but the site's takes at {usual} MHz"
         if recording.overruns:

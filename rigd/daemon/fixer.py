@@ -8,10 +8,10 @@ from rigd.capture.sample import Sample, SampleHeader
 from rigd.daemon.messages import Result
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 from rigd.drivers.jpeg import BadFrame, Picture
+from rigd.drivers.rig import RADIO
 from rigd.fix import Health, SensorHealth
 from rigd.model import Model
 from rigd.models.tracker import Tracker
-from rigd.site.config import RADIO_SENSOR
 
 
 class Fixer:
@@ -32,8 +32,8 @@ class Fixer:
         warnings = [f"{camera.name} {camera.state}" for camera in cameras if camera.state != "ok"]
         if model.manifest.radio:
             warnings += model.manifest.radio.warnings(packets)
-            if trouble := header.troubles.get(RADIO_SENSOR):
-                warnings.append(f"{RADIO_SENSOR}: {trouble}")
+            if trouble := header.troubles.get(RADIO):
+                warnings.append(f"{RADIO}: {trouble}")
         if header.overran:
             warnings.append("buffer overrun: some packets or frames were lost")
 
