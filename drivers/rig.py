@@ -7,7 +7,7 @@ from typing import Protocol
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 
 # `poll` returns at least this often, so packets' times are known this well.
-POLL_S = 0.025
+POLL_S = 0.1
 RADIO = "csi"  # the card's name among the faults
 
 
