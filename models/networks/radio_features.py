@@ -18,8 +18,8 @@ LEVELS = 4
 
 # Averaging more packets of one transmitter than this gains nothing.
 _MAX_PACKETS = 48
-# Runs of evenly spaced tones at either channel width; the two halves start at 0 and 15.
-_HALVES = np.array([0, 15])[:, None] + np.arange(14)
+# At either channel width, each half of the tones starts with this many evenly spaced ones.
+_EVEN_TONES = 14
 _ECHO_WINDOWS = np.arange(3)[:, None] + np.arange(12)
 _NEXT_ANTENNA = [1, 2, 0]
 # Keeps a tone or link without any power finite: 40 dB below the mean.
@@ -36,9 +36,9 @@ class RadioFeatures:
     def inputs(self) -> dict[str, Floats]:
         """The network's tensors: the values, and which of them are there."""
         return {
-            "curves": np.nan_to_num(self.curves),
+            "curves": np.where(np.isnan(self.curves), 0, self.curves),
             "has_curve": np.isfinite(self.curves[..., 0]).astype(np.float32),
-            "levels_dbm": np.nan_to_num(self.levels_dbm),
+            "levels_dbm": np.where(np.isnan(self.levels_dbm), 0, self.levels_dbm),
             "heard": np.isfinite(self.levels_dbm[..., 0]).astype(np.float32),
         }
 
@@ -73,24 +73,61 @@ def radio_features(radio: Radio | None, layout: RadioLayout) -> RadioFeatures:
         np.full((transmitters, curves, TONES), np.nan, np.float32),
         np.full((transmitters, LEVELS), np.nan, np.float32),
     )
-    if radio is None:
+    if radio is None or (heard := _gather(radio, layout)) is None:
         return features
-    held = held_antennas(radio)
-    response = np.array(layout.response, np.float32)
-    for transmitter, links in enumerate(layout.links):
-        packets = np.flatnonzero((radio.transmitter == transmitter) & held.any(1))
-        if links is None or not len(packets):
-            continue
-        packets, antennas, streams = _best_alike(packets, held, radio.streams, links)
-        channels = radio.csi[packets].transpose(0, 2, 3, 1)[:, antennas, :streams] / response
-        level_dbm = 10 * np.log10(np.mean(10 ** (radio.rss_dbm[packets][:, antennas] / 10)))
-        channels = _unit_power(channels, (1, 2, 3))
-        features.levels_dbm[transmitter] = level_dbm + _echoes_db(channels)
-        if (antennas & links.antennas).any():
-            every_link = np.full((len(packets), 3, layout.streams, TONES), np.nan, np.complex64)
-            every_link[:, antennas, :streams] = channels
-            features.curves[transmitter] = _curves(every_link, level_dbm)
+    features.levels_dbm[heard.transmitter] = heard.level_dbm[:, None] + _echoes_db(heard.channels)
+    features.curves[heard.transmitter[heard.as_surveyed]] = _curves(heard)[heard.as_surveyed]
     return features
+
+
+@dataclass(frozen=True)
+class _Heard:
+    """One row for each transmitter that was heard, so that all are worked on at once."""
+
+    transmitter: NDArray[np.intp]
+    channels: Channels  # (rows, packets, 3, streams, tones), of unit power; 0 where absent
+    packets: Floats  # how many there are
+    has_link: NDArray[np.bool_]  # (rows, 3, streams)
+    level_dbm: Floats
+    as_surveyed: NDArray[np.bool_]  # on any of the survey's antennas
+
+
+def _gather(radio: Radio, layout: RadioLayout) -> _Heard | None:
+    held, rows = held_antennas(radio), []
+    usable = held.any(1)
+    for transmitter, links in enumerate(layout.links):
+        packets = np.flatnonzero((radio.transmitter == transmitter) & usable)
+        if links is not None and len(packets):
+            packets, antennas, streams = _best_alike(packets, held, radio.streams, links)
+            rows.append((transmitter, packets, antennas, streams, any(antennas & links.antennas)))
+    if not rows:
+        return None
+    transmitters, chosen, antenna_rows, stream_counts, as_surveyed = zip(*rows, strict=True)
+    counts = np.array([len(packets) for packets in chosen])
+    filled = np.arange(counts.max()) < counts[:, None]
+    index = np.zeros(filled.shape, np.intp)
+    index[filled] = np.concatenate(chosen)
+    has_antenna = np.array(antenna_rows)[:, None] & filled[..., None]
+    has_link = has_antenna[..., None] & (
+        np.arange(layout.streams) < np.array(stream_counts)[:, None, None, None]
+    )
+    channels, streams = np.zeros((*has_link.shape, TONES), np.complex64), max(stream_counts)
+    channels[..., :streams, :] = radio.csi[index, ..., :streams].transpose(0, 1, 3, 4, 2)
+    channels[~has_link] = 0
+    values = channels.view(np.float32)
+    values /= np.repeat(np.array(layout.response, np.float32), 2, -1)
+    flat = values.reshape(*index.shape, -1)
+    tones = TONES * has_link[:, :1].sum((2, 3), dtype=np.float32)
+    flat /= np.sqrt(np.vecdot(flat, flat) / tones + 1e-20)[..., None]
+    power_mw = (10 ** (radio.rss_dbm[index] / 10)).mean((1, 2), where=has_antenna)
+    return _Heard(
+        np.array(transmitters),
+        channels,
+        counts.astype(np.float32),
+        has_link[:, 0],
+        10 * np.log10(power_mw),
+        np.array(as_surveyed),
+    )
 
 
 def _best_alike(
@@ -105,16 +142,9 @@ def _best_alike(
     usable_streams = np.minimum(streams[packets], links.streams)
     rank = 32 * usable_streams + 8 * wanted.sum(1) + antennas @ (1, 2, 4)
     best = np.flatnonzero(rank == rank.max())
-    spread = np.linspace(0, len(best) - 1, min(len(best), _MAX_PACKETS)).astype(np.intp)
+    count = min(len(best), _MAX_PACKETS)
+    spread = np.arange(count) * (len(best) - 1) // max(count - 1, 1)
     return packets[best[spread]], antennas[best[0]], int(usable_streams[best[0]])
-
-
-def _power(channels: Channels) -> Floats:
-    return channels.real**2 + channels.imag**2
-
-
-def _unit_power(channels: Channels, axes: tuple[int, ...]) -> Channels:
-    return cast(Channels, channels / np.sqrt(_power(channels).mean(axes, keepdims=True) + 1e-20))
 
 
 def _echoes_db(channels: Channels) -> Floats:
@@ -124,41 +154,44 @@ def _echoes_db(channels: Channels) -> Floats:
     are many, so their power changes smoothly over the floor. They are the smaller eigenvalues
     of the covariance of neighbouring tones.
     """
-    halves = channels[..., _HALVES]
+    halves = channels.reshape(*channels.shape[:2], -1, TONES // 2)[..., :_EVEN_TONES]
     # Each packet has a timing error of its own: a phase slope along the tones.
-    slope = np.angle((halves[..., 1:] * halves[..., :-1].conj()).sum((1, 2, 3, 4), keepdims=True))
-    halves = halves * np.exp(-1j * slope * np.arange(halves.shape[-1], dtype=np.float32))
-    rows = halves.reshape(-1, halves.shape[-1])
-    covariance = (rows.T @ rows.conj())[_ECHO_WINDOWS[:, :, None], _ECHO_WINDOWS[:, None]].sum(0)
-    powers = np.abs(np.linalg.eigvalsh(covariance))[::-1]
-    shares = np.r_[1, powers[1:LEVELS] / (powers.sum() + 1e-20)]
+    slope = np.angle(np.vecdot(halves[..., :-1], halves[..., 1:]).sum(2))
+    undone = _turns(-slope[..., None, None] * np.arange(_EVEN_TONES, dtype=np.float32))
+    rows = (halves * undone).reshape(len(channels), -1, _EVEN_TONES)
+    covariance = (rows.mT @ rows.conj())[:, _ECHO_WINDOWS[:, :, None], _ECHO_WINDOWS[:, None]]
+    powers = np.abs(np.linalg.eigvalsh(covariance.sum(1)))[:, ::-1]
+    shares = powers[:, :LEVELS] / (powers.sum(1, keepdims=True) + 1e-20)
+    shares[:, 0] = 1
     return cast(Floats, 10 * np.log10(shares + _FLOOR**1.5))
 
 
-def _curves(channels: Channels, level_dbm: float) -> Floats:
-    """From (packets, 3, streams, tones), in the order of `curve_kinds`."""
-    power = _power(channels).mean(0)
-    stream_power = _mean_of_present(power, (0, 2)) + _FLOOR
-    channels = channels * stream_power**-0.5
+def _turns(angles: NDArray[Any]) -> Channels:
+    return cast(Channels, np.cos(angles) + 1j * np.sin(angles))
+
+
+def _curves(heard: _Heard) -> Floats:
+    """(rows, curves, tones), in the order of `curve_kinds`."""
+    channels, has_link, packets = heard.channels, heard.has_link, heard.packets[:, None, None, None]
+    conjugates, there = channels.conj(), np.where(has_link, np.float32(1), np.nan)[..., None]
+    power = (channels * conjugates).sum(1).real / packets
+    tones = np.maximum(TONES * has_link.sum(1, np.float32, keepdims=True), 1)[..., None]
+    stream_power = power.sum((1, 3), keepdims=True) / tones + _FLOOR
     # The phase between antennas jumps by quarter turns, so each packet is turned onto the first.
-    antennas = channels * channels[:, _NEXT_ANTENNA].conj()
-    turn = np.angle(_mean_of_present(antennas * antennas[:1].conj(), (2, 3)))
-    antennas = (antennas * np.exp(-1j * turn)).mean(0)
-    antennas *= (np.abs(antennas) + _FLOOR) ** -0.5
+    antennas = channels * conjugates[:, :, _NEXT_ANTENNA]
+    first = antennas[:, :1] / stream_power[:, None] ** 2
+    antennas *= _turns(-np.angle(np.vecdot(first, antennas).sum(3)))[..., None, None]
+    antennas = antennas.sum(1) / (packets * stream_power)
+    antennas *= (np.abs(antennas) + _FLOOR) ** -0.5 * there * there[:, _NEXT_ANTENNA]
     # That between streams flips by half a turn, which squaring undoes.
-    streams = ((channels[:, :, 1:] * channels[:, :, :1].conj()) ** 2).mean(0)
-    streams *= (np.abs(streams) + _FLOOR) ** -0.75
-    gain_db = 10 * np.log10(power + _FLOOR).mean(2, keepdims=True)
+    streams = ((channels[..., 1:, :] * conjugates[..., :1, :]) ** 2).sum(1)
+    streams /= packets * stream_power[:, :, 1:] * stream_power[:, :, :1]
+    streams *= (np.abs(streams) + _FLOOR) ** -0.75 * there[:, :, 1:]
+    gain_db = 10 * np.log10(power + _FLOOR).mean(3, keepdims=True) * there
     kinds = (
-        np.broadcast_to(level_dbm + gain_db, power.shape),
-        np.sqrt(power / stream_power),
-        np.stack([antennas.real, antennas.imag], axis=1),
-        np.stack([streams.real, streams.imag]),
+        np.broadcast_to(heard.level_dbm[:, None, None, None] + gain_db, power.shape),
+        np.sqrt(power / stream_power) * there,
+        np.stack([antennas.real, antennas.imag], axis=2),
+        np.stack([streams.real, streams.imag], axis=1),
     )
-    return np.concatenate([kind.reshape(-1, TONES) for kind in kinds], dtype=np.float32)
-
-
-def _mean_of_present(values: NDArray[Any], axes: tuple[int, ...]) -> NDArray[Any]:
-    present = ~np.isnan(values)
-    count = np.maximum(present.sum(axes, keepdims=True, dtype=np.float32), 1)
-    return cast(NDArray[Any], values.sum(axes, keepdims=True, where=present) / count)
+    return np.concatenate([k.reshape(len(power), -1, TONES) for k in kinds], 1, dtype=np.float32)
