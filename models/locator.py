@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,23 +10,24 @@ from rigd.models.estimate import Estimate
 from rigd.models.landmarks.arrays import Floats, norm
 from rigd.models.landmarks.atlas import MAP_FILE, Atlas
 from rigd.models.landmarks.evidence import is_textured
-from rigd.models.landmarks.features import COLD, TRACKING
-from rigd.models.landmarks.finder import Finder, Verdict
+from rigd.models.landmarks.features import GLANCE, TRACKING
+from rigd.models.landmarks.finder import Finder
 from rigd.models.landmarks.flow import Carried, carry
 from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import NO_SIZE
+from rigd.models.landmarks.verdict import STEERING, Hints, Verdict, judge
 from rigd.models.landmarks.wiring import rewired
 from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Views
 
-# Similarity that a station's matches lose for each factor e by which its mark is less believed.
-_STEERING = 0.01
 _LEAST_BELIEF = 1e-3
 # An unknown place is within the building, but perhaps not within the survey.
 _BEYOND_SURVEY_M, _LEAST_UNKNOWN_RADIUS_M, _RADIO_REACH_M = 3.0, 10.0, 15.0
 # A pose that is surely near the truth, but rests on too few landmarks of known distance.
 _VAGUE_MARGIN, _LEAST_VAGUE_RADIUS_M = 3.0, 3.0
 _BELIEF_WIDTH_M = 0.5
+# Even an unsure pose is the better guess, unless it has less than this.
+_GUESS_MARGIN, _LEAST_RANGED_FOR_A_GUESS = -6.5, 4
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Locator:
         self._networks = networks
         self._mark_names, self._camera_names = mark_names, camera_names
         self._marks_xy = np.asarray(marks_xy, float)
-        self._finder = Finder(Atlas.from_bytes(files[MAP_FILE])) if MAP_FILE in files else None
+        self.finder = Finder(Atlas.from_bytes(files[MAP_FILE])) if MAP_FILE in files else None
 
     def locate(self, observation: Observation) -> Estimate:
         """A fix from this observation alone."""
@@ -60,17 +62,19 @@ class Locator:
     def search(self, observation: Observation, patient: bool) -> Attempt:
         """From cold. Where the quick search is unsure, a patient one takes much longer."""
         coarse, radio = self._networks.locate_both(observation)
-        if self._finder is None:
+        if self.finder is None:
             return Attempt(coarse)
-        views, misfits = self._fitting(self._finder, observation.views)
+        views, misfits = self._fitting(self.finder, observation.views)
         coarse = replace(coarse, warnings=coarse.warnings + misfits)
         if not any(views):
             return Attempt(coarse)
-        sight = self._finder.searcher.look(views, COLD)
-        verdict = self._finder.find(sight, self._handicap(self._finder, coarse), radio, patient)
+        searcher, hints = self.finder.searcher, Hints(self._handicap(self.finder, coarse), radio)
+        sight = searcher.look(views, GLANCE)
+        closer = partial(searcher.look_closer, views, sight) if patient else None
+        verdict = self.finder.find(sight, hints, closer)
         if verdict and (verdict.fine or verdict.margin >= _VAGUE_MARGIN):
             return Attempt(self._estimate(verdict, views, radio, misfits), verdict)
-        if verdict and verdict.improves_on(coarse):
+        if verdict and coarse.xy and _is_best_guess(verdict):
             x, y, _ = verdict.placing.pose.position.tolist()
             return Attempt(
                 self._unrecognised(replace(coarse, xy=(x, y))), verdict, is_textured(sight)
@@ -81,34 +85,34 @@ class Locator:
 
     def follow(self, observation: Observation, guess: Pose, last: Verdict) -> Attempt | None:
         """The pose near a guess, with the cables as they last were. The caller judges it."""
-        if self._finder is None:
+        if self.finder is None:
             return None
-        views, misfits = self._fitting(self._finder, observation.views)
+        views, misfits = self._fitting(self.finder, observation.views)
         if not any(views):
             return None
-        searcher, atlas = self._finder.searcher, self._finder.atlas
-        sight = searcher.look(views, TRACKING)
-        sight = rewired(sight, atlas.rig, last.swap) if last.swap else sight
-        radio = self._networks.locate("lc-dnn", observation)
-        placing = searcher.approach(sight, guess, np.zeros(len(atlas.places)))
-        verdict = self._finder.judge(placing, radio, last.swap)
+        searcher, atlas = self.finder.searcher, self.finder.atlas
+        sight = rewired(searcher.look(views, TRACKING), atlas.rig, last.swap)
+        hints = Hints(np.zeros(len(atlas.places)), self._networks.locate("lc-dnn", observation))
+        verdict = judge(atlas, searcher.approach(sight, guess, hints.handicap), hints, last.swap)
         verdict = replace(verdict, heading_known=last.heading_known)
-        return Attempt(self._estimate(verdict, views, radio, misfits), verdict)
+        return Attempt(self._estimate(verdict, views, hints.radio, misfits), verdict)
 
     def carry(
         self, observation: Observation, guess: Pose, last: Verdict, carried: Carried | Views
     ) -> tuple[Attempt, Carried] | None:
         """As `follow`, by optical flow from the views of `last`, or from an earlier `carry`."""
-        if self._finder is None or last.swap:
+        if self.finder is None or last.swap:
             return None
-        atlas = self._finder.atlas
-        views, misfits = self._fitting(self._finder, observation.views)
+        atlas = self.finder.atlas
+        views, misfits = self._fitting(self.finder, observation.views)
         if not isinstance(carried, Carried):
-            carried = Carried.of(atlas, self._fitting(self._finder, carried)[0], last.placing)
+            carried = Carried.of(atlas, self._fitting(self.finder, carried)[0], last.placing)
         if (found := carry(atlas, carried, views, guess)) is None:
             return None
         radio = self._networks.locate("lc-dnn", observation)
-        verdict = self._finder.judge(replace(last.placing, fit=found[1]), radio)
+        verdict = judge(
+            atlas, replace(last.placing, fit=found[1]), Hints(np.zeros(len(atlas.places)), radio)
+        )
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, radio, misfits), verdict), found[0]
 
@@ -134,7 +138,7 @@ class Locator:
         if coarse.belief is None:
             return np.zeros(len(marks))
         share = coarse.belief[marks] / coarse.belief.max()
-        handicap: Floats = -_STEERING * np.log(share + _LEAST_BELIEF)
+        handicap: Floats = -STEERING * np.log(share + _LEAST_BELIEF)
         return handicap
 
     def _estimate(
@@ -173,3 +177,7 @@ class Locator:
             f" if the rig is near mark {self.nearest_mark(coarse.xy)}, record that mark again"
         )
         return replace(coarse, radius95_m=radius_m, warnings=(*coarse.warnings, warning))
+
+
+def _is_best_guess(verdict: Verdict) -> bool:
+    return verdict.margin >= _GUESS_MARGIN and verdict.evidence.ranged >= _LEAST_RANGED_FOR_A_GUESS

@@ -6,10 +6,10 @@ import numpy as np
 
 from rigd.models.estimate import Estimate
 from rigd.models.landmarks.arrays import Floats, norm, wrap
-from rigd.models.landmarks.finder import Verdict
 from rigd.models.landmarks.flow import Carried
 from rigd.models.landmarks.motion import Motion
 from rigd.models.landmarks.pose import Pose
+from rigd.models.landmarks.verdict import Verdict
 from rigd.models.locator import Attempt, Locator
 from rigd.models.observation import Observation, Views
 

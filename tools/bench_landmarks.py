@@ -18,7 +18,9 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from rigd.drivers.csi.packets import Packets
 from rigd.model import Model
+from rigd.models.estimate import Estimate
 from rigd.models.landmarks.mapping import build_map
 from rigd.models.observation import Item
 from rigd.models.tracker import Tracker
@@ -26,7 +28,16 @@ from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
 from rigd.survey import load_reference
 from rigd.training import train_model
-from tools.landmark_trials import SPOILERS, Trial, cold_trials, figures, frames_of, pictures_of
+from tools.landmark_trials import (
+    SPOILERS,
+    Frames,
+    Table,
+    Trial,
+    cold_trials,
+    frames_of,
+    pictures_of,
+    timed,
+)
 from tools.processes import FOLDER
 
 SURVEYS = ("revisit", "between", "later")
@@ -68,29 +79,22 @@ def walk_trials(model: Model, folder: Path) -> list[Trial]:
     with (folder / "truth.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     share = len(packets) // len(rows)
+
+    def track(time_s: float, window: Packets, frames: Frames) -> Estimate:
+        return tracker.update(time_s, model.observe(window, pictures_of(frames)))
+
     for index, row in enumerate(rows):
         frames, window = frames_of(take, int(row["frame"])), packets[index * share :][:share]
-        started = time.process_time()
-        estimate = tracker.update(float(row["t"]), model.observe(window, pictures_of(frames)))
-        spent_ms = 1000 * (time.process_time() - started)
         truth = float(row["x"]), float(row["y"]), float(row["heading_deg"])
-        trials.append(Trial(estimate, truth, spent_ms))
+        trials.append(timed(truth, track, float(row["t"]), window, frames))
     return trials
 
 
 def measure(data: Path) -> Results:
-    site, results = Site.open(data / "office"), Results()
+    site, results = Site.open(data / "office"), Table()
     reference, tests = site.takes("reference"), site.takes("test")
     by_survey = {name: [take for take in tests if take.survey == name] for name in SURVEYS}
-
-    def report(title: str, trials: Sequence[Trial]) -> None:
-        found = figures(trials)
-        if not results:
-            click.echo(f"{'cm, %, degrees':34}" + "".join(f"{name:>8}" for name in found))
-        click.echo(
-            f"{title:34}" + "".join(f"{value:8.4g}" for value in np.round([*found.values()], 2))
-        )
-        results[title] = found
+    report = results.report
 
     model = trained(site, reference)
     for name, takes in by_survey.items():

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import click
 import cv2
 import numpy as np
 
+from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
 from rigd.model import Model
 from rigd.models.estimate import Estimate
@@ -31,6 +33,12 @@ class Trial:
         return float(np.hypot(*np.subtract(xy, self.truth[:2]))) if xy else NO_ANSWER_M
 
 
+def timed(truth: tuple[float, float, float], answer: Callable[..., Estimate], *given: Any) -> Trial:
+    started = time.process_time()
+    estimate = answer(*given)
+    return Trial(estimate, truth, 1000 * (time.process_time() - started))
+
+
 def frames_of(take: Take, number: int) -> Frames:
     return {name: (take.path / file).read_bytes() for name, file in take.frame_sets[number].items()}
 
@@ -48,11 +56,13 @@ def cold_trials(
         take, point = Take(entry.path), entry.point
         packets, frames = take.packets(), frames_of(take, min(take.frame_sets))
         frames = spoil(frames, number) if spoil else frames
-        started = time.process_time()
-        estimate = model.estimate(model.observe(packets, pictures_of(frames)), "auto")
-        spent_ms = 1000 * (time.process_time() - started)
-        trials.append(Trial(estimate, (point.x, point.y, point.heading_deg), spent_ms))
+        truth = point.x, point.y, point.heading_deg
+        trials.append(timed(truth, _from_cold, model, packets, frames))
     return trials
+
+
+def _from_cold(model: Model, packets: Packets, frames: Frames) -> Estimate:
+    return model.estimate(model.observe(packets, pictures_of(frames)), "auto")
 
 
 def figures(trials: Sequence[Trial]) -> dict[str, float]:
@@ -66,6 +76,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
     return {
         "n": len(trials),
         "mean": error.mean(),
+        "median": float(np.median(error)),
         "p90": np.quantile(error, 0.9),
         "worst": error.max(),
         "<5cm%": 100 * np.mean(error < 5),
@@ -76,6 +87,17 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
         "heading": float(np.median(np.abs((np.array(turns or [np.nan]) + 180) % 360 - 180))),
         "ms": float(np.mean([trial.processor_ms for trial in trials])),
     }
+
+
+class Table(dict[str, dict[str, float]]):
+    """Figures by title, printed as they come."""
+
+    def report(self, title: str, trials: Sequence[Trial]) -> None:
+        found = figures(trials)
+        if not self:
+            click.echo(f"{'cm, %, degrees':30}" + "".join(f"{name:>8}" for name in found))
+        click.echo(f"{title:30}" + "".join(f"{x:8.4g}" for x in np.round([*found.values()], 2)))
+        self[title] = found
 
 
 def two_cameras(apart: int) -> Spoiler:

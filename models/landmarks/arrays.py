@@ -89,7 +89,8 @@ def best_by(group: Ints, score: Floats) -> Ints:
 
 def rank_by(group: Ints, score: Floats) -> Ints:
     """Each row's place in its group, from 0 for the highest score."""
-    order = np.lexsort((-score, group))
+    # One key sorts several times as fast as two.
+    order = np.argsort(group - score.astype(float) / (3 * np.abs(score).max(initial=1e-30)))
     ordered = group[order]
     rank = np.empty(len(group), np.intp)
     rank[order] = np.arange(len(group)) - np.searchsorted(ordered, ordered)

@@ -75,6 +75,7 @@ def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
         noise=rays.noise.astype(np.float32),
         extent=rays.extent.astype(np.float32),
         descriptor=pack(features.descriptor),
+        commonness=work.commonness,
         word=word.astype(np.int16),
     )
     return landmarks[listed | clear], words

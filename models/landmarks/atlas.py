@@ -9,11 +9,12 @@ import numpy as np
 
 from rigd.models.errors import ModelError
 from rigd.models.landmarks.arrays import Floats, Ints, Table
-from rigd.models.landmarks.descriptors import Projection
+from rigd.models.landmarks.descriptors import Projection, unpack
+from rigd.models.landmarks.rarity import commonness
 from rigd.models.landmarks.rig import Rays, Rig
 
 MAP_FILE = "landmarks.npz"
-_FORMAT = 1
+_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Landmarks(Table):
     noise: Floats
     extent: Floats
     descriptor: Ints  # packed
+    commonness: Floats  # the similarity that chance alone reaches
     word: Ints  # in the search index, or -1
 
     @property
@@ -76,8 +78,10 @@ class Atlas:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Atlas":
         try:
-            arrays = np.load(io.BytesIO(data))
-            if arrays["format"] != _FORMAT:
+            arrays = dict(np.load(io.BytesIO(data)))
+            if arrays["format"] == 1:
+                arrays["landmarks.commonness"] = _commonness_of_format_1(arrays)
+            elif arrays["format"] != _FORMAT:
                 raise ModelError(f"{MAP_FILE} is from another version of rigd: train again")
             parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
             return cls(**{
@@ -86,3 +90,9 @@ class Atlas:
             })  # fmt: skip
         except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise ModelError(f"{MAP_FILE} is damaged: train again") from error
+
+
+def _commonness_of_format_1(arrays: dict[str, Any]) -> Floats:
+    stations = np.arange(len(arrays["places.mark"]) + 1)
+    starts = np.searchsorted(arrays["landmarks.station"], stations)
+    return commonness(unpack(arrays["landmarks.descriptor"]), starts)

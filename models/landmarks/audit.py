@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from rigd.models.estimate import Estimate
 from rigd.models.landmarks.arrays import Floats, Mask, norm, rank_by, wrap
 from rigd.models.landmarks.assembly import CHANGED_SHARE, FINE_WEIGHT
 from rigd.models.landmarks.atlas import Atlas
-from rigd.models.landmarks.features import COLD
-from rigd.models.landmarks.finder import Finder, Verdict
+from rigd.models.landmarks.features import GLANCE
+from rigd.models.landmarks.finder import Finder
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.reconstruction import Reconstruction
 from rigd.models.landmarks.rig import heading_of
+from rigd.models.landmarks.verdict import Hints, Verdict, judge
 from rigd.models.observation import Progress
 
 _STRAY_M, _STRAY_TURN = 0.12, np.radians(8.0)
@@ -115,18 +115,19 @@ class Audit:
         return np.where(np.arange(len(self._work.poses)) == station, np.inf, 0.0)
 
     def _find(self, station: int, handicap: Floats, patient: bool) -> Verdict | None:
-        return self._finder.find(self._sight(station), handicap, Estimate(), patient)
+        sight = self._sight(station)
+        return self._finder.find(sight, Hints(handicap), (lambda: sight) if patient else None)
 
     def _judge_in_place(self, station: int) -> Verdict:
         poses = self._work.poses
         pose = Pose(poses.rotation[station], poses.position[station])
         placing = self._finder.searcher.approach(self._sight(station), pose, self._hiding(station))
-        return self._finder.judge(placing, Estimate())
+        return judge(self._finder.atlas, placing, Hints(self._hiding(station)))
 
     def _sight(self, station: int) -> Sight:
         """About the features that a fix would have, less those that would confirm themselves."""
         features, starts = self._work.features_of(station), self._work.starts
-        allowed = np.array([0] * COLD.first_level + list(COLD.corners))[features.level]
+        allowed = np.array([0] * GLANCE.first_level + list(GLANCE.corners))[features.level]
         rank = rank_by(features.view.astype(np.intp) * 16 + features.level, features.strength)
         kept = (rank < allowed) & ~self._self_made[starts[station] : starts[station + 1]]
         return self._finder.searcher.sight_of(features[kept], np.unique(features.view))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.models.landmarks.arrays import Floats, Ints, dot, norm
+from rigd.models.landmarks.arrays import Floats, Ints, Mask, dot, norm
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.features import BOLD_STRENGTH
 from rigd.models.landmarks.guided import Sight
@@ -19,6 +19,10 @@ from rigd.models.landmarks.search import Placing
 _CELL = np.radians(10.0)
 _CELL_ROWS = 20
 _CELLS = 37 * _CELL_ROWS
+# Within 20 degrees of the horizon. Above and below, ceilings and floors match in every room.
+_EYE_LEVEL = np.abs(np.arange(_CELLS) % _CELL_ROWS - (_CELL_ROWS - 1) / 2) < 2
+# A match tells of the place if it is close, of something rare, and not of the view from a window.
+_TELLING_SIMILARITY, _TELLING_COMMONNESS, _LEAST_NEARNESS = 0.8, 0.7, 1 / 20
 _GOOD_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.85
 _MIN_TEXTURED_CELLS = 10.0
 # A fit's own covariance takes its matches' errors for independent, which they are not.
@@ -33,23 +37,20 @@ class Signs(NamedTuple):
     """What speaks for or against a pose, on scales on which it adds up."""
 
     constant: float
-    matches: float
+    recognised: float
     explained: float
-    contradicted: float
-    changed: float
+    missing: float
     afloat: float
 
 
 # From tools/fit_evidence.py.
-_COEFFICIENTS = Signs(
-    constant=-2.6, matches=1.7, explained=1.9, contradicted=-11.1, changed=-0.8, afloat=-0.5
-)
+_COEFFICIENTS = Signs(constant=4.5, recognised=1.6, explained=4.9, missing=-1.3, afloat=-0.5)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    explained: float  # share of the pictures' textured parts that hold a good match
-    contradicted: float  # share of them where landmarks were due, and none came
+    explained: float  # share of the textured parts at eye level that hold a good match
+    contradicted: float  # share of all textured parts where landmarks were due, and none came
     changed: bool  # more is contradicted than is usual on this site
     signs: Signs
     ranged: int  # matched landmarks of known distance
@@ -67,36 +68,42 @@ def is_textured(sight: Sight) -> bool:
 
 
 def weigh(atlas: Atlas, placing: Placing) -> Evidence:
-    inliers, texture = placing.inliers, _texture(placing.sight)
+    inliers, landmarks = placing.inliers, atlas.landmarks
+    texture, due = _texture(placing.sight), _due(atlas, placing)
     cells = _cells(placing.sight.rays.direction[inliers.feature])
-    explained = texture[np.unique(cells[inliers.similarity > _GOOD_SIMILARITY])].sum()
-    explained /= texture.sum() + 1
-    missed = _due(atlas, placing) * (texture > 0)
-    missed[cells] = 0
-    contradicted = missed.sum() / (texture.sum() + 5)
+    ranged = np.isfinite(landmarks.spread[inliers.landmark])
+
+    def holding(chosen: Mask) -> Mask:
+        return np.bincount(cells[chosen], minlength=_CELLS) > 0
+
+    telling = ranged & (landmarks.nearness[inliers.landmark] > _LEAST_NEARNESS)
+    telling &= inliers.similarity > _TELLING_SIMILARITY
+    telling &= landmarks.commonness[inliers.landmark] < _TELLING_COMMONNESS
+    matched = holding(inliers.similarity > _GOOD_SIMILARITY)
+    explained = texture[_EYE_LEVEL & matched].sum() / (texture[_EYE_LEVEL].sum() + 1)
+    offsets = atlas.places.position - placing.pose.position
+    nearest = offsets[norm(offsets).argmin()]
+    signs = Signs(
+        constant=1.0,
+        recognised=np.log1p(holding(telling).sum()),
+        explained=np.log(explained + 0.02),
+        missing=np.log1p(due[_EYE_LEVEL & ~matched].sum()),
+        afloat=np.log1p(0.75 * abs(nearest[2]) / atlas.constants.height_scatter_m),
+    )
+    due[cells] = 0
+    contradicted = due[texture > 0].sum() / (texture.sum() + 5)
     # Blur hides landmarks too, but it also dulls the matches that remain.
     dulled = 2 * np.count_nonzero(inliers.similarity < _SHARP_SIMILARITY) > len(inliers)
     changed = bool(contradicted > atlas.constants.changed_share and not dulled)
-    offsets = atlas.places.position - placing.pose.position
-    nearest = offsets[norm(offsets).argmin()]
-    afloat = abs(nearest[2]) / atlas.constants.height_scatter_m
-    ranged = int(np.isfinite(atlas.landmarks.spread[inliers.landmark]).sum())
-    signs = Signs(
-        constant=1.0,
-        matches=np.log(5 + ranged + 0.3 * (len(inliers) - ranged)),
-        explained=np.log(explained + 0.02),
-        contradicted=contradicted,
-        changed=changed,
-        afloat=np.log1p(0.75 * afloat),
-    )
-    radius95_m = _radius95_m(atlas, placing, ranged, float(norm(nearest)))
-    return Evidence(float(explained), float(contradicted), changed, signs, ranged, radius95_m)
+    count = int(ranged.sum())
+    radius95_m = _radius95_m(atlas, placing, count, float(norm(nearest)))
+    return Evidence(float(explained), float(contradicted), changed, signs, count, radius95_m)
 
 
 def _cells(directions: Floats) -> Ints:
-    column = (np.arctan2(directions[:, 1], directions[:, 0]) + np.pi) // _CELL
-    row = np.arcsin(np.clip(directions[:, 2], -1, 1)) // _CELL + _CELL_ROWS // 2
-    cells: Ints = (column * _CELL_ROWS + row).astype(np.intp)
+    column = (np.arctan2(directions[:, 1], directions[:, 0]) + np.pi) / _CELL
+    row = np.arcsin(np.clip(directions[:, 2], -1, 1)) / _CELL + _CELL_ROWS // 2
+    cells: Ints = column.astype(np.intp) * _CELL_ROWS + row.astype(np.intp)
     return cells
 
 

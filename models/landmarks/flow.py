@@ -7,7 +7,8 @@ import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Ints, Mask, rank_by, wrap
 from rigd.models.landmarks.atlas import Atlas
-from rigd.models.landmarks.features import Features, working_size
+from rigd.models.landmarks.cylinder import working_size
+from rigd.models.landmarks.features import Features
 from rigd.models.landmarks.pose import Fit, Pose, refine
 from rigd.models.landmarks.search import Placing
 from rigd.models.observation import View, Views

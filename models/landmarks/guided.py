@@ -7,8 +7,9 @@ from scipy.spatial import KDTree
 
 from rigd.models.landmarks.arrays import Floats, Ints, Mask, best_by, dot, norm
 from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.cylinder import LEVEL_STEP, working_size
 from rigd.models.landmarks.descriptors import unpack
-from rigd.models.landmarks.features import LEVEL_STEP, Features, working_size
+from rigd.models.landmarks.features import Features
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.rig import Rays, Rig

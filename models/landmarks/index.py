@@ -1,16 +1,18 @@
 """Find each feature's likest landmark in the whole map, by looking under a few visual words."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from rigd.models.landmarks.arrays import Floats, Ints, Table, best_by, sum_by, unit
+from rigd.models.landmarks.arrays import Floats, Ints, Table, best_by, dot, sum_by, unit
 from rigd.models.landmarks.atlas import Landmarks
 from rigd.models.landmarks.descriptors import unpack
 
 _PROBES = 2
 _SAMPLES_PER_WORD = 60
 _CHUNK = 8192
+_HIDDEN = 10.0  # a handicap that no similarity makes up for
 
 
 @dataclass(frozen=True)
@@ -43,35 +45,31 @@ def nearest_word(descriptors: Floats, words: Floats) -> Ints:
 
 class Index:
     def __init__(self, landmarks: Landmarks, words: Floats) -> None:
-        self._words = words
         listed = np.flatnonzero(landmarks.word >= 0)
         self._rows = listed[np.argsort(landmarks.word[listed], kind="stable")]
-        self._starts = np.searchsorted(landmarks.word[self._rows], np.arange(len(words) + 1))
+        used, starts = np.unique(landmarks.word[self._rows], return_index=True)
+        self._words, self._starts = words[used], np.append(starts, len(listed))
         self._station = landmarks.station[self._rows].astype(np.intp)
-        self._lists = [
-            np.ascontiguousarray(unpack(landmarks.descriptor[rows]).T)
-            for rows in np.split(self._rows, self._starts[1:-1])
-        ]
+        # The last column takes each search's handicaps, so that one product does it all.
+        self._table = _with_ones(unpack(landmarks.descriptor[self._rows]))
+        self._lists = np.split(self._table, self._starts[1:-1])
 
     def search(self, descriptors: Floats, handicap: Floats) -> Matches:
         """The best match of each descriptor, after each station's handicap is taken off."""
         feature, word = self._probes(descriptors)
-        asked = descriptors[feature]
-        bounds = np.searchsorted(word, np.arange(len(self._words) + 1)).tolist()
-        starts, penalty = self._starts.tolist(), handicap.astype(np.float32)[self._station]
-        best, merit = np.zeros(len(word), np.intp), np.full(len(word), -1, np.float32)
-        counting = np.arange(len(word))
-        for k, listed in enumerate(self._lists):
-            low, high = bounds[k], bounds[k + 1]
-            if low < high and listed.size:
-                table = asked[low:high] @ listed
-                table -= penalty[starts[k] : starts[k + 1]]
-                best[low:high] = columns = table.argmax(1)
-                merit[low:high] = table[counting[: high - low], columns]
+        asked = _with_ones(descriptors).take(feature, 0)
+        self._table[:, -1] = -np.minimum(handicap, _HIDDEN).astype(np.float32).take(self._station)
+        bounds = pairwise(np.searchsorted(word, np.arange(len(self._words) + 1)).tolist())
+        best = np.zeros(len(word), np.intp)
+        for listed, (low, high) in zip(self._lists, bounds, strict=True):
+            if low < high:
+                (asked[low:high] @ listed.T).argmax(1, best[low:high])
+        at = self._starts[word] + best
+        merit = dot(asked, self._table.take(at, 0))
         rows = best_by(feature, merit)
         rows = rows[merit[rows] > 0]
-        at = self._starts[word[rows]] + best[rows]
-        return Matches(feature[rows], self._rows[at], merit[rows] + penalty[at])
+        at = at[rows]
+        return Matches(feature[rows], self._rows[at], merit[rows] - self._table[at, -1])
 
     def _probes(self, descriptors: Floats) -> tuple[Ints, Ints]:
         """Each descriptor's nearest words, as pairs ordered by word."""
@@ -80,5 +78,9 @@ class Index:
             words.append(table.argmax(1))
             table[each, words[-1]] = -1
         word = np.concatenate(words)
-        order = np.argsort(word, kind="stable")
+        order = np.argsort(word.astype(np.int16), kind="stable")
         return np.tile(each, _PROBES)[order], word[order]
+
+
+def _with_ones(descriptors: Floats) -> Floats:
+    return np.hstack([descriptors, np.ones((len(descriptors), 1), np.float32)])

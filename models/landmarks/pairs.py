@@ -1,10 +1,11 @@
 """Match the features of two stations, and find how the rig moved between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Ints, Table
+from rigd.models.landmarks.rarity import MAX_COMMONNESS
 from rigd.models.landmarks.rig import Rays
 
 MIN_SIMILARITY = 0.55
@@ -13,6 +14,7 @@ _NEAR_BEST = 0.15
 _HORIZON_OVERLAP = 0.08
 _MAX_DISTINCT = 250
 _MAX_DISTANCE_RATIO = 0.9
+_NEVER_ALIKE = 1.05  # a similarity that not even noise gives
 _SEARCH = np.radians(48.0)
 _EXPECTED_WITHIN = np.radians(12.0)
 _MIN_AGREEING = 12
@@ -26,6 +28,12 @@ class Candidates(Table):
     second: Ints
     similarity: Floats
     ratio: Floats  # descriptor distance over the runner-up's; 1 unless each is the other's best
+
+    def doubting(self, commonness: Floats) -> "Candidates":
+        """With what chance alone would match, for each candidate, as another runner-up."""
+        by_chance = np.sqrt((_NEVER_ALIKE - self.similarity) / (_NEVER_ALIKE - commonness))
+        ratio = np.where(commonness < MAX_COMMONNESS, np.maximum(self.ratio, by_chance), 1)
+        return replace(self, ratio=ratio.astype(self.ratio.dtype))
 
     def distinct(self) -> "Candidates":
         """The matches that can be trusted most without any geometry."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rigd.models.landmarks.arrays import Floats, Mask, cross, dot, tangents
+from rigd.models.landmarks.arrays import Floats, Mask, tangents
 from rigd.models.landmarks.atlas import Landmarks
 from rigd.models.landmarks.rig import Rays, heading_of
 from rigd.models.landmarks.triangulation import MAX_NEARNESS, meet
@@ -14,6 +14,9 @@ INLIER_ERROR = 2.5  # standard deviations
 _LOOSE_SPREAD = 2.0
 # The rig stands about level, at about the survey's height.
 _PRIOR = np.diag(np.array([np.radians(1.5), np.radians(1.5), 10, 10, 10, 0.04]) ** -2.0)
+# How each of a step's turns and shifts changes a landmark's place relative to the rig, as 3x4.
+_MOVES = np.zeros((6, 3, 4))
+_MOVES[:3, :, :3], _MOVES[3:, :, 3] = np.cross(np.eye(3)[:, None], np.eye(3)), -np.eye(3)
 
 
 @dataclass(frozen=True)
@@ -47,24 +50,29 @@ class Fit:
 
 def refine(pose: Pose, rays: Rays, landmarks: Landmarks, scales: tuple[float, ...]) -> Fit:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
-    axes = tangents(rays.direction).reshape(-1, 3)
+    centre, design = pose.position, _design(pose, rays, landmarks)
+    terms, slopes = np.ones(13), np.zeros((13, 6))
+
+    def errors_at(pose: Pose) -> Floats:
+        back = terms[:12].reshape(3, 4)
+        back[:, :3], back[:, 3] = pose.rotation.T, (centre - pose.position) @ pose.rotation
+        errors: Floats = terms @ design
+        return errors
+
     for scale in scales:
-        errors, slopes = _linearise(pose, rays, axes, landmarks)
-        weights = np.repeat(1 / (1 + dot(errors, errors) / scale**2), 2)
-        weighted = slopes.T * weights
-        information = weighted @ slopes + _PRIOR
+        errors = errors_at(pose)
+        weights = 1 / (1 + (errors[0] ** 2 + errors[1] ** 2) / scale**2)
+        moves = _MOVES.copy()
+        moves[:3, :, 3] = moves[:3, :, :3] @ (centre - pose.position)
+        slopes[:12] = (pose.rotation.T @ moves).reshape(6, 12).T
+        by_step = slopes.T @ design
+        weighted = by_step * weights
+        information = (weighted @ by_step.mT).sum(0) + _PRIOR
         up = pose.rotation[:, 2]
         departure = np.array([-up[1], up[0], 0, 0, 0, pose.position[2]])
-        step = -np.linalg.solve(information, weighted @ errors.ravel() + _PRIOR @ departure)
-        pose = pose.moved(step)
-    errors += (slopes @ step).reshape(-1, 2)
-    return Fit(pose, dot(errors, errors), information)
-
-
-def misses(pose: Pose, rays: Rays, landmarks: Landmarks) -> Floats:
-    """Each match's squared error, in standard deviations."""
-    errors = _linearise(pose, rays, tangents(rays.direction).reshape(-1, 3), landmarks)[0]
-    return dot(errors, errors)
+        gradient = weighted[0] @ errors[0] + weighted[1] @ errors[1] + _PRIOR @ departure
+        pose = pose.moved(-np.linalg.solve(information, gradient))
+    return Fit(pose, (errors_at(pose) ** 2).sum(0), information)
 
 
 def _distances(landmarks: Landmarks, world: Rays) -> tuple[Floats, Floats]:
@@ -77,24 +85,29 @@ def _distances(landmarks: Landmarks, world: Rays) -> tuple[Floats, Floats]:
     return np.where(loose, met, landmarks.nearness), np.where(loose, free, landmarks.spread)
 
 
-def _linearise(pose: Pose, rays: Rays, axes: Floats, landmarks: Landmarks) -> tuple[Floats, Floats]:
-    """Angular errors (n, 2) and their derivatives (2n, 6), in standard deviations."""
+def _design(pose: Pose, rays: Rays, landmarks: Landmarks) -> Floats:
+    """(2, 13, n): each match's two angular errors, in standard deviations, at poses near this one.
+
+    They are linear in the 3x4 matrix that takes the world, seen from this pose's position, into the
+    rig's frame, and in a constant. So a step of the fit costs a few products of matrices.
+    """
     world = rays.placed(pose.rotation, pose.position)
-    base = landmarks.origin - world.origin
     nearness, spread = _distances(landmarks, world)
-    towards = landmarks.direction + nearness[:, None] * base
-    stretch = np.sqrt(dot(towards, towards)) + 1e-6
+    point = np.vstack([landmarks.direction.T, nearness], dtype=float)
+    origin, camera = (landmarks.origin - pose.position).T.copy(), rays.origin.T.copy()
+    base = pose.rotation.T @ origin - camera
+    towards = pose.rotation.T @ point[:3] + nearness * base
+    point[:3] += nearness * origin
+    stretch = np.sqrt((towards**2).sum(0)) + 1e-6
     noise = np.sqrt(rays.noise**2 + 0.5 * (landmarks.noise / stretch) ** 2)
-    noise[dot(towards, world.direction) < 0.7 * stretch] = np.nan
-    axes = (axes @ pose.rotation.T).reshape(-1, 2, 3) / (stretch * noise)[:, None, None]
+    astray = (towards * rays.direction.T).sum(0) < 0.7 * stretch
+    axes = tangents(rays.direction).transpose(1, 2, 0).copy() * (~astray / (stretch * noise))
     # An uncertain distance lets a landmark slide along one line of the picture: discount that line.
-    slide = np.einsum("nij,nj->ni", axes, base) * spread[:, None]
-    root = np.sqrt(1 + dot(slide, slide))
-    along = np.einsum("ni,nij->nj", slide / (root * (root + 1))[:, None], axes)
-    axes -= slide[:, :, None] * along[:, None]
-    astray = np.isnan(noise)
-    axes[astray] = 0
-    errors = np.einsum("nij,nj->ni", axes, towards)
-    errors[astray] = 1e3
-    slopes = [cross(axes, towards[:, None]), axes * -nearness[:, None, None]]
-    return errors, np.concatenate(slopes, axis=2).reshape(-1, 6)
+    slide = (axes * base).sum(1) * spread
+    root = np.sqrt(1 + slide[0] ** 2 + slide[1] ** 2)
+    along = (slide[0] * axes[0] + slide[1] * axes[1]) / (root * (root + 1))
+    axes -= slide[:, None] * along
+    design = np.empty((2, 13, len(rays)))
+    design[:, :12] = (axes[:, :, None] * point).reshape(2, 12, -1)
+    design[:, 12] = 1e3 * astray - nearness * (axes * camera).sum(1)
+    return design

@@ -42,6 +42,7 @@ class Priors:
     heading: float = float(np.radians(6.0))
     misplaced: frozenset[int] = frozenset()  # stations whose typed position is not believed
     misturned: frozenset[int] = frozenset()
+    firmness: float = 1.0  # how many times a typed position counts
 
     def departures(self, poses: Poses) -> Floats:
         """(stations, POSE_SIZE): how far each pose is from level and from what was typed."""
@@ -60,9 +61,10 @@ class Priors:
         size = np.abs(departures / sigma)
         size[:, 3:5] = norm(size[:, 3:5])[:, None]
         capped = np.minimum(size, _HUBER)
-        weights = _HUBER / np.maximum(size, _HUBER) / sigma**2
-        cost = np.delete(capped * (2 * size - capped), 4, axis=1).sum()
-        return departures, POSE_EMPHASIS * weights, POSE_EMPHASIS * float(cost)
+        emphasis = POSE_EMPHASIS * np.array([1, 1, 1, self.firmness, self.firmness, 1])
+        weights = emphasis * _HUBER / np.maximum(size, _HUBER) / sigma**2
+        cost = np.delete(emphasis * capped * (2 * size - capped), 4, axis=1).sum()
+        return departures, weights, float(cost)
 
     def on_rig(self, rig: Rig) -> tuple[Floats, Floats]:
         """The cameras' departures from what was typed, and their information matrix."""

@@ -21,6 +21,7 @@ from rigd.models.landmarks.headings import fit_headings, strongest
 from rigd.models.landmarks.pairs import Candidates, find_candidates, find_motion
 from rigd.models.landmarks.pose import Pose
 from rigd.models.landmarks.priors import Priors
+from rigd.models.landmarks.rarity import commonness
 from rigd.models.landmarks.rig import Poses, Rays, heading_of, level_rotation
 from rigd.models.landmarks.stations import neighbours
 from rigd.models.landmarks.tracks import Tracks, link_tracks, pair_tracks
@@ -29,6 +30,8 @@ from rigd.models.landmarks.triangulation import meet
 Pair = tuple[int, int]
 
 _MATCHES_PER_VIEW_PAIR = 25
+# Two stations alone can agree on a false move. Until more have voted, the marks hold firmer.
+_FIRMNESS = 20.0
 _MAX_ERROR = 3.0  # standard deviations
 _MIN_GROUP = 4
 _MIN_SIGHTINGS, _HORIZON_M = 20, 40.0
@@ -49,6 +52,7 @@ class Reconstruction:
         self.starts = np.concatenate([[0], np.cumsum(counts)])
         self.station_of = np.repeat(np.arange(len(stations)), counts)
         self.features = Features.join(features)
+        self.commonness = commonness(self.features.descriptor, self.starts)
         self.tracks = Tracks.none()
         self._candidates: dict[Pair, Candidates] = {}
         self._moves: dict[Pair, tuple[Floats, Candidates]] = {}
@@ -111,7 +115,7 @@ class Reconstruction:
         self._group = connected_components(graph, directed=False)[1]
         thinned = {pair: self._thinned(pair, matches) for pair, matches in trusted.items()}
         self.tracks = pair_tracks(self.world_rays(), self.starts, thinned)
-        self._adjust(scales)
+        self._adjust(scales, replace(self.priors, firmness=_FIRMNESS))
 
     def densify(self, band: float, scales: tuple[float, ...]) -> None:
         """Match again wherever the poses let rays meet, and fit everything to that."""
@@ -121,7 +125,7 @@ class Reconstruction:
         }
         self.tracks = link_tracks(rays, self.starts, matches, band)
         if len(self.tracks.points):
-            self._adjust(scales)
+            self._adjust(scales, self.priors)
             self._doubt(self.outvotable)
 
     def move(self, found: Mapping[int, Pose]) -> None:
@@ -174,14 +178,16 @@ class Reconstruction:
         if pair not in self._candidates:
             a, b = pair
             first, second = self.features_of(a).descriptor, self.features_of(b).descriptor
-            self._candidates[pair] = find_candidates(first, rays[a], second, rays[b])
+            found = find_candidates(first, rays[a], second, rays[b])
+            ends = self.starts[a] + found.first, self.starts[b] + found.second
+            self._candidates[pair] = found.doubting(self.commonness[np.array(ends)].max(0))
         return self._candidates[pair]
 
-    def _adjust(self, scales: tuple[float, ...]) -> None:
+    def _adjust(self, scales: tuple[float, ...], priors: Priors) -> None:
         seen = self.sightings
         scene = adjust_points(self.scene, seen, (2 * scales[0], scales[0]))
         sample, sample_seen = sampled(scene, seen)
-        fitted = adjust(sample, sample_seen, self.priors, scales)
+        fitted = adjust(sample, sample_seen, priors, scales)
         if sample is not scene:
             fitted = adjust_points(replace(fitted, points=scene.points), seen, scales)
         scene = fitted

@@ -7,13 +7,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rigd.models.landmarks.arrays import Floats, Ints, Table, dot, unit
-from rigd.models.landmarks.features import (
-    LEVEL_STEP,
-    Features,
-    noise_px,
-    nominal_focal,
-    working_size,
-)
+from rigd.models.landmarks.cylinder import LEVEL_STEP, nominal_focal, working_size
+from rigd.models.landmarks.features import Features, noise_px
 from rigd.models.observation import Camera
 
 # Distortion is a polynomial in the distance from the lens's centre, measured in this length.

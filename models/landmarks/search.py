@@ -6,16 +6,19 @@ import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Ints, best_by, norm, sum_by, wrap
 from rigd.models.landmarks.atlas import Atlas
-from rigd.models.landmarks.features import Detail, Features, extract
+from rigd.models.landmarks.features import CLOSER, Detail, Features, extract
 from rigd.models.landmarks.guided import Expected, Guide, Sight
 from rigd.models.landmarks.hypotheses import propose
 from rigd.models.landmarks.index import Index, Matches
 from rigd.models.landmarks.pose import Fit, Pose, refine
+from rigd.models.landmarks.rarity import MAX_COMMONNESS
 from rigd.models.landmarks.thorough import compare
 from rigd.models.observation import Views
 
-_MAX_ASKED = 1200
-_MAX_PUTATIVE = 600
+# Of a frame set's features, the share that is looked up, and the share whose matches are kept.
+_ASKED_SHARE, _PUTATIVE_SHARE = 0.65, 0.3
+_LEAST_ASKED = 500
+_RARITY_BONUS = 0.5
 _PROPOSALS = 6
 _MIN_PUTATIVE_INLIERS = 5
 _MIN_RIVAL_SHARE = 0.4
@@ -69,14 +72,20 @@ class Searcher:
         features = self.atlas.projection(extract(views, self.atlas.rig.fov_deg, detail))
         return self.sight_of(features, np.flatnonzero([view is not None for view in views]))
 
+    def look_closer(self, views: Views, glance: Sight) -> Sight:
+        features = Features.join([glance.features, self.look(views, CLOSER).features])
+        return self.sight_of(features, glance.cameras)
+
     def sight_of(self, features: Features, cameras: Ints) -> Sight:
         return Sight(features, self.atlas.rig.rays(features), cameras)
 
     def putative(self, sight: Sight, handicap: Floats) -> Matches:
         """The best matches by looks alone."""
-        asked = np.argsort(-sight.features.strength, kind="stable")[:_MAX_ASKED]
+        count = max(len(sight.features), _LEAST_ASKED / _ASKED_SHARE)
+        asked = np.argsort(-sight.features.strength)[: int(_ASKED_SHARE * count)]
         found = self._index.search(sight.features.descriptor[asked], handicap)
-        found = found[np.argsort(-found.similarity, kind="stable")[:_MAX_PUTATIVE]]
+        merit = found.similarity - _RARITY_BONUS * self.atlas.landmarks.commonness[found.landmark]
+        found = found[np.argsort(-merit)[: int(_PUTATIVE_SHARE * count)]]
         return replace(found, feature=asked[found.feature])
 
     def quick(self, sight: Sight, matches: Matches, handicap: Floats) -> list[Placing]:
@@ -85,11 +94,11 @@ class Searcher:
 
     def thorough(self, sight: Sight, matches: Matches, handicap: Floats) -> list[Placing]:
         """The same from a full comparison with the stations that the index's matches point to."""
-        merit = np.log(self.votes(matches) + 1e-3) - 20 * handicap
+        merit = np.log(self._votes(matches) + 1e-3) - 20 * handicap
         matches, poses = compare(self.atlas, sight, np.argsort(-merit)[:_STATIONS_COMPARED])
         return self._verify(sight, matches, poses + self._proposals(sight, matches), handicap)
 
-    def votes(self, matches: Matches) -> Floats:
+    def _votes(self, matches: Matches) -> Floats:
         """For each station, how much its pictures look like the matched ones."""
         station = self.atlas.landmarks.station[matches.landmark]
         return sum_by(station, (matches.similarity - 0.5) ** 4, len(self.atlas.places))
@@ -106,11 +115,13 @@ class Searcher:
         fits = [refine(pose, rays, landmarks, (8, 4, 2)) for pose in poses]
         fits.sort(key=lambda fit: -fit.inliers.sum())
         needed = max([_MIN_PUTATIVE_INLIERS] + [_MIN_RIVAL_SHARE * f.inliers.sum() for f in fits])
+        # Without a distance, a tile's corner fits the wrong tile too easily.
+        unranged = np.isinf(landmarks.spread) & (landmarks.commonness < MAX_COMMONNESS)
         found: list[Placing] = []
         for fit in fits:
             new = all(norm(fit.pose.position - f.pose.position) > _SAME_PLACE_M for f in found)
             if new and fit.inliers.sum() >= needed and len(found) < _MAX_VERIFIED:
-                loose = matches[np.isinf(landmarks.spread) & (fit.squared < _NEAR_INLIER**2)]
+                loose = matches[unranged & (fit.squared < _NEAR_INLIER**2)]
                 found.append(self._project(sight, fit.pose, handicap, _EXACT, loose))
         return sorted(found, key=lambda placing: -placing.score)
 
@@ -125,6 +136,15 @@ class Searcher:
             return near
         far = self._project(sight, guess, handicap, _FAR, Matches.none())
         return self._project(sight, far.pose, handicap, _EXACT, Matches.none())
+
+    def improve(self, placing: Placing, sight: Sight, handicap: Floats) -> Placing:
+        """A pose from few matches may be some way out, and a wider window then finds many more.
+
+        `sight` must start with the features of the placing's own.
+        """
+        loose = placing.inliers[np.isinf(self.atlas.landmarks.spread[placing.inliers.landmark])]
+        near = self._project(sight, placing.pose, handicap, _NEAR, loose)
+        return self._project(sight, near.pose, handicap, _EXACT, loose)
 
     def _project(
         self, sight: Sight, pose: Pose, handicap: Floats, window: _Window, loose: Matches

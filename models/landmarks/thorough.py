@@ -4,6 +4,8 @@ It compares the pictures with everything that a few stations saw. A corner that 
 saw has no distance, yet it still ties the rig to a line; two stations' lines cross.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from rigd.models.landmarks.arrays import Ints, best_by
@@ -12,7 +14,8 @@ from rigd.models.landmarks.descriptors import unpack
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.pairs import find_candidates, find_motion
-from rigd.models.landmarks.pose import Pose, misses
+from rigd.models.landmarks.pose import Pose
+from rigd.models.landmarks.triangulation import meet
 
 _MAX_MATCHES_FOR_MOTION = 120
 _TOLERANCE = np.radians(1.2)
@@ -50,9 +53,13 @@ def _pose_from(
     if motion is None:
         return None
     bearing, heading = motion.bearings[0], motion.bearings[0] - motion.bearings[1]
-    places = atlas.places.position[station, :2] + np.outer(
-        _DISTANCES_M, [np.cos(bearing), np.sin(bearing)]
+    places = np.outer(_DISTANCES_M, [np.cos(bearing), np.sin(bearing), 0])
+    places[:, :2] += atlas.places.position[station, :2]
+    rays = sight.rays[every.feature].placed(Pose.level(0, 0, heading).rotation, np.zeros(3))
+    landmarks = atlas.landmarks[every.landmark]
+    met = meet(landmarks.rays, replace(rays, origin=rays.origin + places[:, None]))
+    squared = met.miss**2 + (met.nearness - landmarks.nearness) ** 2 / (
+        met.spread**2 + landmarks.spread**2
     )
-    poses = [Pose.level(x, y, heading) for x, y in places]
-    rays, landmarks = sight.rays[every.feature], atlas.landmarks[every.landmark]
-    return max(poses, key=lambda pose: (1 / (1 + misses(pose, rays, landmarks) / _SCALE**2)).sum())
+    x, y, _ = places[(1 / (1 + squared / _SCALE**2)).sum(1).argmax()]
+    return Pose.level(x, y, heading)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Table, dot
-from rigd.models.landmarks.features import LEVEL_STEP
+from rigd.models.landmarks.cylinder import LEVEL_STEP
 from rigd.models.landmarks.rig import Rays
 
 MAX_NEARNESS = 1 / 0.3

@@ -24,8 +24,10 @@ _MAX_SUSPECTS = 2
 _IDLE_SHARE, _MIN_BOLD_CORNERS = 0.08, 150
 
 
-def rewired(sight: Sight, rig: Rig, swap: Swap) -> Sight:
+def rewired(sight: Sight, rig: Rig, swap: Swap | None) -> Sight:
     """The same pictures, as taken by each other's cameras."""
+    if swap is None:
+        return sight
     camera = np.arange(len(rig))
     camera[list(swap)] = swap[::-1]
     features = replace(sight.features, view=camera[sight.features.view])

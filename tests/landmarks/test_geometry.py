@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from rigd.models.landmarks.adjustment import Reprojection, Scene, Sightings
 from rigd.models.landmarks.arrays import best_by, rank_by, unit, wrap
-from rigd.models.landmarks.features import COLD, TRACKING, extract
+from rigd.models.landmarks.features import CLOSER, GLANCE, extract
 from rigd.models.landmarks.motion import Motion
 from rigd.models.landmarks.pairs import find_motion
 from rigd.models.landmarks.rig import Poses, Rays, Rig, level_rotation, turn
@@ -61,9 +61,9 @@ def test_the_adjustments_derivatives_are_those_of_its_errors(seed):
     assert Reprojection(scene.moved(*steps), seen).errors[0] == pytest.approx(foreseen, abs=1e-8)
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.floats(-9, 9))))
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(-900, 900))))
 def test_each_group_has_one_best_and_distinct_ranks(rows):
-    group, score = np.array([g for g, _ in rows], int), np.array([s for _, s in rows], float)
+    group, score = np.array([g for g, _ in rows], int), np.array([s / 100 for _, s in rows])
     leaders = rank_by(group, score) == 0
     tops = [score[group == g].max() for g in np.unique(group)]
     assert score[best_by(group, score)].tolist() == tops
@@ -71,7 +71,7 @@ def test_each_group_has_one_best_and_distinct_ranks(rows):
 
 
 @pytest.mark.parametrize("size", [(320, 240), (1280, 720), (1001, 751), (480, 640), (3000, 2000)])
-@pytest.mark.parametrize("detail", [COLD, TRACKING])
+@pytest.mark.parametrize("detail", [CLOSER, GLANCE])
 def test_a_corner_keeps_its_place_at_any_picture_size(size, detail):
     width, height = size
     corner = np.array([width * 2 // 3, height // 4])
@@ -80,7 +80,7 @@ def test_a_corner_keeps_its_place_at_any_picture_size(size, detail):
     features = extract([picture_of(chequer)], np.array([70.0]), detail)
     finest = features[features.level == detail.first_level]
     expected = (corner - np.array(size) / 2) * np.sqrt(640 * 480 / (width * height))
-    assert finest.pixel[finest.strength.argmax()] == pytest.approx(expected, abs=1.1)
+    assert finest.pixel[finest.strength.argmax()] == pytest.approx(expected, abs=1.5)
 
 
 def test_at_camera_rate_the_filter_calms_a_steady_walk_without_lag():

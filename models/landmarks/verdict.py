@@ -1,0 +1,131 @@
+"""Judge poses: each by its own evidence and what else is known, then one against the others."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rigd.models.estimate import Estimate
+from rigd.models.landmarks.arrays import Floats, norm, wrap
+from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.evidence import Evidence, weigh
+from rigd.models.landmarks.index import Matches
+from rigd.models.landmarks.search import Placing
+from rigd.models.landmarks.wiring import Swap
+
+MAX_FINE_RADIUS_M = 0.3
+# Similarity that a station's matches lose for each factor e by which its mark is less believed.
+STEERING = 0.01
+
+_MIN_RANGED = 12
+_RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
+# A rival this close behind rules out a fine fix, however well both fit.
+_TWIN_GAP = 0.7
+_CLOSE_RIVAL_SHARE = 0.8
+_SWAP_PENALTY = 0.5
+# Wi-Fi starts to object at this share of its own radius.
+_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
+_LEAST_BELIEF, _BELIEF_WEIGHT = 0.02, 0.4
+_DISTINCT_SIMILARITY, _DISTINCT_GAIN = 0.8, 0.15
+_USUAL_LEFT_OVER = 2.6  # by a right pose
+_LEFT_OVER_WEIGHT = -1.0  # from tools/fit_evidence.py
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known besides the pose at hand."""
+
+    handicap: Floats  # what each station's matches lose in similarity
+    radio: Estimate = field(default_factory=Estimate)  # Wi-Fi's own fix
+    looked_up: Matches | None = None  # the best matches by looks alone
+
+
+@dataclass(frozen=True)
+class Verdict:
+    placing: Placing
+    evidence: Evidence
+    left_over: float  # how much more than usual of what the index found distinctly is unexplained
+    believed: float  # the logarithm of the networks' belief around it, as a share of the highest
+    margin: float  # of all the evidence over what the map asks of a fine fix
+    radius95_m: float
+    swap: Swap | None = None
+    heading_known: bool = True
+
+    @property
+    def precise(self) -> bool:
+        return self.radius95_m <= MAX_FINE_RADIUS_M and self.evidence.ranged >= _MIN_RANGED
+
+    @property
+    def fine(self) -> bool:
+        return self.margin >= 0 and self.precise
+
+    @property
+    def merit(self) -> float:
+        """For choosing between places. The networks always name one, so they prove nothing."""
+        return self.margin + _BELIEF_WEIGHT * self.believed
+
+
+def judge(atlas: Atlas, placing: Placing, hints: Hints, swap: Swap | None = None) -> Verdict:
+    """The verdict on one pose, were there no other."""
+    evidence = weigh(atlas, placing)
+    left_over, believed = _left_over(atlas, placing, hints), _believed(atlas, placing, hints)
+    margin = evidence.weight + _LEFT_OVER_WEIGHT * left_over - atlas.constants.fine_weight
+    margin -= _objection(hints.radio, placing) + _SWAP_PENALTY * bool(swap)
+    return Verdict(placing, evidence, left_over, believed, float(margin), evidence.radius95_m, swap)
+
+
+def _left_over(atlas: Atlas, placing: Placing, hints: Hints) -> float:
+    if (found := hints.looked_up) is None:
+        return 0.0
+    gain = found.similarity - atlas.landmarks.commonness[found.landmark] - _DISTINCT_GAIN
+    gain = np.maximum(gain, 0) * (found.similarity > _DISTINCT_SIMILARITY)
+    fits = np.zeros(len(placing.sight.features), bool)
+    fits[placing.inliers.feature] = True
+    return float(np.log1p(gain @ ~fits[found.feature])) - _USUAL_LEFT_OVER
+
+
+def _believed(atlas: Atlas, placing: Placing, hints: Hints) -> float:
+    distance = norm(atlas.places.position - placing.pose.position)
+    share = np.exp(-hints.handicap / STEERING - 0.5 * (distance - distance.min()) ** 2).max()
+    return float(np.log(share + _LEAST_BELIEF))
+
+
+def _objection(radio: Estimate, placing: Placing) -> float:
+    if not radio.xy or not radio.radius95_m:
+        return 0.0
+    astray = float(norm(placing.pose.position[:2] - radio.xy)) / radio.radius95_m
+    return min(_RADIO_PENALTY * max(astray - _RADIO_SLACK, 0), _MAX_RADIO_PENALTY)
+
+
+def choose(found: list[Verdict]) -> Verdict | None:
+    """The best of them, with the doubt that the others cast on it."""
+    if not found:
+        return None
+    leader = max(found, key=lambda verdict: verdict.merit)
+    # The evidence chooses the place; within it, the most matches mean the most exact pose.
+    best = max(
+        (v for v in found if v.swap == leader.swap and _same_place(v, leader)),
+        key=lambda verdict: verdict.placing.score,
+    )
+    best = replace(best, margin=leader.margin)
+    for other in found:
+        apart = _apart_m(other, best)
+        share = min(other.placing.score / max(best.placing.score, 1e-9), 1)
+        if apart > _RIVAL_APART_M:
+            if other is not leader and leader.merit - other.merit < _TWIN_GAP:
+                best = replace(best, margin=min(best.margin, -0.1))
+        elif share > _CLOSE_RIVAL_SHARE:
+            known = best.heading_known and not (_turned(other, best) and share > 0.95)
+            best = replace(best, radius95_m=max(best.radius95_m, apart), heading_known=known)
+    return best
+
+
+def _apart_m(a: Verdict, b: Verdict) -> float:
+    return float(norm(a.placing.pose.position - b.placing.pose.position))
+
+
+def _turned(a: Verdict, b: Verdict) -> bool:
+    return bool(abs(wrap(a.placing.pose.heading - b.placing.pose.heading)) > _RIVAL_TURN)
+
+
+def _same_place(a: Verdict, b: Verdict) -> bool:
+    return _apart_m(a, b) <= _RIVAL_APART_M and not _turned(a, b)

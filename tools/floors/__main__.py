@@ -1,0 +1,119 @@
+"""Write rendered floors as sites: python -m tools.floors OUT
+
+Beside `reference`, each has the test surveys `between`, `later` (any heading, things changed) and
+`elsewhere` (the same building, furnished anew). They hold no Wi-Fi.
+"""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import cv2
+import numpy as np
+
+from tests.landmarks.rooms import FakeRig
+from tools.floors.building import Building, Furnishing
+from tools.floors.materials import Random
+from tools.floors.scene import Scene
+
+FLOORS = 16
+# These have small rooms, scattered marks, wide lenses and soft pictures.
+CASUAL = (2, 5, 8, 11, 12, 13, 14, 15)
+TAKES = {"between": 16, "later": 40, "elsewhere": 20}
+_CLEARANCE_M, _ROOMY_CLEARANCE_M = 0.6, 1.1
+_MARK_SCATTER = 0.015, 0.015, 3.0  # x, y, heading
+
+
+@dataclass(frozen=True)
+class _Soft:
+    scene: Scene
+    blur_px: float
+
+    def render(self, origin: Any, directions: Any) -> Any:
+        return cv2.GaussianBlur(self.scene.render(origin, directions), (0, 0), self.blur_px)
+
+
+def _free_floor(building: Building) -> list[Any]:
+    """Each room's low and high corner, clear of the furniture."""
+    return [
+        room + np.array([[1], [-1]]) * (_ROOMY_CLEARANCE_M if roomy else _CLEARANCE_M)
+        for room in building.rooms
+        for roomy in [np.ptp(room, axis=0).min() > 3]
+    ]
+
+
+def _anywhere(areas: list[Any], count: int, random: Random) -> Any:
+    sizes = np.array([np.prod(np.ptp(area, axis=0) + 0.5) for area in areas])
+    chosen = np.array(areas)[random.choice(len(areas), count, p=sizes / sizes.sum())]
+    places = random.uniform(chosen[:, 0], chosen[:, 1])
+    return np.column_stack([places, random.uniform(-180, 180, count)])
+
+
+def _grid(areas: list[Any]) -> Any:
+    """1.2 m apart, all facing one way."""
+    marks = []
+    for area in areas:
+        steps = np.round(np.ptp(area, axis=0) / 1.2 - 0.2)
+        first = area.mean(0) - 0.6 * steps
+        marks += [(*(first + 1.2 * np.array(at)), 0) for at in np.ndindex(*steps.astype(int) + 1)]
+    return np.array(marks)
+
+
+def _scattered(areas: list[Any], random: Random) -> Any:
+    """About 1.5 m apart, each facing its own way."""
+    marks = _anywhere(areas, 1, random)
+    for mark in _anywhere(areas, 400, random):
+        if np.linalg.norm(marks[:, :2] - mark[:2], axis=1).min() > 1.3:
+            marks = np.vstack([marks, mark])
+    return marks[np.lexsort((marks[:, 0], marks[:, 1] // 2))]
+
+
+def write_floor(out: Path, number: int) -> None:
+    random, casual = np.random.default_rng(number), number in CASUAL
+    building = Building(random, smallest_room_m=3 if casual else 7)
+    fullness, areas = random.uniform(0.55, 0.95), _free_floor(building)
+    own, other = (Furnishing(building, number, 2 * number + n, fullness) for n in (0, 1))
+    rig = FakeRig(
+        fov_deg=round(random.uniform(*(75, 92) if casual else (60, 78))),
+        size=(640, 480),
+        radius_m=random.uniform(0, 0.12),
+        focal_error=random.uniform(-0.04, 0.04),
+        random=random,
+    )
+    poses = {"reference": _scattered(areas, random) if casual else _grid(areas)}
+    poses |= {survey: _anywhere(areas, count, random) for survey, count in TAKES.items()}
+    poses["between"][:, 2] *= casual
+    site, rows = out / f"floor{number:02}", ["id,x,y,role,heading_deg"]
+    for survey, typed in poses.items():
+        scene = (other if survey == "elsewhere" else own).scene(later=survey == "later")
+        seen, marked = _Soft(scene, 1.2 if casual else 0.3), survey == "reference"
+        for x, y, heading in typed:
+            take = site / "surveys" / survey / str(len(rows))
+            take.mkdir(parents=True)
+            rows.append(f"{take.name},{x:.4f},{y:.4f},{survey if marked else 'test'},{heading:.2f}")
+            pose = random.normal((x, y, heading), np.multiply(_MARK_SCATTER, marked))
+            for camera, view in zip(rig.cameras, rig.views(seen, *pose), strict=True):
+                pixels = view.colour(rig.size[0])[..., ::-1]
+                cv2.imwrite(
+                    str(take / f"{camera.name}_000.jpg"), pixels, [cv2.IMWRITE_JPEG_QUALITY, 80]
+                )
+    tables = [
+        f'[[cameras]]\nname = "{c.name}"\nyaw_deg = {c.yaw_deg}\nfov_deg = {c.fov_deg}'
+        for c in rig.cameras
+    ]
+    (site / "site.toml").write_text("\n\n".join([f'name = "{site.name}"', *tables]) + "\n")
+    (site / "points.csv").write_text("\n".join(rows) + "\n")
+
+
+@click.command()
+@click.argument("out", type=click.Path(file_okay=False, path_type=Path))
+def main(out: Path) -> None:
+    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+        list(pool.map(partial(write_floor, out), range(FLOORS)))
+
+
+if __name__ == "__main__":
+    main()
