@@ -27,7 +27,7 @@ _BEYOND_SURVEY_M, _LEAST_UNKNOWN_RADIUS_M, _RADIO_REACH_M = 3.0, 10.0, 15.0
 _VAGUE_MARGIN, _LEAST_VAGUE_RADIUS_M = 3.0, 3.0
 _BELIEF_WIDTH_M = 0.5
 # Even an unsure pose is the better guess, unless it has less than this.
-_GUESS_MARGIN, _LEAST_RANGED_FOR_A_GUESS = -6.5, 4
+_GUESS_MARGIN, _GUESS_BELIEF_WEIGHT, _LEAST_RANGED_FOR_A_GUESS = -4.5, 1.5, 4
 
 
 @dataclass(frozen=True)
@@ -180,4 +180,5 @@ class Locator:
 
 
 def _is_best_guess(verdict: Verdict) -> bool:
-    return verdict.margin >= _GUESS_MARGIN and verdict.evidence.ranged >= _LEAST_RANGED_FOR_A_GUESS
+    margin = verdict.margin + _GUESS_BELIEF_WEIGHT * verdict.believed
+    return margin >= _GUESS_MARGIN and verdict.evidence.ranged >= _LEAST_RANGED_FOR_A_GUESS

@@ -1,7 +1,7 @@
 """Fit the weights of the signs that judge a pose: python -m tools.fit_evidence FLOORS OFFICE
 
 It uses the cases of `tools.landmark_cases`, and richly patterned rooms with look-alikes that share
-a wall. The results belong in models/landmarks/evidence.py and verdict.py.
+a wall. The results belong in models/landmarks/evidence.py.
 """
 
 import copy
@@ -31,13 +31,13 @@ NOWHERE = np.full(2, np.inf)
 ROOM_CLUSTERS, POSES_PER_ROOM = (120, 250, 400, 600, 900, 1500), 14
 RIDGE = 0.1
 # Even odds would do if a wrong fine fix were no worse than a right one withheld.
-ODDS_OF_A_FINE_FIX = 5.0
+ODDS_OF_A_FINE_FIX = 10.0
 Random = np.random.Generator
 
 
 @dataclass(frozen=True)
 class Candidate:
-    signs: tuple[float, ...]
+    signs: Signs
     error_m: float
 
 
@@ -52,9 +52,9 @@ def searches(searcher: Searcher, views: Views, truth: Floats) -> Iterator[Search
         placings = searcher.quick(sight, matches, handicap)
         placings += searcher.thorough(sight, matches, handicap) if sight is not glance else []
         placings.sort(key=lambda placing: -placing.score)
-        verdicts = [judge(searcher.atlas, p, Hints(handicap, looked_up=matches)) for p in placings]
+        verdicts = [judge(searcher.atlas, p, Hints(handicap)) for p in placings]
         yield [
-            Candidate((*v.evidence.signs, v.left_over), norm(v.placing.pose.position[:2] - truth))
+            Candidate(v.evidence.signs, norm(v.placing.pose.position[:2] - truth))
             for v in verdicts
             if v.precise
         ]
@@ -64,10 +64,9 @@ def planned_searches(plan: Plan) -> list[Search]:
     found = []
     for case in cases(plan):
         if "swapped" not in case.group and case.locator.finder:
-            truth = np.array(case.truth[:2])
+            truth, unknown = np.array(case.truth[:2]), case.group in UNKNOWN
             for poses in searches(case.locator.finder.searcher, case.observe().views, truth):
-                # A refurnished floor's own walls and carpet may rightly place the rig.
-                unknown = case.group in UNKNOWN
+                # A refurnished floor keeps its doors and carpet, which may rightly place the rig.
                 found.append([c for c in poses if c.error_m > WRONG_M or not unknown])
     return found
 
@@ -144,7 +143,7 @@ def report(found: Sequence[Search]) -> None:
     best = leaders(found, weights)
     signs, wrong = np.array([c.signs for c in best]), np.array([c.error_m > WRONG_M for c in best])
     weights[0] += _regress(signs[:, :1], best, signs @ weights)[0] - np.log(ODDS_OF_A_FINE_FIX)
-    for name, weight in zip((*Signs._fields, "left over"), weights, strict=True):
+    for name, weight in zip(Signs._fields, weights, strict=True):
         click.echo(f"{name:14}{weight:6.1f}")
     for title, chosen in (("right", ~wrong), ("wrong", wrong)):
         click.echo(f"{np.sum(signs[chosen] @ weights >= 0)} of {chosen.sum()} {title} poses pass")

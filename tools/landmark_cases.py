@@ -63,20 +63,21 @@ class Case:
 
 
 def _floor_groups(site: Site, kind: str, marks: Sequence[SiteTake], casual: bool) -> list[Group]:
-    between, later, elsewhere = (
+    between, later, rearranged, elsewhere = (
         [take for take in site.takes("test") if take.survey == survey]
-        for survey in ("between", "later", "elsewhere")
+        for survey in ("between", "later", "rearranged", "elsewhere")
     )
     if kind == "part":
         beyond_m = max(take.point.y for take in marks) + 2.5
         return [(UNKNOWN[1], [t for t in later + between if t.point.y > beyond_m][:16], None)]
     title = "every third mark" if kind == "thin" else "small rooms" if casual else "grid"
     groups: list[Group] = [(f"{title}: between", between, None), (f"{title}: later", later, None)]
+    groups.append((f"{title}: rearranged", rearranged[:: 1 + (kind == "thin")], None))
     if kind == "all":
         groups.append((UNKNOWN[0], elsewhere[:14], None))
     if title == "grid":
         for number, (spoiler, spoil) in enumerate(SPOILERS.items()):
-            takes = later[number % 2 :: 2] if "cameras" in spoiler else later[number::8]
+            takes = (later + rearranged)[number :: 3 if "cameras" in spoiler else 12]
             groups.append((spoiler.split(",")[0], takes, spoil))
     return groups
 
@@ -119,9 +120,8 @@ class _WithStandInRadio(Networks):
 
 def _stand_in_radio(take: SiteTake, marks_xy: Floats) -> Estimate:
     """Like LC-DNN's, it never lies far from the surveyed marks."""
-    xy = np.random.default_rng(int(take.point.id)).normal(
-        (take.point.x, take.point.y), _RADIO_NOISE_M
-    )
+    point = take.point
+    xy = np.random.default_rng(int(point.id)).normal((point.x, point.y), _RADIO_NOISE_M)
     nearest = marks_xy[norm(marks_xy - xy).argmin()]
     x, y = xy if norm(nearest - xy) < _MARK_REACH_M else nearest
     return Estimate("coarse", (x, y), None, _RADIO_RADIUS_M, used_radio=True)

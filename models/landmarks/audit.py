@@ -100,7 +100,7 @@ class Audit:
         atlas = self._finder.atlas
         backers = atlas.places.position[atlas.landmarks.station[found.placing.inliers.landmark]]
         twin = np.mean(norm(backers - found.placing.pose.position) < _STRAY_M) > _TWIN_SHARE
-        sure = found.margin >= _STRAY_MARGIN and found.evidence.explained >= _STRAY_EXPLAINED
+        sure = found.margin >= _STRAY_MARGIN and found.evidence.signs.explained >= _STRAY_EXPLAINED
         return sure and not twin
 
     def _shift_m(self, station: int, found: Verdict) -> float:

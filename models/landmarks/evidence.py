@@ -21,9 +21,9 @@ _CELL_ROWS = 20
 _CELLS = 37 * _CELL_ROWS
 # Within 20 degrees of the horizon. Above and below, ceilings and floors match in every room.
 _EYE_LEVEL = np.abs(np.arange(_CELLS) % _CELL_ROWS - (_CELL_ROWS - 1) / 2) < 2
-# A match tells of the place if it is close, of something rare, and not of the view from a window.
-_TELLING_SIMILARITY, _TELLING_COMMONNESS, _LEAST_NEARNESS = 0.8, 0.7, 1 / 20
-_GOOD_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.85
+_LEAST_NEARNESS = 1 / 20  # what lies beyond a window is the same from every room
+_RARE_COMMONNESS = 0.7
+_GOOD_SIMILARITY, _CLOSE_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.8, 0.85
 _MIN_TEXTURED_CELLS = 10.0
 # A fit's own covariance takes its matches' errors for independent, which they are not.
 _FIT_INFLATION = 4.0
@@ -37,20 +37,29 @@ class Signs(NamedTuple):
     """What speaks for or against a pose, on scales on which it adds up."""
 
     constant: float
-    recognised: float
-    explained: float
-    missing: float
-    afloat: float
+    explained: float  # the share of the textured parts at eye level that hold a good match
+    breadth: float  # how much of the way round the rig holds close matches at eye level
+    crowding: float  # how many of them there are for that breadth
+    recognised: float  # the parts of the view that hold a close match of something rare
+    missing: float  # the parts at eye level where landmarks were due, and none came
+    afloat: float  # how far the rig seems above or below the nearest station
 
 
 # From tools/fit_evidence.py.
-_COEFFICIENTS = Signs(constant=4.5, recognised=1.6, explained=4.9, missing=-1.3, afloat=-0.5)
+_COEFFICIENTS = Signs(
+    constant=1.2,
+    explained=6.4,
+    breadth=3.5,
+    crowding=-2.3,
+    recognised=0.9,
+    missing=-2.7,
+    afloat=-0.4,
+)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    explained: float  # share of the textured parts at eye level that hold a good match
-    contradicted: float  # share of all textured parts where landmarks were due, and none came
+    contradicted: float  # share of the textured parts where landmarks were due, and none came
     changed: bool  # more is contradicted than is usual on this site
     signs: Signs
     ranged: int  # matched landmarks of known distance
@@ -76,17 +85,21 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
     def holding(chosen: Mask) -> Mask:
         return np.bincount(cells[chosen], minlength=_CELLS) > 0
 
-    telling = ranged & (landmarks.nearness[inliers.landmark] > _LEAST_NEARNESS)
-    telling &= inliers.similarity > _TELLING_SIMILARITY
-    telling &= landmarks.commonness[inliers.landmark] < _TELLING_COMMONNESS
+    close = ranged & (landmarks.nearness[inliers.landmark] > _LEAST_NEARNESS)
+    close &= inliers.similarity > _CLOSE_SIMILARITY
+    rare = landmarks.commonness[inliers.landmark] < _RARE_COMMONNESS
+    by_bearing = np.bincount(cells[close & _EYE_LEVEL[cells]] // _CELL_ROWS)
+    breadth = 1 + np.minimum(by_bearing / 2, 1).sum()
     matched = holding(inliers.similarity > _GOOD_SIMILARITY)
     explained = texture[_EYE_LEVEL & matched].sum() / (texture[_EYE_LEVEL].sum() + 1)
     offsets = atlas.places.position - placing.pose.position
     nearest = offsets[norm(offsets).argmin()]
     signs = Signs(
         constant=1.0,
-        recognised=np.log1p(holding(telling).sum()),
-        explained=np.log(explained + 0.02),
+        explained=explained,
+        breadth=np.log(breadth),
+        crowding=np.log((3 + by_bearing.sum()) / breadth),
+        recognised=np.log1p(holding(close & rare).sum()),
         missing=np.log1p(due[_EYE_LEVEL & ~matched].sum()),
         afloat=np.log1p(0.75 * abs(nearest[2]) / atlas.constants.height_scatter_m),
     )
@@ -97,7 +110,7 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
     changed = bool(contradicted > atlas.constants.changed_share and not dulled)
     count = int(ranged.sum())
     radius95_m = _radius95_m(atlas, placing, count, float(norm(nearest)))
-    return Evidence(float(explained), float(contradicted), changed, signs, count, radius95_m)
+    return Evidence(float(contradicted), changed, signs, count, radius95_m)
 
 
 def _cells(directions: Floats) -> Ints:

@@ -1,17 +1,16 @@
 """Search the map as hard as needed."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.search import Searcher
-from rigd.models.landmarks.verdict import Hints, Verdict, choose, judge
+from rigd.models.landmarks.verdict import Hints, Verdict, choose, judge, same_place
 from rigd.models.landmarks.wiring import alternatives, rewired, suspects
 
 # Margins over the weight that the map asks of a fine fix.
-_SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 1.5, 6.0
+_SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 0.5, 6.0
 _PLAUSIBLE_MARGIN = -5.5
 _SURE_RADIUS_M = 0.1
 _MIN_SWAP_GAIN = 1.35
@@ -26,19 +25,21 @@ class Finder:
         self, sight: Sight, hints: Hints, closer: Callable[[], Sight] | None
     ) -> Verdict | None:
         """The best pose from no guess. With a `closer` look on offer, it goes on while unsure."""
-        best = choose(self._quick(sight, hints, self.searcher.putative(sight, hints.handicap)))
+        searcher = self.searcher
+        best = choose(found := self._quick(sight, hints, searcher.putative(sight, hints.handicap)))
         if closer is None or _settles(best):
             return best
         sight = closer()
-        matches = self.searcher.putative(sight, hints.handicap)
-        found = self._quick(sight, hints, matches)
-        hints = replace(hints, looked_up=matches)
-        found += self._again(best, sight, hints)
+        others = [verdict for verdict in found if best and not same_place(verdict, best)]
+        found = self._again(best, sight, hints)
+        if _settles(best := choose(others + found)):
+            return best
+        matches = searcher.putative(sight, hints.handicap)
+        found += self._quick(sight, hints, matches)
         if _settles(best := choose(found)):
             return best
         swap = best.swap if best and best.margin >= _PLAUSIBLE_MARGIN else None
-        wired = rewired(sight, self.atlas.rig, swap)
-        placings = self.searcher.thorough(wired, matches, hints.handicap)
+        placings = searcher.thorough(rewired(sight, self.atlas.rig, swap), matches, hints.handicap)
         found += [judge(self.atlas, placing, hints, swap) for placing in placings]
         return choose(found + self._again(choose(found), sight, hints))
 
@@ -50,7 +51,6 @@ class Finder:
         return [judge(self.atlas, placing, hints, verdict.swap)]
 
     def _quick(self, sight: Sight, hints: Hints, matches: Matches) -> list[Verdict]:
-        hints = replace(hints, looked_up=matches)
         placings = self.searcher.quick(sight, matches, hints.handicap)
         found = [judge(self.atlas, placing, hints) for placing in placings]
         return found + self._swapped(found[0], hints, matches) if found else []

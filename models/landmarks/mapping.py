@@ -9,6 +9,7 @@ from rigd.models.landmarks.assembly import assemble
 from rigd.models.landmarks.atlas import MAP_FILE, Atlas
 from rigd.models.landmarks.audit import Audit
 from rigd.models.landmarks.descriptors import Projection
+from rigd.models.landmarks.mirror import is_mirrored
 from rigd.models.landmarks.notes import survey_notes
 from rigd.models.landmarks.priors import Priors
 from rigd.models.landmarks.reconstruction import Reconstruction
@@ -27,6 +28,7 @@ _REFINEMENT: Stages = (
     lambda work: work.densify(2.5, (0.7, 0.5, 0.5)),
 )
 _NO_OVERLAP = "no two marks see enough of the same things"
+_MIRRORED = "the pictures show the marks as a mirror image; y must lie counter-clockwise from x"
 _MIN_FEATURES = 200
 _PROJECTION_SAMPLE = 20_000
 
@@ -49,6 +51,8 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
     priors = Priors(stations, Rig.nominal(survey.cameras, sizes))
     work = Reconstruction([projection(found) for found in features], priors)
     del features
+    if is_mirrored(work):
+        return _no_map(_MIRRORED)
     atlas = _mapped(work, projection, _CALIBRATION + _REFINEMENT, progress)
     if atlas is None:
         return _no_map(_NO_OVERLAP)

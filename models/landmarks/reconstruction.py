@@ -28,6 +28,7 @@ from rigd.models.landmarks.tracks import Tracks, link_tracks, pair_tracks
 from rigd.models.landmarks.triangulation import meet
 
 Pair = tuple[int, int]
+Move = tuple[Floats, Candidates]  # its bearings, and the matches that agree with it
 
 _MATCHES_PER_VIEW_PAIR = 25
 # Two stations alone can agree on a false move. Until more have voted, the marks hold firmer.
@@ -36,6 +37,7 @@ _MAX_ERROR = 3.0  # standard deviations
 _MIN_GROUP = 4
 _MIN_SIGHTINGS, _HORIZON_M = 20, 40.0
 _MIN_FITTING_SHARE = 0.5
+_FREE_TOLERANCE = np.radians(2.5)
 _MAX_AIM_ERROR = np.radians(5.0)
 _MAX_BAND_BETWEEN_GROUPS = 3.0
 
@@ -55,7 +57,7 @@ class Reconstruction:
         self.commonness = commonness(self.features.descriptor, self.starts)
         self.tracks = Tracks.none()
         self._candidates: dict[Pair, Candidates] = {}
-        self._moves: dict[Pair, tuple[Floats, Candidates]] = {}
+        self._moves: dict[Pair, Move] = {}
         self._group = np.arange(len(stations))
         self._moved = np.zeros(len(stations), bool)
 
@@ -137,6 +139,15 @@ class Reconstruction:
         self._moved[list(found)] = True
         self._doubt(self.linked)
 
+    def bearing_seen(self, station: int, other: int) -> float | None:
+        """Where the other station lies in this one's frame, by their pictures alone."""
+        pair = min(station, other), max(station, other)
+        rays = {end: self.rig.rays(self.features_of(end)) for end in pair}
+        move = self._find_move(pair, rays, None, _FREE_TOLERANCE)
+        if move is None:
+            return None
+        return float(move[0][0] if station < other else move[0][1] + np.pi)
+
     def _doubt(self, sure: Mask) -> None:
         self.priors = self.priors.doubting(self.poses, sure | self._moved)
 
@@ -164,17 +175,23 @@ class Reconstruction:
         shuffled = np.random.default_rng(0).random(len(matches))
         return matches[rank_by(first * len(self.rig) + second, shuffled) < _MATCHES_PER_VIEW_PAIR]
 
-    def _find_moves(self, count: int, tolerance: float) -> dict[Pair, tuple[Floats, Candidates]]:
-        """For each pair that shows a move: its bearings, and the matches that agree with it."""
-        rays, moves = self._rig_rays(), {}
-        for a, b in neighbours(self.priors.stations, self.poses.position[:, :2], count):
-            distinct = self._candidates_of((a, b), rays).distinct()
-            first, second = rays[a].direction[distinct.first], rays[b].direction[distinct.second]
-            if motion := find_motion(first, second, self._bearings(a, b), tolerance):
-                moves[a, b] = motion.bearings, distinct[motion.agreeing]
-        return moves
+    def _find_moves(self, count: int, tolerance: float) -> dict[Pair, Move]:
+        rays = dict(enumerate(self._rig_rays()))
+        return {
+            pair: move
+            for pair in neighbours(self.priors.stations, self.poses.position[:, :2], count)
+            if (move := self._find_move(pair, rays, self._bearings(*pair), tolerance))
+        }
 
-    def _candidates_of(self, pair: Pair, rays: list[Rays]) -> Candidates:
+    def _find_move(
+        self, pair: Pair, rays: Mapping[int, Rays], expected: Floats | None, tolerance: float
+    ) -> Move | None:
+        (a, b), distinct = pair, self._candidates_of(pair, rays).distinct()
+        first, second = rays[a].direction[distinct.first], rays[b].direction[distinct.second]
+        motion = find_motion(first, second, expected, tolerance)
+        return (motion.bearings, distinct[motion.agreeing]) if motion else None
+
+    def _candidates_of(self, pair: Pair, rays: Mapping[int, Rays]) -> Candidates:
         if pair not in self._candidates:
             a, b = pair
             first, second = self.features_of(a).descriptor, self.features_of(b).descriptor

@@ -8,7 +8,6 @@ from rigd.models.estimate import Estimate
 from rigd.models.landmarks.arrays import Floats, norm, wrap
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.evidence import Evidence, weigh
-from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.search import Placing
 from rigd.models.landmarks.wiring import Swap
 
@@ -24,10 +23,8 @@ _CLOSE_RIVAL_SHARE = 0.8
 _SWAP_PENALTY = 0.5
 # Wi-Fi starts to object at this share of its own radius.
 _RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
+_MAX_RADIO_CONSENT = 1.5
 _LEAST_BELIEF, _BELIEF_WEIGHT = 0.02, 0.4
-_DISTINCT_SIMILARITY, _DISTINCT_GAIN = 0.8, 0.15
-_USUAL_LEFT_OVER = 2.6  # by a right pose
-_LEFT_OVER_WEIGHT = -1.0  # from tools/fit_evidence.py
 
 
 @dataclass(frozen=True)
@@ -36,14 +33,12 @@ class Hints:
 
     handicap: Floats  # what each station's matches lose in similarity
     radio: Estimate = field(default_factory=Estimate)  # Wi-Fi's own fix
-    looked_up: Matches | None = None  # the best matches by looks alone
 
 
 @dataclass(frozen=True)
 class Verdict:
     placing: Placing
     evidence: Evidence
-    left_over: float  # how much more than usual of what the index found distinctly is unexplained
     believed: float  # the logarithm of the networks' belief around it, as a share of the highest
     margin: float  # of all the evidence over what the map asks of a fine fix
     radius95_m: float
@@ -67,20 +62,10 @@ class Verdict:
 def judge(atlas: Atlas, placing: Placing, hints: Hints, swap: Swap | None = None) -> Verdict:
     """The verdict on one pose, were there no other."""
     evidence = weigh(atlas, placing)
-    left_over, believed = _left_over(atlas, placing, hints), _believed(atlas, placing, hints)
-    margin = evidence.weight + _LEFT_OVER_WEIGHT * left_over - atlas.constants.fine_weight
-    margin -= _objection(hints.radio, placing) + _SWAP_PENALTY * bool(swap)
-    return Verdict(placing, evidence, left_over, believed, float(margin), evidence.radius95_m, swap)
-
-
-def _left_over(atlas: Atlas, placing: Placing, hints: Hints) -> float:
-    if (found := hints.looked_up) is None:
-        return 0.0
-    gain = found.similarity - atlas.landmarks.commonness[found.landmark] - _DISTINCT_GAIN
-    gain = np.maximum(gain, 0) * (found.similarity > _DISTINCT_SIMILARITY)
-    fits = np.zeros(len(placing.sight.features), bool)
-    fits[placing.inliers.feature] = True
-    return float(np.log1p(gain @ ~fits[found.feature])) - _USUAL_LEFT_OVER
+    believed = _believed(atlas, placing, hints)
+    margin = evidence.weight - atlas.constants.fine_weight
+    margin += _by_radio(atlas, placing, hints.radio) - _SWAP_PENALTY * bool(swap)
+    return Verdict(placing, evidence, believed, float(margin), evidence.radius95_m, swap)
 
 
 def _believed(atlas: Atlas, placing: Placing, hints: Hints) -> float:
@@ -89,11 +74,14 @@ def _believed(atlas: Atlas, placing: Placing, hints: Hints) -> float:
     return float(np.log(share + _LEAST_BELIEF))
 
 
-def _objection(radio: Estimate, placing: Placing) -> float:
+def _by_radio(atlas: Atlas, placing: Placing, radio: Estimate) -> float:
+    """Wi-Fi's word. Its consent counts by how few of the surveyed places would have had it."""
     if not radio.xy or not radio.radius95_m:
         return 0.0
-    astray = float(norm(placing.pose.position[:2] - radio.xy)) / radio.radius95_m
-    return min(_RADIO_PENALTY * max(astray - _RADIO_SLACK, 0), _MAX_RADIO_PENALTY)
+    places = np.vstack([placing.pose.position, atlas.places.position])[:, :2]
+    astray = norm(places - radio.xy) / radio.radius95_m
+    penalty = np.clip(_RADIO_PENALTY * (astray - _RADIO_SLACK), 0, _MAX_RADIO_PENALTY)
+    return float(min(-np.log(np.exp(-penalty).mean()), _MAX_RADIO_CONSENT) - penalty[0])
 
 
 def choose(found: list[Verdict]) -> Verdict | None:
@@ -103,7 +91,7 @@ def choose(found: list[Verdict]) -> Verdict | None:
     leader = max(found, key=lambda verdict: verdict.merit)
     # The evidence chooses the place; within it, the most matches mean the most exact pose.
     best = max(
-        (v for v in found if v.swap == leader.swap and _same_place(v, leader)),
+        (v for v in found if v.swap == leader.swap and same_place(v, leader)),
         key=lambda verdict: verdict.placing.score,
     )
     best = replace(best, margin=leader.margin)
@@ -127,5 +115,5 @@ def _turned(a: Verdict, b: Verdict) -> bool:
     return bool(abs(wrap(a.placing.pose.heading - b.placing.pose.heading)) > _RIVAL_TURN)
 
 
-def _same_place(a: Verdict, b: Verdict) -> bool:
+def same_place(a: Verdict, b: Verdict) -> bool:
     return _apart_m(a, b) <= _RIVAL_APART_M and not _turned(a, b)

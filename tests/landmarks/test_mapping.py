@@ -76,11 +76,19 @@ def test_identical_rooms_keep_their_own_marks(rig, mark_views):
     assert places.position[:, :2] == pytest.approx(np.array(typed)[:, :2], abs=0.02)
 
 
-def test_a_mirrored_floor_plan_is_noticed(rig, mark_views, query_views):
-    fix, result = fix_in(
-        survey_of(rig.cameras, np.multiply(MARKS, [1, -1, 1]), mark_views), query_views
-    )
+@pytest.mark.parametrize("axes", [[[1, 0], [0, -1]], [[0, 1], [1, 0]]], ids=["y down", "x for y"])
+def test_a_mirrored_floor_plan_is_noticed(rig, mark_views, query_views, axes):
+    typed = np.array(MARKS, float)
+    typed[:, :2] = typed[:, :2] @ axes
+    fix, result = fix_in(survey_of(rig.cameras, typed, mark_views), query_views)
     assert fix.status == "coarse" and "counter-clockwise" in result.notes[0]
+
+
+def test_mirrored_rows_that_each_fit_in_themselves_give_no_fine_fix(room, rig, query_views):
+    poses = [(x, y, 0) for y in (1.8, 3.0) for x in (1.8, 3.0, 4.2, 5.4)]
+    views = [rig.views(room, *pose) for pose in poses]
+    fix, result = fix_in(survey_of(rig.cameras, np.multiply(poses, [1, -1, 1]), views), query_views)
+    assert fix.status == "coarse" and "mirror image" in result.notes[0]
 
 
 def test_rough_marks_widen_the_radius(rig, mark_views, query_views, locator):

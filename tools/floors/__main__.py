@@ -1,7 +1,8 @@
 """Write rendered floors as sites: python -m tools.floors OUT
 
-Beside `reference`, each has the test surveys `between`, `later` (any heading, things changed) and
-`elsewhere` (the same building, furnished anew). They hold no Wi-Fi.
+Beside `reference`, each has the test surveys `between`, `later` (any heading, some things changed),
+`rearranged` (most things changed, people about) and `elsewhere` (the same building, furnished
+anew). They hold no Wi-Fi.
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -23,6 +24,9 @@ FLOORS = 16
 # These have small rooms, scattered marks, wide lenses and soft pictures.
 CASUAL = (2, 5, 8, 11, 12, 13, 14, 15)
 TAKES = {"between": 16, "later": 40, "elsewhere": 20}
+# Of the chairs, clutter and posters: how many have changed since the survey.
+_LATER_SHARE, _REARRANGED_SHARES = 0.3, (0.5, 0.6, 0.7, 0.8)
+_JPEG_SETTINGS = cv2.IMWRITE_JPEG_QUALITY, 80
 _CLEARANCE_M, _ROOMY_CLEARANCE_M = 0.6, 1.1
 _MARK_SCATTER = 0.015, 0.015, 3.0  # x, y, heading
 
@@ -71,6 +75,19 @@ def _scattered(areas: list[Any], random: Random) -> Any:
     return marks[np.lexsort((marks[:, 0], marks[:, 1] // 2))]
 
 
+def _record(site: Path, survey: str, typed: Any, rig: Any, seen: _Soft, rows: list[str]) -> None:
+    """Write a take for each pose, and add its row of points.csv."""
+    marked = survey == "reference"
+    for x, y, heading in typed:
+        take = site / "surveys" / survey / str(len(rows))
+        take.mkdir(parents=True)
+        rows.append(f"{take.name},{x:.4f},{y:.4f},{survey if marked else 'test'},{heading:.2f}")
+        pose = rig.random.normal((x, y, heading), np.multiply(_MARK_SCATTER, marked))
+        for camera, view in zip(rig.cameras, rig.views(seen, *pose), strict=True):
+            pixels = view.colour(rig.size[0])[..., ::-1]
+            cv2.imwrite(str(take / f"{camera.name}_000.jpg"), pixels, _JPEG_SETTINGS)
+
+
 def write_floor(out: Path, number: int) -> None:
     random, casual = np.random.default_rng(number), number in CASUAL
     building = Building(random, smallest_room_m=3 if casual else 7)
@@ -86,20 +103,18 @@ def write_floor(out: Path, number: int) -> None:
     poses = {"reference": _scattered(areas, random) if casual else _grid(areas)}
     poses |= {survey: _anywhere(areas, count, random) for survey, count in TAKES.items()}
     poses["between"][:, 2] *= casual
-    site, rows = out / f"floor{number:02}", ["id,x,y,role,heading_deg"]
+    site, blur_px = out / f"floor{number:02}", 1.2 if casual else 0.3
+    rows = ["id,x,y,role,heading_deg"]
     for survey, typed in poses.items():
-        scene = (other if survey == "elsewhere" else own).scene(later=survey == "later")
-        seen, marked = _Soft(scene, 1.2 if casual else 0.3), survey == "reference"
-        for x, y, heading in typed:
-            take = site / "surveys" / survey / str(len(rows))
-            take.mkdir(parents=True)
-            rows.append(f"{take.name},{x:.4f},{y:.4f},{survey if marked else 'test'},{heading:.2f}")
-            pose = random.normal((x, y, heading), np.multiply(_MARK_SCATTER, marked))
-            for camera, view in zip(rig.cameras, rig.views(seen, *pose), strict=True):
-                pixels = view.colour(rig.size[0])[..., ::-1]
-                cv2.imwrite(
-                    str(take / f"{camera.name}_000.jpg"), pixels, [cv2.IMWRITE_JPEG_QUALITY, 80]
-                )
+        scene = (other if survey == "elsewhere" else own).scene(_LATER_SHARE * (survey == "later"))
+        _record(site, survey, typed, rig, _Soft(scene, blur_px), rows)
+    rig.random = random = np.random.default_rng([number, 1])
+    for share in _REARRANGED_SHARES:
+        typed, people = _anywhere(areas, 8, random), _anywhere(areas, 10, random)[:, :2]
+        clear = np.linalg.norm(people[:, None] - typed[:, :2], axis=2).min(1) > _CLEARANCE_M
+        _record(
+            site, "rearranged", typed, rig, _Soft(own.scene(share, people[clear]), blur_px), rows
+        )
     tables = [
         f'[[cameras]]\nname = "{c.name}"\nyaw_deg = {c.yaw_deg}\nfov_deg = {c.fov_deg}'
         for c in rig.cameras

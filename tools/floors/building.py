@@ -13,7 +13,6 @@ from tools.floors.scene import Face, Scene
 
 _HEIGHT_M, _DOOR_WIDTH_M, _DOOR_HEIGHT_M, _WALL_M = 2.8, 0.9, 2.05, 0.06
 _UP = np.array([0, 0, 1.0])
-_CHANGED_SHARE = 0.3  # of the chairs, clutter and posters, on a later day
 
 
 @dataclass(frozen=True)
@@ -124,18 +123,21 @@ class Furnishing:
         kinds = materials.wood, materials.cloth, materials.screen, materials.locker
         self._stock: dict[Material, Texture] = {make: make(random) for make in kinds}
 
-    def scene(self, later: bool) -> Scene:
-        """On a later day it is dimmer, and some things have moved or been replaced."""
+    def scene(self, changed_share: float, people_xy: Any = ()) -> Scene:
+        """With this share of the loose things moved or replaced, and dimmer if any are."""
         faces, random = list(self._building.faces()), np.random.default_rng(self._seed)
         for room in self._building.rooms:
             for wall, openings in self._building.walls(room):
                 for at in np.arange(0.9, wall.length_m - 0.8, 1.5):
                     seeds, changed = random.integers(2**32, size=2), random.random()
                     lasting = np.random.default_rng(seeds[0])
-                    loose = np.random.default_rng([seeds[1], later and changed < _CHANGED_SHARE])
+                    loose = np.random.default_rng([seeds[1], changed < changed_share])
                     if all(abs(at - start - _DOOR_WIDTH_M / 2) > 1.15 for start, _ in openings):
                         faces += self._bay(wall, at, np.ptp(room, axis=0).min() > 3, lasting, loose)
-        return Scene(faces, 0.7 if later else 1.0)
+        for x, y in people_xy:
+            clothes = materials.cloth(random)
+            faces += box(np.array([x, y, 0]), np.eye(3)[0], (0.42, 0.28, 1.72), clothes, 0.9)
+        return Scene(faces, 0.7 if changed_share else 1.0)
 
     def _bay(
         self, wall: Wall, at: float, roomy: bool, lasting: Random, loose: Random
