@@ -11,8 +11,8 @@ from rigd.drivers.errors import DriverError
 MAX_JPEG_BYTES = 16 * 2**20
 MAX_PIXELS = 40_000_000
 
-# The networks read this width too, so the check costs no decoding of its own.
-_CHECK_WIDTH = 160
+# Tracking reads this width in grey too, so the check costs it no decoding of its own.
+_CHECK_WIDTH = 304
 # Sensor noise under a lens cap stays below this level; a dim room or a blank wall does not.
 _BLACK_LEVEL = 12
 _MIN_LIT_SHARE = 0.01
@@ -39,7 +39,7 @@ class Picture:
         self.size: tuple[int, int] = width, height
         self._strict = True
         self._decoded: dict[tuple[str, int], NDArray[np.uint8]] = {}
-        small = self.colour(_CHECK_WIDTH)
+        small = self.grey(_CHECK_WIDTH)
         if np.count_nonzero(small > _BLACK_LEVEL) < _MIN_LIT_SHARE * small.size:
             raise BadFrame("black")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.estimate import Estimate
 from rigd.models.landmarks.arrays import Floats, norm
@@ -37,6 +38,20 @@ class Attempt:
     estimate: Estimate
     verdict: Verdict | None = None
     unrecognised: bool = False  # the pictures show plenty, yet no surveyed place
+
+
+@dataclass(frozen=True)
+class _Speckles:
+    """A view of nothing, with corners all over."""
+
+    size: tuple[int, int]
+
+    def colour(self, width: int) -> NDArray[np.uint8]:
+        return np.dstack([self.grey(width)] * 3)
+
+    def grey(self, width: int) -> NDArray[np.uint8]:
+        shape = -(-self.size[1] // 2), -(-self.size[0] // 2)
+        return np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
 
 
 class Locator:
@@ -115,6 +130,14 @@ class Locator:
         )
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, radio, misfits), verdict), found[0]
+
+    def warm_up(self) -> None:
+        """Build the tables and touch the memory that a first search would otherwise wait for."""
+        if self.finder:
+            views = [
+                _Speckles((width, height)) for width, height in self.finder.atlas.rig.size.tolist()
+            ]
+            self.search(Observation(None, views), patient=False)
 
     def nearest_mark(self, xy: tuple[float, float]) -> str:
         return self._mark_names[int(norm(self._marks_xy - xy).argmin())]

@@ -23,7 +23,7 @@ from rigd.models.landmarks.search import Searcher
 from rigd.models.landmarks.verdict import Hints, judge
 from rigd.models.observation import Views
 from tests.landmarks.rooms import FakeRig, Room, quietly, survey_of
-from tools.landmark_cases import UNKNOWN, Plan, cases, on_every_core, plans
+from tools.landmark_cases import UNKNOWN, WALK, Plan, cases, on_every_core, plans
 from tools.processes import FOLDER
 
 RIGHT_M, WRONG_M = 0.2, 0.5
@@ -63,7 +63,7 @@ def searches(searcher: Searcher, views: Views, truth: Floats) -> Iterator[Search
 def planned_searches(plan: Plan) -> list[Search]:
     found = []
     for case in cases(plan):
-        if "swapped" not in case.group and case.locator.finder:
+        if "swapped" not in case.group and WALK not in case.group and case.locator.finder:
             truth, unknown = np.array(case.truth[:2]), case.group in UNKNOWN
             for poses in searches(case.locator.finder.searcher, case.observe().views, truth):
                 # A refurnished floor keeps its doors and carpet, which may rightly place the rig.

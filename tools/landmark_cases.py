@@ -22,6 +22,7 @@ from rigd.models.landmarks.mapping import build_map
 from rigd.models.locator import Locator
 from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation
+from rigd.models.tracker import Tracker
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
 from rigd.survey import Reference, load_reference
@@ -30,6 +31,7 @@ from tools.floors.__main__ import CASUAL, FLOORS
 from tools.landmark_trials import SPOILERS, Frames, Spoiler, frames_of, pictures_of
 
 UNKNOWN = ("look-alike floor", "unsurveyed rooms")
+WALK, _STEP_S = "walk, tracked", 0.2
 _RADIO_NOISE_M, _RADIO_RADIUS_M, _MARK_REACH_M = 0.95, 3.3, 1.2
 _TEST_TAKE_PACKETS = 200
 _PARTLY_SURVEYED_FLOORS = 6
@@ -57,15 +59,16 @@ class Case:
     truth: tuple[float, float, float]
     locator: Locator
     observe: Callable[[], Observation]
+    answer: Callable[[Observation], Estimate]
 
     def locate(self) -> Estimate:
-        return self.locator.locate(self.observe())
+        return self.answer(self.observe())
 
 
 def _floor_groups(site: Site, kind: str, marks: Sequence[SiteTake], casual: bool) -> list[Group]:
-    between, later, rearranged, elsewhere = (
+    between, later, rearranged, walk, elsewhere = (
         [take for take in site.takes("test") if take.survey == survey]
-        for survey in ("between", "later", "rearranged", "elsewhere")
+        for survey in ("between", "later", "rearranged", "walk", "elsewhere")
     )
     if kind == "part":
         beyond_m = max(take.point.y for take in marks) + 2.5
@@ -73,6 +76,7 @@ def _floor_groups(site: Site, kind: str, marks: Sequence[SiteTake], casual: bool
     title = "every third mark" if kind == "thin" else "small rooms" if casual else "grid"
     groups: list[Group] = [(f"{title}: between", between, None), (f"{title}: later", later, None)]
     groups.append((f"{title}: rearranged", rearranged[:: 1 + (kind == "thin")], None))
+    groups.append((f"{title}: {WALK}", walk, None))
     if kind == "all":
         groups.append((UNKNOWN[0], elsewhere[:14], None))
     if title == "grid":
@@ -113,6 +117,9 @@ def plans(floors: Path, office: Path) -> list[Plan]:
 class _WithStandInRadio(Networks):
     radio = Estimate()
 
+    def locate(self, method: str, observation: Observation) -> Estimate:
+        return self.radio if self.radio.xy else super().locate(method, observation)
+
     def locate_both(self, observation: Observation) -> tuple[Estimate, Estimate]:
         fused, radio = super().locate_both(observation)
         return (replace(fused, used_radio=True), self.radio) if self.radio.xy else (fused, radio)
@@ -151,6 +158,7 @@ def cases(plan: Plan) -> Iterator[Case]:
         return Observation(radio.radio(packets) if radio else None, [*map(pictures.get, cameras)])
 
     for group, takes, spoil in plan.groups():
+        tracker = Tracker(locator)
         for number, entry in enumerate(takes):
             take, point = Take(entry.path), entry.point
             frames = spoil(frames_of(take, 0), number) if spoil else frames_of(take, 0)
@@ -158,7 +166,8 @@ def cases(plan: Plan) -> Iterator[Case]:
                 networks.radio = _stand_in_radio(entry, survey.marks_xy)
             observation = partial(observe, take.packets()[:_TEST_TAKE_PACKETS], frames)
             truth = point.x, point.y, point.heading_deg
-            yield Case(group, f"{plan.name} {point.id}", truth, locator, observation)
+            answer = partial(tracker.update, number * _STEP_S) if WALK in group else locator.locate
+            yield Case(group, f"{plan.name} {point.id}", truth, locator, observation, answer)
 
 
 def on_every_core(work: Callable[[Any], list[Result]], jobs: Sequence[Any]) -> list[Result]:

@@ -14,6 +14,7 @@ from rigd.models.landmarks.arrays import Floats, Ints, Mask, dot, norm
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.features import BOLD_STRENGTH
 from rigd.models.landmarks.guided import Sight
+from rigd.models.landmarks.rarity import RARE
 from rigd.models.landmarks.search import Placing
 
 _CELL = np.radians(10.0)
@@ -22,7 +23,6 @@ _CELLS = 37 * _CELL_ROWS
 # Within 20 degrees of the horizon. Above and below, ceilings and floors match in every room.
 _EYE_LEVEL = np.abs(np.arange(_CELLS) % _CELL_ROWS - (_CELL_ROWS - 1) / 2) < 2
 _LEAST_NEARNESS = 1 / 20  # what lies beyond a window is the same from every room
-_RARE_COMMONNESS = 0.7
 _GOOD_SIMILARITY, _CLOSE_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.8, 0.85
 _MIN_TEXTURED_CELLS = 10.0
 # A fit's own covariance takes its matches' errors for independent, which they are not.
@@ -87,7 +87,7 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
 
     close = ranged & (landmarks.nearness[inliers.landmark] > _LEAST_NEARNESS)
     close &= inliers.similarity > _CLOSE_SIMILARITY
-    rare = landmarks.commonness[inliers.landmark] < _RARE_COMMONNESS
+    rare = landmarks.commonness[inliers.landmark] < RARE
     by_bearing = np.bincount(cells[close & _EYE_LEVEL[cells]] // _CELL_ROWS)
     breadth = 1 + np.minimum(by_bearing / 2, 1).sum()
     matched = holding(inliers.similarity > _GOOD_SIMILARITY)

@@ -7,7 +7,7 @@ from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.search import Searcher
 from rigd.models.landmarks.verdict import Hints, Verdict, choose, judge, same_place
-from rigd.models.landmarks.wiring import alternatives, rewired, suspects
+from rigd.models.landmarks.wiring import alternatives, rewired, suspects, wakes_cameras
 
 # Margins over the weight that the map asks of a fine fix.
 _SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 0.5, 6.0
@@ -51,24 +51,25 @@ class Finder:
         return [judge(self.atlas, placing, hints, verdict.swap)]
 
     def _quick(self, sight: Sight, hints: Hints, matches: Matches) -> list[Verdict]:
-        placings = self.searcher.quick(sight, matches, hints.handicap)
-        found = [judge(self.atlas, placing, hints) for placing in placings]
-        return found + self._swapped(found[0], hints, matches) if found else []
-
-    def _swapped(self, first: Verdict, hints: Hints, matches: Matches) -> list[Verdict]:
-        """The poses that fit clearly better if two cables have changed places."""
-        unswapped, handicap = first.placing, hints.handicap
-        sight, rig, searcher = unswapped.sight, self.atlas.rig, self.searcher
-        found = [
+        """From the index's matches, with the cables as surveyed and perhaps swapped."""
+        atlas, searcher, handicap = self.atlas, self.searcher, hints.handicap
+        placings = searcher.quick(sight, matches, handicap)
+        if not placings:
+            return []
+        first, found = placings[0], [judge(atlas, placing, hints) for placing in placings]
+        swapped = [
             (swap, placing)
-            for swap in suspects(self.atlas, sight, matches, unswapped.pose.position)
-            for placing in searcher.quick(rewired(sight, rig, swap), matches, handicap)
+            for swap in suspects(atlas, sight, matches, first.pose.position)
+            for placing in searcher.quick(rewired(sight, atlas.rig, swap), matches, handicap)
+            if placing.score > _MIN_SWAP_GAIN * first.score
         ]
-        if _PLAUSIBLE_MARGIN < first.margin < _BEYOND_DOUBT_MARGIN:
-            for swap, pose in alternatives(rig, unswapped):
-                found.append((swap, searcher.approach(rewired(sight, rig, swap), pose, handicap)))
-        needed = _MIN_SWAP_GAIN * unswapped.score
-        return [judge(self.atlas, p, hints, swap) for swap, p in found if p.score > needed]
+        if found[0].margin > _PLAUSIBLE_MARGIN:
+            for swap, pose in alternatives(atlas.rig, first):
+                placing = searcher.approach(rewired(sight, atlas.rig, swap), pose, handicap)
+                if wakes_cameras(atlas, placing, first):
+                    swapped.append((swap, placing))
+                    found = [verdict for verdict in found if verdict.placing is not first]
+        return found + [judge(atlas, placing, hints, swap) for swap, placing in swapped]
 
 
 def _settles(best: Verdict | None) -> bool:

@@ -8,6 +8,7 @@ from rigd.models.landmarks.arrays import Floats, Ints
 
 # Commoner corners, such as those of tiles, fit any move by whole tiles and drag the true one aside.
 MAX_COMMONNESS = 0.8
+RARE = 0.7  # below it, a corner is unlikely to be matched by chance
 
 _DRAWS, _MOST_A_DRAW = 3, 1000
 # So small a draw seldom holds another sighting of the corner itself.

@@ -5,12 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from rigd.models.landmarks.arrays import Floats, unit
+from rigd.models.landmarks.arrays import Floats, Ints, unit
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.features import BOLD_STRENGTH
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.pose import Pose
+from rigd.models.landmarks.rarity import RARE
 from rigd.models.landmarks.rig import Rig
 from rigd.models.landmarks.search import Placing
 
@@ -21,7 +22,8 @@ _MAX_RISE_ERROR = 0.05
 _MIN_GAIN = 1.1
 _MIN_EXTRA_VOTES = 3
 _MAX_SUSPECTS = 2
-_IDLE_SHARE, _MIN_BOLD_CORNERS = 0.08, 150
+_IDLE_SHARE, _MIN_BOLD_CORNERS = 0.08, 60
+_MIN_WAKING_MATCHES = 8
 
 
 def rewired(sight: Sight, rig: Rig, swap: Swap | None) -> Sight:
@@ -48,6 +50,17 @@ def alternatives(rig: Rig, placing: Placing) -> list[tuple[Swap, Pose]]:
         turned = placing.pose.moved(np.array([0, 0, rig.yaw[busiest] - rig.yaw[other], 0, 0, 0]))
         found.append(((min(busiest, other), max(busiest, other)), turned))
     return found
+
+
+def wakes_cameras(atlas: Atlas, swapped: Placing, unswapped: Placing) -> bool:
+    """Whether a swap keeps the matches, and finds rare things with cameras that had found none."""
+
+    def by_picture(placing: Placing) -> Ints:
+        rare = placing.inliers.feature[atlas.landmarks.commonness[placing.inliers.landmark] < RARE]
+        return np.bincount(unswapped.sight.features.view[rare], minlength=len(atlas.rig))
+
+    woken = by_picture(swapped)[by_picture(unswapped) <= 1].sum()
+    return bool(woken >= _MIN_WAKING_MATCHES and swapped.score > unswapped.score)
 
 
 def suspects(atlas: Atlas, sight: Sight, matches: Matches, position: Floats) -> list[Swap]:

@@ -20,6 +20,8 @@ class Fixer:
         self._model, self._method = model, method
         self._tracker = Tracker(model.locator)
         self._before: SampleHeader | None = None
+        if method == "auto":
+            model.locator.warm_up()
 
     def result(self, sample: Sample) -> Result:
         """Samples must come in their order; gaps are fine."""

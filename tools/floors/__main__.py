@@ -1,8 +1,8 @@
 """Write rendered floors as sites: python -m tools.floors OUT
 
 Beside `reference`, each has the test surveys `between`, `later` (any heading, some things changed),
-`rearranged` (most things changed, people about) and `elsewhere` (the same building, furnished
-anew). They hold no Wi-Fi.
+`rearranged` (most things changed, people about), `walk` (one take a step) and `elsewhere` (the
+same building, furnished anew). They hold no Wi-Fi.
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -25,7 +25,8 @@ FLOORS = 16
 CASUAL = (2, 5, 8, 11, 12, 13, 14, 15)
 TAKES = {"between": 16, "later": 40, "elsewhere": 20}
 # Of the chairs, clutter and posters: how many have changed since the survey.
-_LATER_SHARE, _REARRANGED_SHARES = 0.3, (0.5, 0.6, 0.7, 0.8)
+_LATER_SHARE, _WALK_SHARE, _REARRANGED_SHARES = 0.3, 0.6, (0.5, 0.6, 0.7, 0.8)
+_LEG_STEPS = 12  # at five a second
 _JPEG_SETTINGS = cv2.IMWRITE_JPEG_QUALITY, 80
 _CLEARANCE_M, _ROOMY_CLEARANCE_M = 0.6, 1.1
 _MARK_SCATTER = 0.015, 0.015, 3.0  # x, y, heading
@@ -75,6 +76,18 @@ def _scattered(areas: list[Any], random: Random) -> Any:
     return marks[np.lexsort((marks[:, 0], marks[:, 1] // 2))]
 
 
+def _walk(areas: list[Any], random: Random) -> Any:
+    """Three legs. Between them the rig is carried off: first by two tiles, then to anywhere."""
+    area = max(areas, key=lambda area: np.ptp(area[:, 0]))
+    y, heading, turn = random.uniform((area[0, 1], -180, -8), (area[1, 1], 180, 8))
+    steps = np.arange(2 * _LEG_STEPS)
+    x = area[0, 0] + 0.15 * steps + 1.2 * (steps >= _LEG_STEPS)
+    start, end = _anywhere([areas[random.integers(len(areas))]], 2, random)
+    share = min(0.15 * _LEG_STEPS / np.linalg.norm((end - start)[:2]), 1) * np.array([1, 1, 0.3])
+    last = np.linspace(start, start + share * (end - start), _LEG_STEPS)
+    return np.vstack([np.column_stack([x, y + 0 * x, heading + turn * steps]), last])
+
+
 def _record(site: Path, survey: str, typed: Any, rig: Any, seen: _Soft, rows: list[str]) -> None:
     """Write a take for each pose, and add its row of points.csv."""
     marked = survey == "reference"
@@ -115,6 +128,8 @@ def write_floor(out: Path, number: int) -> None:
         _record(
             site, "rearranged", typed, rig, _Soft(own.scene(share, people[clear]), blur_px), rows
         )
+    rig.random = random = np.random.default_rng([number, 2])
+    _record(site, "walk", _walk(areas, random), rig, _Soft(own.scene(_WALK_SHARE), blur_px), rows)
     tables = [
         f'[[cameras]]\nname = "{c.name}"\nyaw_deg = {c.yaw_deg}\nfov_deg = {c.fov_deg}'
         for c in rig.cameras
