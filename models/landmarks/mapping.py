@@ -19,10 +19,11 @@ from rigd.models.observation import Progress, Survey
 
 Stages = tuple[Callable[[Reconstruction], None], ...]
 
-# Tolerances shrink as the rig and the poses become known.
+# Losses and bands tighten as the rig and the poses become known.
 _CALIBRATION: Stages = (lambda work: work.align(5, 2.5, (30, 20, 12, 8, 5, 3, 2, 2)),)
 _REFINEMENT: Stages = (
-    lambda work: work.align(12, 1.5, (10, 6, 4, 2, 1.5, 1.5)),
+    # Moves are sought as level, so the tolerance must take in an uneven floor.
+    lambda work: work.align(12, 4.5, (10, 6, 4, 2, 1.5, 1.5)),
     lambda work: work.densify(10, (6, 3, 2, 1)),
     lambda work: work.densify(5, (2, 1, 0.7)),
     lambda work: work.densify(2.5, (0.7, 0.5, 0.5)),
