@@ -28,7 +28,7 @@ _BEYOND_SURVEY_M, _LEAST_UNKNOWN_RADIUS_M, _RADIO_REACH_M = 3.0, 10.0, 15.0
 _VAGUE_MARGIN, _LEAST_VAGUE_RADIUS_M = 3.0, 3.0
 _BELIEF_WIDTH_M = 0.5
 # Even an unsure pose is the better guess, unless it has less than this.
-_GUESS_MARGIN, _GUESS_BELIEF_WEIGHT, _LEAST_RANGED_FOR_A_GUESS = -4.5, 1.5, 4
+_GUESS_MARGIN, _GUESS_BELIEF_WEIGHT, _LEAST_RANGED_FOR_A_GUESS = -5.0, 1.5, 4
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Search the map as hard as needed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.guided import Sight
@@ -12,6 +13,8 @@ from rigd.models.landmarks.wiring import alternatives, rewired, suspects, wakes_
 # Margins over the weight that the map asks of a fine fix.
 _SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 0.5, 6.0
 _PLAUSIBLE_MARGIN = -5.5
+# The more poses were tried, the likelier it is that a wrong one looks good.
+_LAST_RESORT_PENALTY = 0.5
 _SURE_RADIUS_M = 0.1
 _MIN_SWAP_GAIN = 1.35
 
@@ -41,7 +44,8 @@ class Finder:
         swap = best.swap if best and best.margin >= _PLAUSIBLE_MARGIN else None
         placings = searcher.thorough(rewired(sight, self.atlas.rig, swap), matches, hints.handicap)
         found += [judge(self.atlas, placing, hints, swap) for placing in placings]
-        return choose(found + self._again(choose(found), sight, hints))
+        best = choose(found + self._again(choose(found), sight, hints))
+        return replace(best, margin=best.margin - _LAST_RESORT_PENALTY) if best else None
 
     def _again(self, verdict: Verdict | None, sight: Sight, hints: Hints) -> list[Verdict]:
         if verdict is None:

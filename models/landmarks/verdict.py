@@ -94,7 +94,8 @@ def choose(found: list[Verdict]) -> Verdict | None:
         (v for v in found if v.swap == leader.swap and same_place(v, leader)),
         key=lambda verdict: verdict.placing.score,
     )
-    best = replace(best, margin=leader.margin)
+    # Of many tries at one place, the luckiest overstates the evidence.
+    best = replace(best, margin=(best.margin + leader.margin) / 2)
     for other in found:
         apart = _apart_m(other, best)
         share = min(other.placing.score / max(best.placing.score, 1e-9), 1)
