@@ -7,7 +7,7 @@ from rigd.models.landmarks.atlas import Atlas
 from rigd.models.landmarks.guided import Sight
 from rigd.models.landmarks.index import Matches
 from rigd.models.landmarks.search import Searcher
-from rigd.models.landmarks.verdict import Hints, Verdict, choose, judge, same_place
+from rigd.models.landmarks.verdict import Hints, Verdict, are_rivals, choose, judge
 from rigd.models.landmarks.wiring import alternatives, rewired, suspects, wakes_cameras
 
 # Margins over the weight that the map asks of a fine fix.
@@ -15,6 +15,7 @@ _SURE_MARGIN, _BEYOND_DOUBT_MARGIN = 0.5, 6.0
 _PLAUSIBLE_MARGIN = -5.5
 # The more poses were tried, the likelier it is that a wrong one looks good.
 _LAST_RESORT_PENALTY = 0.5
+_CLOSE_RIVAL_GAP = 3.0
 _SURE_RADIUS_M = 0.1
 _MIN_SWAP_GAIN = 1.35
 
@@ -33,9 +34,8 @@ class Finder:
         if closer is None or _settles(best):
             return best
         sight = closer()
-        others = [verdict for verdict in found if best and not same_place(verdict, best)]
-        found = self._again(best, sight, hints)
-        if _settles(best := choose(others + found)):
+        found = self._again(found, sight, hints)
+        if _settles(best := choose(found)):
             return best
         matches = searcher.putative(sight, hints.handicap)
         found += self._quick(sight, hints, matches)
@@ -44,15 +44,21 @@ class Finder:
         swap = best.swap if best and best.margin >= _PLAUSIBLE_MARGIN else None
         placings = searcher.thorough(rewired(sight, self.atlas.rig, swap), matches, hints.handicap)
         found += [judge(self.atlas, placing, hints, swap) for placing in placings]
-        best = choose(found + self._again(choose(found), sight, hints))
+        best = choose(found + self._again(found, sight, hints))
         return replace(best, margin=best.margin - _LAST_RESORT_PENALTY) if best else None
 
-    def _again(self, verdict: Verdict | None, sight: Sight, hints: Hints) -> list[Verdict]:
-        if verdict is None:
+    def _again(self, found: list[Verdict], sight: Sight, hints: Hints) -> list[Verdict]:
+        """The best pose, improved. So is a close rival, or the effort alone would break a tie."""
+        if (best := choose(found)) is None:
             return []
-        sight = rewired(sight, self.atlas.rig, verdict.swap)
-        placing = self.searcher.improve(verdict.placing, sight, hints.handicap)
-        return [judge(self.atlas, placing, hints, verdict.swap)]
+        rival = choose([verdict for verdict in found if are_rivals(verdict, best)])
+        improved = []
+        for verdict in (best, rival):
+            if verdict and verdict.merit > best.merit - _CLOSE_RIVAL_GAP:
+                wired = rewired(sight, self.atlas.rig, verdict.swap)
+                placing = self.searcher.improve(verdict.placing, wired, hints.handicap)
+                improved.append(judge(self.atlas, placing, hints, verdict.swap))
+        return improved
 
     def _quick(self, sight: Sight, hints: Hints, matches: Matches) -> list[Verdict]:
         """From the index's matches, with the cables as surveyed and perhaps swapped."""
@@ -79,6 +85,5 @@ class Finder:
 def _settles(best: Verdict | None) -> bool:
     if best is None or not best.precise:
         return False
-    return best.margin >= (
-        _SURE_MARGIN if best.radius95_m < _SURE_RADIUS_M else _BEYOND_DOUBT_MARGIN
-    )
+    needed = _SURE_MARGIN if best.radius95_m < _SURE_RADIUS_M else _BEYOND_DOUBT_MARGIN
+    return best.margin >= needed

@@ -18,7 +18,9 @@ STEERING = 0.01
 _MIN_RANGED = 12
 _RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
 # A rival this close behind rules out a fine fix, however well both fit.
-_TWIN_GAP = 0.7
+_TIE_GAP = 0.7
+# One that would be fine itself, with nearly as many matches, does so from further behind.
+_TWIN_GAP, _TWIN_SHARE = 3.5, 0.6
 _CLOSE_RIVAL_SHARE = 0.8
 _SWAP_PENALTY = 0.5
 # Wi-Fi starts to object at this share of its own radius.
@@ -91,7 +93,7 @@ def choose(found: list[Verdict]) -> Verdict | None:
     leader = max(found, key=lambda verdict: verdict.merit)
     # The evidence chooses the place; within it, the most matches mean the most exact pose.
     best = max(
-        (v for v in found if v.swap == leader.swap and same_place(v, leader)),
+        (v for v in found if v.swap == leader.swap and _same_place(v, leader)),
         key=lambda verdict: verdict.placing.score,
     )
     # Of many tries at one place, the luckiest overstates the evidence.
@@ -99,13 +101,18 @@ def choose(found: list[Verdict]) -> Verdict | None:
     for other in found:
         apart = _apart_m(other, best)
         share = min(other.placing.score / max(best.placing.score, 1e-9), 1)
-        if apart > _RIVAL_APART_M:
-            if other is not leader and leader.merit - other.merit < _TWIN_GAP:
+        if are_rivals(other, best):
+            gap = _TWIN_GAP if share > _TWIN_SHARE and other.fine else _TIE_GAP
+            if other is not leader and leader.merit - other.merit < gap:
                 best = replace(best, margin=min(best.margin, -0.1))
         elif share > _CLOSE_RIVAL_SHARE:
             known = best.heading_known and not (_turned(other, best) and share > 0.95)
             best = replace(best, radius95_m=max(best.radius95_m, apart), heading_known=known)
     return best
+
+
+def are_rivals(a: Verdict, b: Verdict) -> bool:
+    return _apart_m(a, b) > _RIVAL_APART_M
 
 
 def _apart_m(a: Verdict, b: Verdict) -> float:
@@ -116,5 +123,5 @@ def _turned(a: Verdict, b: Verdict) -> bool:
     return bool(abs(wrap(a.placing.pose.heading - b.placing.pose.heading)) > _RIVAL_TURN)
 
 
-def same_place(a: Verdict, b: Verdict) -> bool:
-    return _apart_m(a, b) <= _RIVAL_APART_M and not _turned(a, b)
+def _same_place(a: Verdict, b: Verdict) -> bool:
+    return not are_rivals(a, b) and not _turned(a, b)

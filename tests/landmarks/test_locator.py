@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from rigd.models.estimate import Estimate
+from rigd.models.landmarks.mapping import build_map
 from rigd.models.observation import Observation
-from tests.landmarks.conftest import FixedNetworks, error_m, heading_error_deg, locator_of
-from tests.landmarks.rooms import picture_of
+from tests.landmarks.conftest import MARKS, FixedNetworks, error_m, heading_error_deg, locator_of
+from tests.landmarks.rooms import picture_of, quietly, survey_of
 
 POSE = (2.3, 2.2, -125)
 RADIO = object()
@@ -95,3 +96,19 @@ def test_pictures_of_another_size_are_not_trusted(locator, views, width):
     fix = locator.locate(Observation(None, cropped))
     assert fix.status == "coarse"
     assert fix.warnings[0] == f"cam0 gives {width}x270 pictures, but the survey's are 480x360"
+
+
+def test_of_two_identical_rooms_only_wifi_can_choose(room, rig, mark_views):
+    typed = [*MARKS, *((x + 20, y, heading) for x, y, heading in MARKS)]
+    survey = survey_of(rig.cameras, typed, [*mark_views, *(rig.views(room, *m) for m in MARKS)])
+    files = build_map(survey, quietly).files
+    locator = locator_of(survey, files, FixedNetworks(xy=(23.5, 2.5)))
+    for x, y, heading in np.random.default_rng(0).uniform(
+        (1.5, 1.3, -180), (5.5, 3.5, 180), (12, 3)
+    ):
+        views = rig.views(room, x, y, heading)
+        alone = locator.locate(Observation(None, views))
+        assert alone.status == "coarse" and error_m(alone, (x, y)) < alone.radius95_m
+        assert error_m(alone, (x + 20, y)) < alone.radius95_m
+        guided = locator.locate(Observation(RADIO, views))
+        assert guided.status == "fine" and error_m(guided, (x + 20, y)) < 0.03
