@@ -57,7 +57,18 @@ class Room:
         across = np.where(axis == 0, points[1], points[0]) * TEXELS_PER_M
         up = np.where(axis == 2, points[1], points[2]) * TEXELS_PER_M
         texels = (np.dstack([across, up]) + self.shifts[hit, face]) % TEXTURE_SIDE
-        return cv2.remap(self.texture, texels, None, cv2.INTER_LINEAR) * self.shades[hit, face]
+        return self.paint(texels, points, axis == 2) * self.shades[hit, face]
+
+    def paint(self, texels, points, level):
+        return cv2.remap(self.texture, texels, None, cv2.INTER_LINEAR)
+
+
+class TiledRoom(Room):
+    """Its floor and ceiling have the same tiles as every other's."""
+
+    def paint(self, texels, points, level):
+        joints = np.exp(-(((points[:2] % 0.6 - 0.3) / 0.02) ** 2)).max(0)
+        return np.where(level, 190 - 120 * joints, super().paint(texels, points, level))
 
 
 @dataclass
@@ -71,6 +82,8 @@ class FakeRig:
     pitch_deg: float = 0.0
     focal_error: float = 0.04
     barrel: float = 0.05
+    tilt_deg: float = 0.4
+    height_scatter_m: float = 0.01
     random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(1))
 
     def __post_init__(self):
@@ -88,9 +101,9 @@ class FakeRig:
         return np.tensordot(Rotation.from_euler("xyz", angles, degrees=True).as_matrix(), local, 1)
 
     def views(self, room, x, y, heading_deg):
-        angles = [*self.random.normal(0, 0.4, 2), heading_deg]
+        angles = [*self.random.normal(0, self.tilt_deg, 2), heading_deg]
         rotation = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()
-        centre = np.array([x, y, 1.3 + self.random.normal(0, 0.01)])
+        centre = np.array([x, y, 1.3 + self.random.normal(0, self.height_scatter_m)])
         views = []
         for yaw, rays in zip(np.radians(self.yaws_deg), self._rays, strict=True):
             origin = centre + rotation @ [np.cos(yaw), np.sin(yaw), 0] * self.radius_m

@@ -5,9 +5,14 @@ from hypothesis import strategies as st
 
 from rigd.models.landmarks.adjustment import Reprojection, Scene, Sightings
 from rigd.models.landmarks.arrays import best_by, rank_by, unit, wrap
+from rigd.models.landmarks.atlas import Landmarks
+from rigd.models.landmarks.descriptors import pack, unpack
 from rigd.models.landmarks.features import CLOSER, GLANCE, extract
+from rigd.models.landmarks.index import Index
 from rigd.models.landmarks.motion import Motion
 from rigd.models.landmarks.pairs import find_motion
+from rigd.models.landmarks.pose import Pose, refine
+from rigd.models.landmarks.rarity import MAX_COMMONNESS, RARE, commonness
 from rigd.models.landmarks.rig import Poses, Rays, Rig, level_rotation, turn
 from rigd.models.landmarks.tracks import Points
 from rigd.models.landmarks.triangulation import meet
@@ -92,3 +97,64 @@ def test_at_camera_rate_the_filter_calms_a_steady_walk_without_lag():
         motion = motion.update(time_s, value)
         errors.append(motion.value - true)
     assert np.std(errors) < 0.0025 and np.abs(np.mean(errors, 0)).max() < 0.0005
+
+
+def landmarks_at(points, origin, descriptors):
+    count, towards = len(points), points - origin
+    zeros, distance = np.zeros(count), np.linalg.norm(towards, axis=1)
+    return Landmarks(
+        station=np.arange(count) % 3,
+        point=np.arange(count),
+        sightings=zeros + 3,
+        origin=np.tile(origin, (count, 1)),
+        direction=unit(towards),
+        nearness=1 / distance,
+        spread=zeros + 1e-3,
+        noise=zeros + 1e-3,
+        extent=zeros,
+        descriptor=descriptors,
+        commonness=zeros,
+        word=np.zeros(count, int),
+    )
+
+
+@given(st.integers(0, 10_000))
+def test_a_pose_is_refined_from_decimetres_away_among_wrong_matches_far_from_the_origin(seed):
+    random, centre = np.random.default_rng(seed), np.array([900.0, -700, 0])
+    truth = Pose.level(*centre[:2], random.uniform(-3, 3))
+    points = centre + unit(random.normal(0, [1, 1, 0.3], (120, 3))) * random.uniform(2, 6, (120, 1))
+    cameras = random.normal(0, 0.05, (120, 3))
+    seen = unit((points - centre) @ truth.rotation - cameras)
+    seen[:40] = unit(random.normal(size=(40, 3)))
+    rays = Rays(cameras, seen, np.full(120, 2e-3), np.zeros(120))
+    start = truth.moved(random.uniform(-1, 1, 6) * [0.01, 0.01, 0.04, 0.15, 0.15, 0.02])
+    fit = refine(
+        start, rays, landmarks_at(points, centre + 1, np.zeros((120, 64))), (30, 16, 8, 4, 2)
+    )
+    assert fit.pose.position == pytest.approx(centre, abs=0.003)
+    assert fit.inliers[40:].all() and fit.inliers[:40].sum() <= 1
+
+
+@given(st.integers(0, 10_000))
+def test_the_index_finds_the_likest_landmark_that_is_not_hidden(seed):
+    random = np.random.default_rng(seed)
+    stored = pack(unit(random.normal(size=(60, 64))))
+    landmarks = landmarks_at(random.normal(size=(60, 3)), np.zeros(3), stored)
+    index = Index(landmarks, unit(random.normal(size=(4, 64))).astype(np.float32))
+    asked, handicap = unpack(stored), np.array([0, 0.05, np.inf])
+    found = index.search(asked, handicap)
+    similarity = (asked @ asked.T)[found.feature]
+    assert found.landmark.tolist() == (similarity - handicap[landmarks.station]).argmax(1).tolist()
+    assert found.similarity == pytest.approx(
+        similarity[np.arange(len(found)), found.landmark], 1e-4
+    )
+    assert set(found.feature) >= set(np.flatnonzero(landmarks.station < 2))
+
+
+def test_a_corner_that_every_station_sees_many_of_is_common_and_a_landmark_is_not():
+    random = np.random.default_rng(0)
+    tile, poster = unit(random.normal(size=(2, 64)))
+    each = [np.vstack([poster, [tile] * 100, random.normal(size=(299, 64))]) for _ in range(5)]
+    descriptors = unit(unit(np.vstack(each)) + random.normal(0, 0.02, (2000, 64)))
+    common = commonness(descriptors, np.arange(0, 2001, 400)).reshape(5, 400)
+    assert common[:, 1:101].min() > MAX_COMMONNESS > RARE > common[:, [0, *range(101, 400)]].max()

@@ -8,8 +8,8 @@ from rigd.models.landmarks import adjustment
 from rigd.models.landmarks.atlas import MAP_FILE, Atlas
 from rigd.models.landmarks.mapping import build_map
 from rigd.models.observation import Observation
-from tests.landmarks.conftest import MARKS, error_m, heading_error_deg, locator_of
-from tests.landmarks.rooms import FakeRig, picture_of, quietly, survey_of
+from tests.landmarks.conftest import BOXES, MARKS, error_m, heading_error_deg, locator_of
+from tests.landmarks.rooms import FakeRig, Room, TiledRoom, picture_of, quietly, survey_of
 
 QUERY = (3.6, 2.2, 50)
 
@@ -118,6 +118,9 @@ def test_a_camera_that_was_dark_all_survey_is_left_out_by_name(rig, mark_views, 
     fix, result = fix_in(survey, query_views)
     assert fix.status == "fine" and error_m(fix, QUERY) < 0.02 and fix.used_cameras == (0, 1, 2)
     assert fix.warnings == ("cam3 took no usable pictures in the survey",)
+    locator = locator_of(survey, result.files)
+    locator.warm_up()
+    assert locator.locate(Observation(None, query_views)).xy == fix.xy
     assert result.notes[0].startswith("Camera cam3 adds almost nothing")
 
 
@@ -165,3 +168,25 @@ def test_two_visits_to_a_lone_mark_give_no_distances(room, rig, mark_views):
 def test_a_damaged_map_is_refused(mapped, kept):
     with pytest.raises(ModelError, match="damaged"):
         Atlas.from_bytes(mapped.files[MAP_FILE][:kept])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_uneven_floor_leaves_no_mark_unlinked(seed):
+    room = Room(BOXES, seed, clusters=150)
+    rig = FakeRig(tilt_deg=1.2, height_scatter_m=0.06, random=np.random.default_rng(seed))
+    survey = survey_of(rig.cameras, MARKS, [rig.views(room, *pose) for pose in MARKS])
+    fix, result = fix_in(survey, rig.views(room, *QUERY))
+    assert result.notes == ()
+    assert fix.status == "fine" and error_m(fix, QUERY) < 0.02
+
+
+def test_the_same_tiles_in_the_next_room_do_not_bend_the_map():
+    rig, typed, views = FakeRig(), [], []
+    for number in range(4):
+        room = TiledRoom([((0, 0, 0), (3.1, 5, 2.7))], number, clusters=60)
+        for x, y in [(1.1 + 0.2 * number, 1.6), (1.9 - 0.2 * number, 3.2)]:
+            typed.append((x + 3.2 * number, y, 0))
+            views.append(rig.views(room, x, y, 0))
+    result = build_map(survey_of(rig.cameras, typed, views), quietly)
+    places = Atlas.from_bytes(result.files[MAP_FILE]).places
+    assert places.position[:, :2] == pytest.approx(np.array(typed)[:, :2], abs=0.015)
