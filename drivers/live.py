@@ -51,10 +51,10 @@ class LiveRig:
             raise
         self._take_frames()  # of cameras that were quicker than others
 
-    def poll(self) -> Readings | None:
-        """Wait until a frame arrives or `POLL_S` has passed. None once the input has ended."""
+    def poll(self, wait_s: float = POLL_S) -> Readings | None:
+        """Wait until a frame arrives or `wait_s` has passed. None once the input has ended."""
         ended = self._feed and self._feed.source.ended and not self._cameras
-        self._arrived.wait(POLL_S)
+        self._arrived.wait(wait_s)
         self._arrived.clear()
         frames, frame_overruns = self._take_frames()
         packets, overruns = self._feed.take() if self._feed else (NO_PACKETS, 0)

@@ -51,15 +51,15 @@ class ReplayRig:
             for _ in self._packets_until(after_s):
                 pass
 
-    def poll(self) -> Readings | None:
+    def poll(self, wait_s: float = POLL_S) -> Readings | None:
         """See `Rig.poll`."""
         if not self._next_set and not self._has_packets():
             return None
-        due_s = self._now_s + POLL_S * max(self._speed, 1)
+        due_s = self._now_s + wait_s * max(self._speed, 1)
         if self._next_set:
             due_s = max(min(due_s, self._next_set.time_s), self._now_s)
         if 0 < self._speed < 1:
-            due_s = min(due_s, self._now_s + POLL_S * self._speed)
+            due_s = min(due_s, self._now_s + wait_s * self._speed)
         captured_s = self._wait_until(due_s)
         self._now_s = due_s
         frames: list[Frame] = []

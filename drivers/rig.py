@@ -6,8 +6,8 @@ from typing import Protocol
 
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 
-# `poll` returns at least this often, so packets' times are known this well.
-POLL_S = 0.1
+# `poll` usually returns at least this often, so packets' times are known this well.
+POLL_S = 0.025
 RADIO = "csi"  # the card's name among the faults
 
 
@@ -45,8 +45,8 @@ class Rig(Protocol):
     def has_radio(self) -> bool:
         """Whether packets are to be expected."""
 
-    def poll(self) -> Readings | None:
-        """Wait until a frame arrives or `POLL_S` has passed. None once the input has ended."""
+    def poll(self, wait_s: float = POLL_S) -> Readings | None:
+        """Wait until a frame arrives or `wait_s` has passed. None once the input has ended."""
 
     def close(self) -> None:
         """Release every device and thread."""

@@ -42,7 +42,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class _Speckles:
-    """A view of nothing, with corners all over."""
+    """A stand-in for a view, with corners all over. It comes at half size, whatever is asked."""
 
     size: tuple[int, int]
 

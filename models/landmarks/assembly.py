@@ -5,15 +5,20 @@ from scipy.spatial import KDTree
 
 from rigd.models.landmarks.adjustment import NormalEquations, point_information, sampled
 from rigd.models.landmarks.arrays import Floats, norm
-from rigd.models.landmarks.atlas import Atlas, Constants, Landmarks, Places
+from rigd.models.landmarks.atlas import (
+    CHANGED_SHARE,
+    FINE_WEIGHT,
+    Atlas,
+    Constants,
+    Landmarks,
+    Places,
+)
 from rigd.models.landmarks.descriptors import Projection, pack
 from rigd.models.landmarks.features import CLEAR_STRENGTH
 from rigd.models.landmarks.index import learn_words, nearest_word
 from rigd.models.landmarks.reconstruction import Reconstruction
 from rigd.models.landmarks.rig import heading_of
 
-# Until the map has been tried on its own survey.
-FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.3
 _LEAST_HEIGHT_SCATTER_M = 0.015
 # A station with fewer sightings is searched by its other corners too, or it would never be found.
 _FEW_SIGHTINGS = 300

@@ -15,6 +15,8 @@ from rigd.models.landmarks.rig import Rays, Rig
 
 MAP_FILE = "landmarks.npz"
 _FORMAT = 2
+# Until the map has been tried on its own survey.
+FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Atlas:
         try:
             arrays = dict(np.load(io.BytesIO(data)))
             if arrays["format"] == 1:
-                arrays["landmarks.commonness"] = _commonness_of_format_1(arrays)
+                arrays |= _added_since_format_1(arrays)
             elif arrays["format"] != _FORMAT:
                 raise ModelError(f"{MAP_FILE} is from another version of rigd: train again")
             parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
@@ -92,7 +94,11 @@ class Atlas:
             raise ModelError(f"{MAP_FILE} is damaged: train again") from error
 
 
-def _commonness_of_format_1(arrays: dict[str, Any]) -> Floats:
+def _added_since_format_1(arrays: dict[str, Any]) -> dict[str, Floats]:
     stations = np.arange(len(arrays["places.mark"]) + 1)
     starts = np.searchsorted(arrays["landmarks.station"], stations)
-    return commonness(unpack(arrays["landmarks.descriptor"]), starts)
+    return {
+        "landmarks.commonness": commonness(unpack(arrays["landmarks.descriptor"]), starts),
+        # Its leniency was measured on other signs.
+        "constants.fine_weight": np.array(FINE_WEIGHT),
+    }

@@ -3,8 +3,7 @@
 import numpy as np
 
 from rigd.models.landmarks.arrays import Floats, Mask, norm, rank_by, wrap
-from rigd.models.landmarks.assembly import CHANGED_SHARE, FINE_WEIGHT
-from rigd.models.landmarks.atlas import Atlas
+from rigd.models.landmarks.atlas import CHANGED_SHARE, FINE_WEIGHT, Atlas
 from rigd.models.landmarks.features import GLANCE
 from rigd.models.landmarks.finder import Finder
 from rigd.models.landmarks.guided import Sight

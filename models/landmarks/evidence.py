@@ -2,7 +2,7 @@
 
 Counting matches is not enough: another room with the same lockers gives many. But there the
 matches gather on a few objects, while the rest of each picture stays unexplained, most of the
-expected landmarks stay away, and the rig seems to float or sink.
+expected landmarks stay away, and the rig seems to float or sink. Counts enter as logarithms.
 """
 
 from dataclasses import dataclass
@@ -47,13 +47,13 @@ class Signs(NamedTuple):
 
 # From tools/fit_evidence.py.
 _COEFFICIENTS = Signs(
-    constant=1.2,
-    explained=6.4,
-    breadth=3.5,
-    crowding=-2.3,
-    recognised=0.9,
-    missing=-2.7,
-    afloat=-0.4,
+    constant=1.1,
+    explained=6.8,
+    breadth=3.1,
+    crowding=-2.1,
+    recognised=1.0,
+    missing=-2.6,
+    afloat=-0.6,
 )
 
 

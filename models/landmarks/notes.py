@@ -22,7 +22,7 @@ def _scattered(work: Reconstruction) -> list[str]:
         return []
     return [
         f"Most marks are typed about {work.priors.mark_m:.1f} m from where their pictures were"
-        " taken. Check their names and units."
+        " taken. Check their names, and that y lies counter-clockwise from x."
     ]
 
 

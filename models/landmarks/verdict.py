@@ -11,11 +11,10 @@ from rigd.models.landmarks.evidence import Evidence, weigh
 from rigd.models.landmarks.search import Placing
 from rigd.models.landmarks.wiring import Swap
 
-MAX_FINE_RADIUS_M = 0.3
 # Similarity that a station's matches lose for each factor e by which its mark is less believed.
 STEERING = 0.01
 
-_MIN_RANGED = 12
+_MAX_FINE_RADIUS_M, _MIN_RANGED = 0.3, 12
 _RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
 # A rival this close behind rules out a fine fix, however well both fit.
 _TIE_GAP = 0.7
@@ -49,7 +48,7 @@ class Verdict:
 
     @property
     def precise(self) -> bool:
-        return self.radius95_m <= MAX_FINE_RADIUS_M and self.evidence.ranged >= _MIN_RANGED
+        return self.radius95_m <= _MAX_FINE_RADIUS_M and self.evidence.ranged >= _MIN_RANGED
 
     @property
     def fine(self) -> bool:

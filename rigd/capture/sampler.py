@@ -12,11 +12,12 @@ from rigd.capture.grouping import FrameSet
 from rigd.capture.sample import Sample, SampleHeader
 from rigd.capture.source import Source
 from rigd.drivers.csi.packets import Packets
-from rigd.drivers.rig import Readings
+from rigd.drivers.rig import POLL_S, Readings
 
 # Twenty times the rig's rate. Beyond it, a sample keeps the newest packets.
 MAX_WINDOW_PACKETS = 4_000
 _OVERRUN_SHOWN_S = 1.0
+_WAIT_FOR_FRAMES_S = 0.1
 
 
 class Sampler:
@@ -32,6 +33,12 @@ class Sampler:
         self._sequence = self._overruns = 0
         self._overran_s = -math.inf
         self._last_count: int | None = None
+
+    @property
+    def may_wait_s(self) -> float:
+        """While frame sets come, they alone make samples, and waking in between is wasted."""
+        flowing = self._now_s + _WAIT_FOR_FRAMES_S < self._last_set_s + self._patience_s
+        return _WAIT_FOR_FRAMES_S if flowing else POLL_S
 
     def add(self, readings: Readings) -> list[Sample]:
         """The samples that are due after these readings."""

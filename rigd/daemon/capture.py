@@ -45,7 +45,7 @@ def _send_samples(source: Source, work: CaptureJob, samples: Socket, reporter: R
     sampler = Sampler(source, work.window_s, work.idle_period_s)
     sent = False
     with closing(source.rig):
-        while readings := source.rig.poll():
+        while readings := source.rig.poll(sampler.may_wait_s):
             for sample in sampler.add(readings):
                 if not work.speed:
                     _wait_for_room(samples, reporter)

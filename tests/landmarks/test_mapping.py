@@ -91,6 +91,13 @@ def test_mirrored_rows_that_each_fit_in_themselves_give_no_fine_fix(room, rig, q
     assert fix.status == "coarse" and "mirror image" in result.notes[0]
 
 
+def test_a_row_whose_wobble_is_typed_the_wrong_way_is_no_mirror_image(room, rig, query_views):
+    poses = np.array([(1.3 + 0.9 * k, 2.45 + 0.1 * (k % 2), 0) for k in range(6)])
+    views = [rig.views(room, *pose) for pose in poses]
+    fix, _ = fix_in(survey_of(rig.cameras, poses * [1, -1, 1] + [0, 5, 0], views), query_views)
+    assert fix.status == "fine" and error_m(fix, QUERY) < fix.radius95_m
+
+
 def test_rough_marks_widen_the_radius(rig, mark_views, query_views, locator):
     typed = MARKS + np.random.default_rng(0).normal(0, [0.08, 0.08, 12], (len(MARKS), 3))
     fix, _ = fix_in(survey_of(rig.cameras, typed, mark_views), query_views)
