@@ -125,18 +125,15 @@ class Locator:
         if (found := carry(atlas, carried, views, guess)) is None:
             return None
         radio = self._networks.locate("lc-dnn", observation)
-        verdict = judge(
-            atlas, replace(last.placing, fit=found[1]), Hints(np.zeros(len(atlas.places)), radio)
-        )
+        hints = Hints(np.zeros(len(atlas.places)), radio)
+        verdict = judge(atlas, replace(last.placing, fit=found[1]), hints)
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, radio, misfits), verdict), found[0]
 
     def warm_up(self) -> None:
         """Build the tables and touch the memory that a first search would otherwise wait for."""
         if self.finder:
-            views = [
-                _Speckles((width, height)) for width, height in self.finder.atlas.rig.size.tolist()
-            ]
+            views = [_Speckles(tuple(size)) for size in self.finder.atlas.rig.size.tolist()]
             self.search(Observation(None, views), patient=False)
 
     def nearest_mark(self, xy: tuple[float, float]) -> str:

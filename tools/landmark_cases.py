@@ -27,7 +27,7 @@ from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
 from rigd.survey import Reference, load_reference
 from tests.landmarks.rooms import quietly
-from tools.floors.__main__ import CASUAL, FLOORS
+from tools.floors import CASUAL, FLOORS
 from tools.landmark_trials import SPOILERS, Frames, Spoiler, frames_of, pictures_of
 
 UNKNOWN = ("look-alike floor", "unsurveyed rooms")

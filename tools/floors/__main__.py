@@ -16,14 +16,12 @@ import cv2
 import numpy as np
 
 from tests.landmarks.rooms import FakeRig
+from tools.floors import CASUAL, FLOORS
 from tools.floors.building import Building, Furnishing
 from tools.floors.materials import Random
 from tools.floors.scene import Scene
 
-FLOORS = 16
-# These have small rooms, scattered marks, wide lenses and soft pictures.
-CASUAL = (2, 5, 8, 11, 12, 13, 14, 15)
-TAKES = {"between": 16, "later": 40, "elsewhere": 20}
+_TAKES = {"between": 16, "later": 40, "elsewhere": 20}
 # Of the chairs, clutter and posters: how many have changed since the survey.
 _LATER_SHARE, _WALK_SHARE, _REARRANGED_SHARES = 0.3, 0.6, (0.5, 0.6, 0.7, 0.8)
 _LEG_STEPS = 12  # at five a second
@@ -114,7 +112,7 @@ def write_floor(out: Path, number: int) -> None:
         random=random,
     )
     poses = {"reference": _scattered(areas, random) if casual else _grid(areas)}
-    poses |= {survey: _anywhere(areas, count, random) for survey, count in TAKES.items()}
+    poses |= {survey: _anywhere(areas, count, random) for survey, count in _TAKES.items()}
     poses["between"][:, 2] *= casual
     site, blur_px = out / f"floor{number:02}", 1.2 if casual else 0.3
     rows = ["id,x,y,role,heading_deg"]
@@ -125,9 +123,8 @@ def write_floor(out: Path, number: int) -> None:
     for share in _REARRANGED_SHARES:
         typed, people = _anywhere(areas, 8, random), _anywhere(areas, 10, random)[:, :2]
         clear = np.linalg.norm(people[:, None] - typed[:, :2], axis=2).min(1) > _CLEARANCE_M
-        _record(
-            site, "rearranged", typed, rig, _Soft(own.scene(share, people[clear]), blur_px), rows
-        )
+        scene = own.scene(share, people[clear])
+        _record(site, "rearranged", typed, rig, _Soft(scene, blur_px), rows)
     rig.random = random = np.random.default_rng([number, 2])
     _record(site, "walk", _walk(areas, random), rig, _Soft(own.scene(_WALK_SHARE), blur_px), rows)
     tables = [
