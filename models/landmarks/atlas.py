@@ -16,7 +16,7 @@ from rigd.models.landmarks.rig import Rays, Rig
 MAP_FILE = "landmarks.npz"
 _FORMAT = 2
 # Until the map has been tried on its own survey.
-FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.3
+FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.25
 
 
 @dataclass(frozen=True)

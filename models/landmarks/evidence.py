@@ -59,7 +59,7 @@ _COEFFICIENTS = Signs(
 
 @dataclass(frozen=True)
 class Evidence:
-    contradicted: float  # share of the textured parts where landmarks were due, and none came
+    contradicted: float  # of the textured parts where landmarks were due, the share that had none
     changed: bool  # more is contradicted than is usual on this site
     signs: Signs
     ranged: int  # matched landmarks of known distance
@@ -103,8 +103,8 @@ def weigh(atlas: Atlas, placing: Placing) -> Evidence:
         missing=np.log1p(due[_EYE_LEVEL & ~matched].sum()),
         afloat=np.log1p(0.75 * abs(nearest[2]) / atlas.constants.height_scatter_m),
     )
-    due[cells] = 0
-    contradicted = due[texture > 0].sum() / (texture.sum() + 5)
+    watched = due * (_EYE_LEVEL & (texture > 0))
+    contradicted = (watched.sum() - watched[np.unique(cells)].sum()) / (watched.sum() + 5)
     # Blur hides landmarks too, but it also dulls the matches that remain.
     dulled = 2 * np.count_nonzero(inliers.similarity < _SHARP_SIMILARITY) > len(inliers)
     changed = bool(contradicted > atlas.constants.changed_share and not dulled)

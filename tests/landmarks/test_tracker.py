@@ -5,7 +5,7 @@ import pytest
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation
 from rigd.models.tracker import Tracker
-from tests.landmarks.conftest import FixedNetworks, error_m, heading_error_deg
+from tests.landmarks.conftest import MARKS, FixedNetworks, error_m, heading_error_deg
 from tests.landmarks.rooms import picture_of
 
 STEP_S = 0.2
@@ -98,10 +98,11 @@ def test_a_swap_is_remembered(locator, walk, monkeypatch):
     assert error_m(fix, WALK[1]) < 0.015 and "cam0 and cam1 are swapped" in fix.warnings[0]
 
 
-def test_a_changed_place_is_named_once_it_stays_changed(locator, mark_views, look_alike, rig):
-    changed = [*mark_views[5][:2], *rig.views(look_alike, 3.0, 2.9, 110)[2:]]
+@pytest.mark.parametrize("mark", [2, 5, 6])
+def test_a_changed_place_is_named_once_it_stays_changed(locator, mark_views, look_alike, rig, mark):
+    changed = [*mark_views[mark][:2], *rig.views(look_alike, *MARKS[mark])[2:]]
     tracker = Tracker(locator)
     fixes = [tracker.update(t, Observation(None, changed)) for t in np.arange(0, 2.5, 0.4)]
     assert all(fix.status == "fine" for fix in fixes) and fixes[1].warnings == ()
-    assert "near mark m5 no longer matches its survey" in fixes[-1].warnings[0]
+    assert f"near mark m{mark} no longer matches its survey" in fixes[-1].warnings[0]
     assert tracker.update(2.6, Observation(None, mark_views[5])).warnings == ()
