@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,12 +22,12 @@ from rigd.drivers.csi.packets import Packets
 from rigd.model import Model
 from rigd.models.estimate import Estimate
 from rigd.models.landmarks.mapping import build_map
-from rigd.models.observation import Item
 from rigd.models.tracker import Tracker
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
 from rigd.survey import load_reference
 from rigd.training import train_model
+from tests.landmarks.rooms import quietly
 from tools.landmark_trials import (
     SPOILERS,
     Frames,
@@ -48,10 +48,6 @@ PEER_SETTINGS = {
     "thin": ["--every", "3", "--pair-range", "7.5"],
 }
 Results = dict[str, dict[str, float]]
-
-
-def quietly(items: Sequence[Item], label: str) -> Iterable[Item]:
-    return items
 
 
 def trained(site: Site, takes: Sequence[SiteTake]) -> Model:

@@ -44,7 +44,6 @@ Group = tuple[str, Sequence[SiteTake], Spoiler | None]
 class Plan:
     """One model, and the groups of takes to locate with it."""
 
-    name: str
     site: Site
     marks: Sequence[SiteTake]
     groups: Callable[[], list[Group]]
@@ -55,7 +54,6 @@ class Plan:
 @dataclass(frozen=True)
 class Case:
     group: str
-    name: str
     truth: tuple[float, float, float]
     locator: Locator
     observe: Callable[[], Observation]
@@ -104,13 +102,13 @@ def plans(floors: Path, office: Path) -> list[Plan]:
             kinds["part"] = takes[: len(takes) * 2 // 5]
         for kind, marks in kinds.items():
             name, groups = f"{number:02}{kind}", partial(_floor_groups, site, kind, marks, casual)
-            found.append(Plan(name, site, marks, groups, floors / "networks" / name, not casual))
+            found.append(Plan(site, marks, groups, floors / "networks" / name, not casual))
     site = Site.open(office)
     takes = site.takes("reference")
     most = [take for number, take in enumerate(takes) if number % 4]
     for kind, marks in {"thin1": takes[1::3], "thin2": takes[2::3], "most": most}.items():
         groups = partial(_office_groups, site, kind, marks)
-        found.append(Plan(f"of{kind}", site, marks, groups, floors / "networks" / f"of{kind}"))
+        found.append(Plan(site, marks, groups, floors / "networks" / f"of{kind}"))
     return found
 
 
@@ -167,7 +165,7 @@ def cases(plan: Plan) -> Iterator[Case]:
             observation = partial(observe, take.packets()[:_TEST_TAKE_PACKETS], frames)
             truth = point.x, point.y, point.heading_deg
             answer = partial(tracker.update, number * _STEP_S) if WALK in group else locator.locate
-            yield Case(group, f"{plan.name} {point.id}", truth, locator, observation, answer)
+            yield Case(group, truth, locator, observation, answer)
 
 
 def on_every_core(work: Callable[[Any], list[Result]], jobs: Sequence[Any]) -> list[Result]:

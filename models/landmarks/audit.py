@@ -118,10 +118,10 @@ class Audit:
         return self._finder.find(sight, Hints(handicap), (lambda: sight) if patient else None)
 
     def _judge_in_place(self, station: int) -> Verdict:
-        poses = self._work.poses
+        poses, handicap = self._work.poses, self._hiding(station)
         pose = Pose(poses.rotation[station], poses.position[station])
-        placing = self._finder.searcher.approach(self._sight(station), pose, self._hiding(station))
-        return judge(self._finder.atlas, placing, Hints(self._hiding(station)))
+        placing = self._finder.searcher.approach(self._sight(station), pose, handicap)
+        return judge(self._finder.atlas, placing, Hints(handicap))
 
     def _sight(self, station: int) -> Sight:
         """About the features that a fix would have, less those that would confirm themselves."""

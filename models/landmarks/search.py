@@ -69,12 +69,15 @@ class Searcher:
         self._guide = Guide(atlas)
 
     def look(self, views: Views, detail: Detail) -> Sight:
-        features = self.atlas.projection(extract(views, self.atlas.rig.fov_deg, detail))
-        return self.sight_of(features, np.flatnonzero([view is not None for view in views]))
+        cameras = np.flatnonzero([view is not None for view in views])
+        return self.sight_of(self._features(views, detail), cameras)
 
     def look_closer(self, views: Views, glance: Sight) -> Sight:
-        features = Features.join([glance.features, self.look(views, CLOSER).features])
+        features = Features.join([glance.features, self._features(views, CLOSER)])
         return self.sight_of(features, glance.cameras)
+
+    def _features(self, views: Views, detail: Detail) -> Features:
+        return self.atlas.projection(extract(views, self.atlas.rig.fov_deg, detail))
 
     def sight_of(self, features: Features, cameras: Ints) -> Sight:
         return Sight(features, self.atlas.rig.rays(features), cameras)
