@@ -7,19 +7,19 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.models.arrays import Floats, norm
 from rigd.models.estimate import Estimate
-from rigd.models.landmarks.arrays import Floats, norm
-from rigd.models.landmarks.atlas import MAP_FILE, Atlas
-from rigd.models.landmarks.evidence import is_textured
-from rigd.models.landmarks.features import GLANCE, TRACKING
-from rigd.models.landmarks.finder import Finder
-from rigd.models.landmarks.flow import Carried, carry
-from rigd.models.landmarks.pose import Pose
-from rigd.models.landmarks.rig import NO_SIZE
-from rigd.models.landmarks.verdict import STEERING, Hints, Verdict, judge
-from rigd.models.landmarks.wiring import rewired
 from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Views
+from rigd.models.vision.features.corners import GLANCE, TRACKING
+from rigd.models.vision.geometry.rig import NO_SIZE
+from rigd.models.vision.landmark_map import MAP_FILE, Atlas
+from rigd.models.vision.localizing.evidence import is_textured
+from rigd.models.vision.localizing.flow import Carried, carry
+from rigd.models.vision.localizing.pose import Pose
+from rigd.models.vision.localizing.relocalizer import Finder
+from rigd.models.vision.localizing.scoring import STEERING, Hints, Verdict, judge
+from rigd.models.vision.localizing.wiring import rewired
 
 _LEAST_BELIEF = 1e-3
 # An unknown place is within the building, but perhaps not within the survey.

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from rigd.drivers.csi.packets import Packets
     from rigd.errors import EXPECTED_FAILURES
     from rigd.fix import Fix
-    from rigd.model import Model
+    from rigd.pipeline.model import Model
 
 __all__ = ["EXPECTED_FAILURES", "Fix", "Model", "Packets", "Subscription", "read_log"]
 
 _MODULES = {
     "EXPECTED_FAILURES": "errors",
     "Fix": "fix",
-    "Model": "model",
+    "Model": "pipeline.model",
     "Packets": "drivers.csi.packets",
     "Subscription": "bus.subscriber",
     "read_log": "drivers.csi.logfile",

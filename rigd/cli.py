@@ -44,7 +44,7 @@ class _Verbs(click.Group):
 @click.version_option(package_name="rigd")
 def main() -> None:
     """Say where a rig is, from Wi-Fi channel state and its cameras."""
-    from rigd.terminal import log_to_stderr
+    from rigd.system.terminal import log_to_stderr
 
     _suit_small_arrays()
     log_to_stderr()

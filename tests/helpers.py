@@ -1,12 +1,9 @@
-"""Run rigd as a user does, and build logs byte by byte."""
+"""Run rigd as a user does."""
 
 import json
-import socket
-import struct
 import subprocess
 import sys
 import time
-import zlib
 from pathlib import Path
 
 import cv2
@@ -14,7 +11,6 @@ import numpy as np
 
 RIGD = str(Path(sys.executable).with_name("rigd"))
 DEMO_SITE = Path(__file__).parent.parent / "rigd" / "demo_site"
-OUR_ADDRESS = bytes.fromhex("0016ea123456")
 
 
 def rigd(*arguments, code=0, timeout=300, **options):
@@ -38,51 +34,6 @@ def wait_for(condition, timeout=30):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def record(code, body):
-    return struct.pack(">HB", len(body) + 1, code) + body
-
-
-def frame_record(sender, to=OUR_ADDRESS, payload=b""):
-    """A 0xC1 record from transmitter number `sender`."""
-    frame = b"\x08\0\0\0" + to + to + bytes([2, 0, 0, 0, 0, sender]) + b"\0\0" + payload
-    return record(0xC1, frame + struct.pack("<I", zlib.crc32(frame)))
-
-
-def csi_record(
-    count, clock_us=0, matrix=None, antennas=(0, 1, 2), rssi=(40, 38, 36), rate=0x101, agc=30
-):
-    """A 0xBB record. `matrix` is (30, chains, streams), with whole real and imaginary parts."""
-    if matrix is None:
-        shape = (30, len(antennas), 1, 2)
-        matrix = np.random.default_rng(count).integers(-60, 60, shape) @ [1, 1j]
-    _, chains, streams = matrix.shape
-    parts = np.stack([matrix.real, matrix.imag], -1).astype(np.int8).reshape(30, -1)
-    tone_bits = 3 + 16 * chains * streams
-    bits = sum(
-        int.from_bytes(tone.tobytes(), "little") << n * tone_bits + 3
-        for n, tone in enumerate(parts)
-    )
-    length = 60 * chains * streams + 12
-    selection = sum(antenna << 2 * chain for chain, antenna in enumerate(antennas))
-    head = struct.pack("<IH2xBB3B", clock_us % 2**32, count % 2**16, chains, streams, *rssi)
-    head += struct.pack("<bBBHH", -127, agc, selection, length, rate)
-    return record(0xBB, head + bits.to_bytes(length, "little"))
-
-
-def log_bytes(packets, senders=4, first=0, interval_us=1250, **options):
-    """A clean log in which the senders take turns; with no senders, CSI records alone."""
-    return b"".join(
-        (frame_record(n % senders + 1) if senders else b"")
-        + csi_record(n, n * interval_us, **options)
-        for n in range(first, first + packets)
-    )
 
 
 def jpeg_of(pixels):

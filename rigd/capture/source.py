@@ -25,7 +25,7 @@ class Source:
 
 def open_live(config: SiteConfig, site: Path, csi: str | None) -> Source:
     """The devices that `site.toml` names."""
-    from rigd.devices import open_rig
+    from rigd.capture.devices import open_rig
 
     slowest_fps = min((camera.fps for camera in config.cameras), default=30)
     return Source(open_rig(config, site, csi), 1 / slowest_fps)

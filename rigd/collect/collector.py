@@ -6,7 +6,6 @@ from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
-from rigd.atomic import fill, put_in_place, staging
 from rigd.capture.source import Source
 from rigd.collect.recording import Goal, Recording, record
 from rigd.collect.verdict import picture_problems, radio_problems, spread_over
@@ -14,11 +13,12 @@ from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
 from rigd.drivers.rig import RADIO
 from rigd.errors import InputError
-from rigd.radio import Width, main_width, usual_width
 from rigd.site.points import Point, Role
+from rigd.site.radio import Width, main_width, usual_width
 from rigd.site.site import SURVEYS_FOLDER, Site, take_role
 from rigd.site.take import LOG_FILE, Take, frame_file
 from rigd.site.take_info import FrameSetInfo, TakeInfo, with_info
+from rigd.system.atomic import fill, put_in_place, staging
 
 _COMPLETE_SHARE = 0.9  # of the frame sets that a camera must be in
 _LOGS_FOR_WIDTH = 7

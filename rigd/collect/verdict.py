@@ -8,9 +8,9 @@ import numpy as np
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.csi.records import UNKNOWN_SENDER
 from rigd.models.observation import View
-from rigd.models.picture_quality import blur_px, brightness, shift_px
-from rigd.radio import main_width, transmitter_indices
+from rigd.models.vision.picture_quality import blur_px, brightness, shift_px
 from rigd.site.config import Transmitter
+from rigd.site.radio import main_width, transmitter_indices
 
 _WEAK_SHARE = 0.25  # of the best transmitter's packets
 _TOLERATED_SHARE = 0.1  # of packets without a sender, or of the other width

@@ -30,9 +30,9 @@ def command(as_json: bool, speed: float, http: str, loop: bool) -> None:
 
         from rigd.daemon.plan import Request
         from rigd.daemon.serve import Destinations, serve
+        from rigd.pipeline.training import train_site
         from rigd.site.site import Site
-        from rigd.terminal import show_progress
-        from rigd.training import train_site
+        from rigd.system.terminal import show_progress
 
         structlog.get_logger().info(
             "This demo's data is simulated: ray-traced Wi-Fi and rendered pictures of an office."

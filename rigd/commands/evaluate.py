@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
-from rigd.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
+from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
 
 
 @click.command("evaluate")
@@ -39,12 +39,12 @@ def command(
 
     On a site without test takes, marks are left out in turn, which trains five models.
     """
-    from rigd.atomic import write_file
     from rigd.evaluation.measure import evaluate_site
     from rigd.evaluation.results import PAPER_NOTE
     from rigd.evaluation.tables import paper_tables, survey_tables
     from rigd.site.site import Site
-    from rigd.terminal import aligned, show_progress
+    from rigd.system.atomic import write_file
+    from rigd.system.terminal import aligned, show_progress
 
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part

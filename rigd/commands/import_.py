@@ -16,8 +16,8 @@ def command(manifest: Path, site: Path) -> None:
     MANIFEST is a table with the columns file, point, x and y, and optionally survey, role,
     heading_deg and camera. A file is a CSI log, a JPEG frame or a take's folder.
     """
-    from rigd.importing import import_manifest
-    from rigd.terminal import show_progress
+    from rigd.site.importing import import_manifest
+    from rigd.system.terminal import show_progress
 
     added, present = import_manifest(manifest, site, show_progress)
     click.echo(f"{site}: {added} takes imported, {present} already there")

@@ -58,11 +58,11 @@ def command(
     cameras: int,
 ) -> None:
     """Write a new site, with a grid of marks in the given rooms."""
-    from rigd.atomic import make_folder, write_file
     from rigd.errors import InputError
     from rigd.site import create
     from rigd.site.config import CONFIG_FILE, Room, SiteConfig, Transmitter
     from rigd.site.points import POINTS_FILE
+    from rigd.system.atomic import make_folder, write_file
 
     for table in (CONFIG_FILE, POINTS_FILE):
         if (site / table).exists():

@@ -26,7 +26,7 @@ def command(
     """Give one fix for each take: a take's folder, or a .dat file."""
     import structlog
 
-    from rigd.model import Model
+    from rigd.pipeline.model import Model
 
     for take in takes:
         Path(take).stat()  # a mistyped path is an error before any answer is printed

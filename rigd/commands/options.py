@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rigd.methods import METHODS
+from rigd.pipeline.methods import METHODS
 
 Verb = TypeVar("Verb", bound=Callable[..., None])
 

@@ -13,7 +13,7 @@ import click
 from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
 
 if TYPE_CHECKING:
-    from rigd.status import SiteStatus
+    from rigd.pipeline.status import SiteStatus
 
 
 @click.command("status")
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 @click.option("--plot", type=PATH, metavar="FILE", help="Draw the coverage (.png, .svg or .pdf).")
 def command(site: Path, model: Path | None, as_json: bool, plot: Path | None) -> None:
     """Say what is surveyed, what is weak and what is missing."""
-    from rigd.floor import floor_of
+    from rigd.pipeline.status import site_status
+    from rigd.site.floor import floor_of
     from rigd.site.site import Site
-    from rigd.status import site_status
-    from rigd.terminal import show_progress
+    from rigd.system.terminal import show_progress
 
     opened = Site.open(site)
     status = site_status(opened, model_folder(site, model), show_progress)
@@ -39,7 +39,7 @@ def command(site: Path, model: Path | None, as_json: bool, plot: Path | None) ->
 
 
 def _in_words(status: "SiteStatus") -> Iterator[str]:
-    from rigd.terminal import aligned
+    from rigd.system.terminal import aligned
 
     surveyed = status.marks - len(status.missing_marks)
     yield f"{status.name}: {surveyed} of {status.marks} marks surveyed"

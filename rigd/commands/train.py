@@ -19,9 +19,9 @@ from rigd.commands.options import PATH, model_folder, site_option
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
 def command(site: Path, out: Path | None, seed: int) -> None:
     """Train the networks and map the landmarks, from the reference takes."""
+    from rigd.pipeline.training import train_site
     from rigd.site.site import Site
-    from rigd.terminal import show_progress
-    from rigd.training import train_site
+    from rigd.system.terminal import show_progress
 
     folder = model_folder(site, out)
     model = train_site(Site.open(site), folder, seed, show_progress)

@@ -18,7 +18,7 @@ def command(number: int, interface: str, interval_ms: float, count: int | None) 
     from contextlib import suppress
 
     from rigd.drivers.csi.injector import Injector, open_monitor
-    from rigd.notify import notify
+    from rigd.system.notify import notify
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_monitor(interface) as link:

@@ -10,8 +10,8 @@ from rigd.drivers.csi.packets import NO_PACKETS, Packets
 from rigd.drivers.jpeg import BadFrame, Picture
 from rigd.drivers.rig import RADIO
 from rigd.fix import Health, SensorHealth
-from rigd.model import Model
-from rigd.models.tracker import Tracker
+from rigd.models.tracking.tracker import Tracker
+from rigd.pipeline.model import Model
 
 
 class Fixer:

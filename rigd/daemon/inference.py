@@ -13,7 +13,7 @@ from rigd.daemon.fixer import Fixer
 from rigd.daemon.messages import HEARTBEAT_S, InferenceJob, Job, Report
 from rigd.daemon.model_handover import receive_model
 from rigd.daemon.worker import Reporter, run_worker
-from rigd.model import Model
+from rigd.pipeline.model import Model
 
 # A sample that has waited this long is no longer where the rig is.
 _STALE_S = 1.0

@@ -7,7 +7,7 @@ import os
 import zipfile
 from typing import BinaryIO
 
-from rigd.model_store import MANIFEST_FILE, Manifest, StoredModel
+from rigd.pipeline.model_store import MANIFEST_FILE, Manifest, StoredModel
 
 
 def offer_model(model: StoredModel) -> BinaryIO:

@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 from rigd.daemon.messages import CaptureJob, InferenceJob
 from rigd.daemon.model_handover import offer_model
-from rigd.floor import Floor, floor_with
-from rigd.model_store import read_model
+from rigd.pipeline.model_store import read_model
 from rigd.site.config import CONFIG_FILE
+from rigd.site.floor import Floor, floor_with
 from rigd.site.site import Site
 
 _FASTEST_WITHOUT_FRAMES_S = 0.1

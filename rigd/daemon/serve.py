@@ -12,10 +12,10 @@ from rigd.bus.directory import claim_endpoints
 from rigd.daemon.plan import Request, read_plan
 from rigd.daemon.signals import Signals
 from rigd.daemon.supervisor import Supervisor
-from rigd.floor import Floor
 from rigd.outputs.console import Console
 from rigd.outputs.output import Output
 from rigd.outputs.publisher import Publisher
+from rigd.site.floor import Floor
 
 log = structlog.get_logger()
 

@@ -17,8 +17,8 @@ from rigd.daemon.plan import Plan, Request, read_plan
 from rigd.daemon.signals import Signals
 from rigd.errors import EXPECTED_FAILURES, InputError, describe
 from rigd.fix import Fix, Health, Update
-from rigd.notify import notify
 from rigd.outputs.output import Output
+from rigd.system.notify import notify
 
 _TICK_S = 0.1
 _NONE_EVERY_S = 0.2

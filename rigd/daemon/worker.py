@@ -14,7 +14,7 @@ from rigd.bus.codec import encode
 from rigd.bus.sockets import open_socket
 from rigd.daemon.messages import HEARTBEAT_S, JOB_VARIABLE, REPORT_TOPIC, Job, Report
 from rigd.errors import EXPECTED_FAILURES, describe
-from rigd.terminal import log_to_stderr
+from rigd.system.terminal import log_to_stderr
 
 _PR_SET_PDEATHSIG = 1
 

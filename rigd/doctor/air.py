@@ -16,8 +16,8 @@ from rigd.drivers.csi.source import Source
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import Busy
 from rigd.drivers.rig import POLL_S
-from rigd.radio import main_width, transmitter_indices, transmitters_heard
 from rigd.site.config import RADIO_SENSOR, SiteConfig, Transmitter
+from rigd.site.radio import main_width, transmitter_indices, transmitters_heard
 
 _EXPECTED_PER_S = 200
 _WEAK_ANTENNA_DB = 15  # below the best one; fading alone seldom does that to every packet

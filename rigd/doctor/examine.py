@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rigd.devices import NETLINK, NO_RADIO, camera_settings, csi_source, source_opener
+from rigd.capture.devices import NETLINK, NO_RADIO, camera_settings, csi_source, source_opener
 from rigd.doctor.air import check_air
 from rigd.doctor.cameras import check_cameras
 from rigd.doctor.card import check_card

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rigd.doctor.report import Finding, failed, ok, warning
 from rigd.errors import EXPECTED_FAILURES, describe
-from rigd.model_store import Manifest, read_model
 from rigd.outputs.plan import check_plan
+from rigd.pipeline.model_store import Manifest, read_model
 from rigd.site.config import SiteConfig
 from rigd.site.site import SURVEYS_FOLDER, Site
 

@@ -14,7 +14,7 @@ from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
 
 from rigd.evaluation.results import Evaluation, Outcome
-from rigd.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
+from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
 from rigd.plots.figure import (
     BLUE,
     COLOURS,

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from rigd.atomic import make_folder, write_file
 from rigd.evaluation.error_plots import error_plots
 from rigd.evaluation.results import Evaluation, Outcome
 from rigd.plots.figure import house_style, render
+from rigd.system.atomic import make_folder, write_file
 
 _VECTOR_FORMATS = ("svg", "pdf")
 # Also after a semicolon, a tab or a line break, where some spreadsheets start a new cell.

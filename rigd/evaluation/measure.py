@@ -9,15 +9,15 @@ import structlog
 
 from rigd.errors import InputError
 from rigd.evaluation.results import Evaluation, Outcome
-from rigd.floor import floor_of
-from rigd.methods import METHODS
-from rigd.model import Model
 from rigd.models.baselines import fit_baseline
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation, Progress
+from rigd.pipeline.methods import METHODS
+from rigd.pipeline.model import Model
+from rigd.pipeline.survey import Reference, as_trained, load_reference
+from rigd.pipeline.training import require_training_extra, train_model
+from rigd.site.floor import floor_of
 from rigd.site.site import Site, SiteTake
-from rigd.survey import Reference, as_trained, load_reference
-from rigd.training import require_training_extra, train_model
 
 Estimator = Callable[[Observation], Estimate]
 _FOLDS = 5

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rigd.fix import Fix
-from rigd.floor import Floor
+from rigd.site.floor import Floor
 from rigd.site.points import Point
 
 # The paper's two comparisons, by title.

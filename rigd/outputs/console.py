@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from rigd.fix import Fix, Update
-from rigd.floor import Floor
+from rigd.site.floor import Floor
 
 _QUEUED_LINES = 300
 _FLUSH_S = 1.0

@@ -12,10 +12,10 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from rigd.fix import Update
-from rigd.floor import Floor
 from rigd.outputs.broker import Broker
 from rigd.outputs.newest import steady_s
 from rigd.outputs.topics import Topics, safe_level, short_hash
+from rigd.site.floor import Floor
 
 _KEEPALIVE_S = 10
 _LONGEST_RETRY_S = 5

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from rigd.fix import Update
-from rigd.floor import Floor
+from rigd.site.floor import Floor
 
 
 class Output(Protocol):

@@ -13,7 +13,7 @@ from rigd.bus.keys import secure_server
 from rigd.bus.sockets import bind, open_socket
 from rigd.errors import InputError
 from rigd.fix import BELIEF_TOPIC, FIX_TOPIC, HEALTH_TOPIC, Update
-from rigd.floor import Floor
+from rigd.site.floor import Floor
 
 # For each subscriber. One that falls further behind loses messages, and sees it by their numbers.
 _QUEUED_MESSAGES = 1000

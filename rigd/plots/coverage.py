@@ -6,8 +6,6 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from rigd.atomic import write_file
-from rigd.floor import Floor
 from rigd.plots.figure import (
     GREEN,
     ORANGE,
@@ -20,6 +18,8 @@ from rigd.plots.figure import (
     render,
 )
 from rigd.plots.floor import draw_floor, height_per_width, name_place
+from rigd.site.floor import Floor
+from rigd.system.atomic import write_file
 
 _MAX_NAMED_MARKS = 200
 _FEW = 20

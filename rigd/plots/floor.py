@@ -8,9 +8,9 @@ from matplotlib.patches import Polygon
 from PIL import Image, ImageOps
 
 from rigd.errors import InputError
-from rigd.floor import Floor
 from rigd.outputs.plan import check_plan
 from rigd.plots.figure import GREY, label
+from rigd.site.floor import Floor
 
 _MAX_PLAN_SIDE = 1600
 _MIN_SPAN_M = 2.0

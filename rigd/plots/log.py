@@ -8,7 +8,6 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from rigd.atomic import write_file
 from rigd.drivers.csi.logfile import stream_log
 from rigd.drivers.csi.records import TONES, sender_text
 from rigd.plots.figure import (
@@ -21,6 +20,7 @@ from rigd.plots.figure import (
     render,
 )
 from rigd.plots.timeline import BINS, Timeline, Track
+from rigd.system.atomic import write_file
 
 # Fewer packets than these in a bin would show chance as gaps, and as swings of the rate.
 _PACKETS_PER_PIXEL = 4

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from rigd.atomic import make_folder, write_file
 from rigd.drivers.errors import DriverError
 from rigd.drivers.tools import run_tool
 from rigd.errors import InputError
 from rigd.service.plans import ALL_UNITS, UNITS, Plan
 from rigd.service.units import own_program
+from rigd.system.atomic import make_folder, write_file
 
 _USER = "rigd"
 _ENABLED = f"{UNITS}/multi-user.target.wants"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rigd.devices import NETLINK, NO_RADIO, STANDARD_INPUT, csi_source
+from rigd.capture.devices import NETLINK, NO_RADIO, STANDARD_INPUT, csi_source
 from rigd.errors import InputError
 from rigd.outputs.broker import Broker, may_hold_login
 from rigd.outputs.publisher import check_endpoint

@@ -10,13 +10,13 @@ from typing import Self
 
 import structlog
 
-from rigd.atomic import restore_interrupted
 from rigd.errors import InputError, describe
 from rigd.site.config import CONFIG_FILE, SiteConfig, read_config
 from rigd.site.points import POINTS_FILE, Point, Role, read_points
 from rigd.site.take import Take
 from rigd.site.take_info import INFO_FILE, read_info
 from rigd.site.text import check_name
+from rigd.system.atomic import restore_interrupted
 
 SURVEYS_FOLDER = "surveys"
 log = structlog.get_logger()

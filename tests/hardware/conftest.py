@@ -5,7 +5,7 @@ import pytest
 from rigd.drivers import backlog
 from rigd.drivers.csi import netlink, streams
 from rigd.drivers.live import LiveRig
-from tests.hardware.fakes import Reader, System, Wire
+from tools.sim.devices import Reader, System, Wire
 
 
 @pytest.fixture(autouse=True)

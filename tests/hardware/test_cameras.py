@@ -1,4 +1,4 @@
-"""Cameras that fail and return. OpenCV meets real V4L2 devices in tools/qemu_check.py."""
+"""Cameras that fail and return. OpenCV meets real V4L2 devices in tools/checks/qemu.py."""
 
 import os
 import time
@@ -11,8 +11,8 @@ from rigd.drivers.camera import CameraSettings
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import Busy
 from rigd.drivers.v4l2 import CameraRefused, Mode, V4l2Stream, list_ports
-from tests.hardware.fakes import Webcam, plug_in
 from tests.helpers import wait_for
+from tools.sim.devices import Webcam, plug_in
 
 
 @pytest.fixture

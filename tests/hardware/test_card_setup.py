@@ -8,7 +8,7 @@ from rigd.drivers.csi import card_setup
 from rigd.drivers.csi.card_setup import set_up_receiver, set_up_transmitter
 from rigd.drivers.errors import DriverError
 from rigd.drivers.tools import run_tool
-from tests.hardware.fakes import IW_INFO
+from tools.sim.devices import IW_INFO
 
 RATE = "sys/kernel/debug/ieee80211/phy3/iwlwifi/iwldvm/debug/monitor_tx_rate"
 

@@ -17,8 +17,8 @@ from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.csi.streams import Pipe, open_path
 from rigd.drivers.live import LiveRig
 from rigd.drivers.replay import RecordedSet, ReplayRig
-from tests.hardware.fakes import Reader, Webcam, meanwhile, plug_in
-from tests.helpers import frame_record, log_bytes
+from tools.sim.devices import Reader, Webcam, meanwhile, plug_in
+from tools.sim.logs import frame_record, log_bytes
 
 NEIGHBOUR = frame_record(9, to=bytes(range(6)), payload=b"a neighbour's secret" * 70)
 LOG = log_bytes(200) + NEIGHBOUR + log_bytes(200, first=200)
@@ -109,7 +109,7 @@ def test_closing_even_twice_leaves_nothing_behind(run):
 
 def test_capture_imports_nothing_of_inference():
     code = (
-        "import sys, rigd.devices; print({m.split('.')[0] for m in sys.modules}"
+        "import sys, rigd.capture.devices; print({m.split('.')[0] for m in sys.modules}"
         " & {'scipy', 'ai_edge_litert', 'tensorflow'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -22,11 +22,12 @@ from rigd.drivers.csi.card import FIRMWARE
 from rigd.drivers.csi.netlink import NoPermission
 from rigd.drivers.csi.streams import Pipe, open_path
 from rigd.drivers.v4l2 import CameraRefused
-from rigd.model_store import StoredModel, read_model
+from rigd.pipeline.model_store import StoredModel, read_model
 from rigd.site.config import RadioConfig, SiteConfig, Transmitter
 from rigd.site.site import Site
-from tests.hardware.fakes import IW_INFO, Webcam, plug_in
-from tests.helpers import DEMO_SITE, jpeg_of, log_bytes, rigd
+from tests.helpers import DEMO_SITE, jpeg_of, rigd
+from tools.sim.devices import IW_INFO, Webcam, plug_in
+from tools.sim.logs import log_bytes
 
 SET_UP = "sudo rigd radio receiver --channel 36 --width HT20"
 FOUR = tuple(Transmitter(name=f"tx{n}", address=f"02:00:00:00:00:0{n}") for n in (1, 2, 3, 4))

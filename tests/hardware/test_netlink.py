@@ -15,8 +15,8 @@ from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.csi.source import Gap
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import Busy
-from tests.hardware.fakes import GROUP, Webcam, datagrams, meanwhile, plug_in
-from tests.helpers import csi_record, frame_record, log_bytes, record
+from tools.sim.devices import GROUP, Webcam, datagrams, meanwhile, plug_in
+from tools.sim.logs import csi_record, frame_record, log_bytes, record
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigd.devices import csi_source, open_rig
+from rigd.capture.devices import csi_source, open_rig
 from rigd.drivers import backlog
 from rigd.drivers.csi.feed import PacketFeed
 from rigd.drivers.csi.packets import Packets
@@ -18,8 +18,8 @@ from rigd.drivers.csi.streams import Pipe, open_path
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import Busy
 from rigd.site.config import CameraConfig, RadioConfig, SiteConfig
-from tests.hardware.fakes import Reader, Webcam, plug_in
-from tests.helpers import log_bytes
+from tools.sim.devices import Reader, Webcam, plug_in
+from tools.sim.logs import log_bytes
 
 OLD, NEW = log_bytes(20), log_bytes(10, first=500)
 NEW_COUNTS = list(range(500, 510))

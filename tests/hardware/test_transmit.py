@@ -11,8 +11,9 @@ from rigd.drivers.csi import injector
 from rigd.drivers.csi.injector import Injector
 from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.errors import DriverError
-from rigd.notify import notify
-from tests.helpers import csi_record, record, rigd
+from rigd.system.notify import notify
+from tests.helpers import rigd
+from tools.sim.logs import csi_record, record
 
 
 class Air:

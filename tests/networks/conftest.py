@@ -3,9 +3,9 @@ import pytest
 from rigd.models.networks.runtime import Networks
 from rigd.models.networks.training import train_networks
 from rigd.models.observation import Observation
+from rigd.pipeline.survey import load_reference
 from rigd.site.site import Site
 from rigd.site.take import Take
-from rigd.survey import load_reference
 from tests.helpers import DEMO_SITE
 from tests.networks.surveys import quietly
 

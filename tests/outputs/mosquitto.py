@@ -7,8 +7,9 @@ import threading
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from tests.helpers import free_port, wait_for
+from tests.helpers import wait_for
 from tests.outputs.samples import program
+from tools.sim.ports import free_port
 
 
 class Mosquitto:

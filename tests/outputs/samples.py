@@ -11,8 +11,8 @@ from PIL import Image
 
 from rigd.evaluation.results import Evaluation, Outcome
 from rigd.fix import Belief, Fix, Health, SensorHealth, Update
-from rigd.floor import Floor, floor_of
 from rigd.site.config import FloorPlan, Room, SiteConfig, Transmitter
+from rigd.site.floor import Floor, floor_of
 from rigd.site.points import Point
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE

@@ -12,8 +12,8 @@ from rigd.plots.coverage import coverage_figure, plot_coverage
 from rigd.plots.figure import house_style
 from rigd.plots.log import log_figure, plot_log
 from rigd.plots.timeline import BINS, MAX_SENDERS, Timeline
-from tests.helpers import csi_record, frame_record, log_bytes
 from tests.outputs.samples import AWKWARD, OFFICE, with_plan
+from tools.sim.logs import csi_record, frame_record, log_bytes
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from rigd.floor import Floor
 from rigd.outputs.plan import check_plan
+from rigd.site.floor import Floor
 
 
 @dataclass(frozen=True)

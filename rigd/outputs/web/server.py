@@ -12,7 +12,6 @@ from aiohttp.http import HttpProcessingError
 
 from rigd.errors import InputError
 from rigd.fix import Update
-from rigd.floor import Floor
 from rigd.outputs.metrics import Metrics
 from rigd.outputs.newest import Dated
 from rigd.outputs.web.access import guard_for
@@ -20,6 +19,7 @@ from rigd.outputs.web.address import Address
 from rigd.outputs.web.routes import make_app
 from rigd.outputs.web.scene import Scene
 from rigd.outputs.web.stream import EventStreams
+from rigd.site.floor import Floor
 
 MAX_CONNECTIONS = 128
 _FAREWELL_S = 0.4  # aiohttp waits this long for a handler to finish, and again after cancelling it

@@ -1,0 +1,1 @@
+"""The rig over time."""

@@ -1,0 +1,1 @@
+"""Positions from pictures: a map of landmarks, and poses in it."""

@@ -1,0 +1,1 @@
+"""Lenses, the rig, rays, and relative poses."""

@@ -1,0 +1,86 @@
+"""Rough poses from matches, most of them wrong.
+
+On a level floor a landmark's height gives its range, so two matches give x, y and heading. Places
+on the floor are complex numbers here, and a heading is a complex number of length 1.
+"""
+
+import numpy as np
+
+from rigd.models.arrays import Floats, Ints
+from rigd.models.vision.geometry.rig import Rays
+from rigd.models.vision.landmark_map import Landmarks
+from rigd.models.vision.localizing.pose import Pose
+
+_SAMPLES = 5000
+_MAX_SCORED = 500
+_MIN_SLOPE = 0.04
+_MAX_RANGE_M = 15.0
+_MIN_SPAN_M = 0.3
+_MAX_STRETCH = 0.12
+_TOLERANCE = np.radians(2.5)
+_MIN_SUPPORT, _MIN_SHARE_OF_BEST = 3.0, 0.35
+_SAME_PLACE_M, _SAME_HEADING = 0.45, 0.2
+
+
+def propose(rays: Rays, landmarks: Landmarks, weight: Floats, count: int) -> list[Pose]:
+    """Up to `count` different poses, the best supported first."""
+    nearness = np.maximum(landmarks.nearness, 0.01)
+    points = landmarks.origin + landmarks.direction / nearness[:, None]
+    turns, places = _sample(rays, points, landmarks.station)
+    if not len(turns):
+        return []
+    support = _agreement(rays, points, turns, places) @ weight.astype(np.float32)
+    poses: list[Pose] = []
+    needed = max(_MIN_SUPPORT * weight.mean(), _MIN_SHARE_OF_BEST * support.max())
+    while len(poses) < count and support.max() >= needed:
+        best = support.argmax()
+        poses.append(Pose.level(places[best].real, places[best].imag, np.angle(turns[best])))
+        near = np.abs(places - places[best]) < _SAME_PLACE_M
+        support[near & (np.abs(turns - turns[best]) < _SAME_HEADING)] = 0
+    return poses
+
+
+def _flat(vectors: Floats) -> Floats:
+    return vectors[:, 0] + 1j * vectors[:, 1]
+
+
+def _sample(rays: Rays, points: Floats, station: Ints) -> tuple[Floats, Floats]:
+    """Headings and places from pairs of matches whose distance apart is the same as on the map."""
+    rise = rays.direction[:, 2]
+    steep = np.abs(rise) > _MIN_SLOPE
+    ranges = (points[:, 2] - rays.origin[:, 2]) / np.where(steep, rise, np.inf)
+    rows = np.flatnonzero((ranges > 0) & (ranges < _MAX_RANGE_M))
+    rows = rows[np.argsort(station[rows], kind="stable")]
+    seen = (_flat(rays.origin) + _flat(rays.direction) * ranges)[rows]
+    mapped = _flat(points)[rows]
+    if len(rows) < 2:
+        return seen[:0], seen[:0]
+    # Right matches gather at a few stations, so partners mostly come from the same one.
+    random = np.random.default_rng(0)
+    a = random.integers(len(rows), size=_SAMPLES)
+    b = (a + np.exp(random.random(_SAMPLES) * np.log(len(rows) / 2 + 1)).astype(int)) % len(rows)
+    span = seen[b] - seen[a]
+    turns = (mapped[b] - mapped[a]) / np.where(np.abs(span) > _MIN_SPAN_M, span, np.inf)
+    fits = np.flatnonzero(np.abs(np.abs(turns) - 1) < _MAX_STRETCH)[:_MAX_SCORED]
+    a, b, turns = a[fits], b[fits], turns[fits]
+    return turns / np.abs(turns), (mapped[a] + mapped[b] - turns * (seen[a] + seen[b])) / 2
+
+
+def _agreement(rays: Rays, points: Floats, turns: Floats, places: Floats) -> Floats:
+    """(poses, matches): 1 for a perfect fit, down to 0. Errors are linear in a pose's terms."""
+    centre = places.mean()
+    back = turns.conj()
+    shift = -back * (places - centre)
+    terms = np.column_stack([back.real, back.imag, shift.real, shift.imag, np.ones(len(turns))])
+    level = _flat(rays.direction)
+    unturn, point = level.conj() / np.abs(level), _flat(points) - centre
+    ones = np.ones(len(point))
+    along_ray = np.array([point, 1j * point, ones, 1j * ones, -_flat(rays.origin)]) * unturn
+    vertical = along_ray.real * rays.direction[:, 2]
+    vertical[4] -= (points[:, 2] - rays.origin[:, 2]) * np.abs(level)
+    reach, side, up = (
+        terms.astype(np.float32) @ part.astype(np.float32)
+        for part in (along_ray.real * _TOLERANCE, along_ray.imag, vertical)
+    )
+    fit: Floats = np.maximum(1 - (side * side + up * up) / np.maximum(reach, 1e-6) ** 2, 0)
+    return fit

@@ -1,0 +1,87 @@
+"""Notice that two cameras' cables have changed places since the survey."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from rigd.models.arrays import Floats, Ints, unit
+from rigd.models.vision.features.corners import BOLD_STRENGTH
+from rigd.models.vision.features.rarity import RARE
+from rigd.models.vision.geometry.rig import Rig
+from rigd.models.vision.landmark_map import Atlas
+from rigd.models.vision.localizing.guided import Sight
+from rigd.models.vision.localizing.index import Matches
+from rigd.models.vision.localizing.pose import Pose
+from rigd.models.vision.localizing.search import Placing
+
+Swap = tuple[int, int]
+
+_BINS = 72
+_MAX_RISE_ERROR = 0.05
+_MIN_GAIN = 1.1
+_MIN_EXTRA_VOTES = 3
+_MAX_SUSPECTS = 2
+_IDLE_SHARE, _MIN_BOLD_CORNERS = 0.08, 60
+_MIN_WAKING_MATCHES = 8
+
+
+def rewired(sight: Sight, rig: Rig, swap: Swap | None) -> Sight:
+    """The same pictures, as taken by each other's cameras."""
+    if swap is None:
+        return sight
+    camera = np.arange(len(rig))
+    camera[list(swap)] = swap[::-1]
+    features = replace(sight.features, view=camera[sight.features.view])
+    return Sight(features, rig.rays(features), camera[sight.cameras])
+
+
+def alternatives(rig: Rig, placing: Placing) -> list[tuple[Swap, Pose]]:
+    """Where a pose leaves cameras idle that see plenty: the swaps it also allows, with poses."""
+    features = placing.sight.features
+    counts = np.bincount(features.view[placing.inliers.feature], minlength=len(rig))
+    busiest, *others = np.argsort(-counts, kind="stable").tolist()
+    idle = others[1:]
+    bold = np.bincount(features.view[features.strength > BOLD_STRENGTH], minlength=len(rig))
+    if counts[idle].sum() > _IDLE_SHARE * counts.sum() or bold[idle].sum() < _MIN_BOLD_CORNERS:
+        return []
+    found = [((min(idle), max(idle)), placing.pose)] if len(idle) == 2 else []
+    for other in others:
+        turned = placing.pose.moved(np.array([0, 0, rig.yaw[busiest] - rig.yaw[other], 0, 0, 0]))
+        found.append(((min(busiest, other), max(busiest, other)), turned))
+    return found
+
+
+def wakes_cameras(atlas: Atlas, swapped: Placing, unswapped: Placing) -> bool:
+    """Whether a swap keeps the matches, and finds rare things with cameras that had found none."""
+
+    def by_picture(placing: Placing) -> Ints:
+        rare = placing.inliers.feature[atlas.landmarks.commonness[placing.inliers.landmark] < RARE]
+        return np.bincount(unswapped.sight.features.view[rare], minlength=len(atlas.rig))
+
+    woken = by_picture(swapped)[by_picture(unswapped) <= 1].sum()
+    return bool(woken >= _MIN_WAKING_MATCHES and swapped.score > unswapped.score)
+
+
+def suspects(atlas: Atlas, sight: Sight, matches: Matches, position: Floats) -> list[Swap]:
+    """The swaps under which the cameras would agree better on the heading, likeliest first.
+
+    The position is about right even if one camera alone gave it.
+    """
+    matches = matches[np.isfinite(atlas.landmarks.spread[matches.landmark])]
+    landmarks, seen = atlas.landmarks[matches.landmark], sight.rays.direction[matches.feature]
+    mapped = unit(landmarks.direction + landmarks.nearness[:, None] * (landmarks.origin - position))
+    level = np.abs(mapped[:, 2] - seen[:, 2]) < _MAX_RISE_ERROR
+    heading = (np.arctan2(mapped[:, 1], mapped[:, 0]) - np.arctan2(seen[:, 1], seen[:, 0]))[level]
+    view, yaw = sight.features.view[matches.feature][level], atlas.rig.yaw
+
+    def agreement(a: int, b: int) -> int:
+        turned = heading + (yaw[a] - yaw[b]) * ((view == a).astype(int) - (view == b))
+        bins = np.floor(turned / (2 * np.pi) * _BINS).astype(int) % _BINS
+        votes = np.bincount(bins, minlength=_BINS)
+        return int((votes + np.roll(votes, 1)).max())
+
+    needed = _MIN_GAIN * agreement(0, 0) + _MIN_EXTRA_VOTES
+    scores = {swap: agreement(*swap) for swap in combinations(range(len(yaw)), 2)}
+    better = [swap for swap, score in scores.items() if score > needed]
+    return sorted(better, key=lambda swap: -scores[swap])[:_MAX_SUSPECTS]

@@ -1,0 +1,1 @@
+"""From a survey to the landmark map. Only training uses it."""

@@ -1,0 +1,86 @@
+"""Turn a finished reconstruction into the map that fixes are made in."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rigd.models.arrays import Floats, norm
+from rigd.models.vision.features.corners import CLEAR_STRENGTH
+from rigd.models.vision.features.descriptors import Projection, pack
+from rigd.models.vision.geometry.rig import heading_of
+from rigd.models.vision.landmark_map import (
+    CHANGED_SHARE,
+    FINE_WEIGHT,
+    Atlas,
+    Constants,
+    Landmarks,
+    Places,
+)
+from rigd.models.vision.localizing.index import learn_words, nearest_word
+from rigd.models.vision.mapping.adjustment import NormalEquations, point_information, sampled
+from rigd.models.vision.mapping.reconstruction import Reconstruction
+
+_LEAST_HEIGHT_SCATTER_M = 0.015
+# A station with fewer sightings is searched by its other corners too, or it would never be found.
+_FEW_SIGHTINGS = 300
+
+
+def assemble(work: Reconstruction, projection: Projection) -> Atlas:
+    equations = NormalEquations(*sampled(work.scene, work.sightings), work.priors, 1.0)
+    variance, centre_variance = equations.variances()
+    del equations
+    heading = heading_of(work.poses.rotation)
+    places = Places(work.priors.stations.mark, work.poses.position, heading, variance)
+
+    landmarks, words = _landmarks(work)
+    constants = Constants(
+        words,
+        np.array(centre_variance),
+        np.array(_height_scatter_m(work)),
+        np.array(FINE_WEIGHT),
+        np.array(CHANGED_SHARE),
+    )
+    return Atlas(work.rig, projection, places, landmarks, constants)
+
+
+def _height_scatter_m(work: Reconstruction) -> float:
+    position = work.poses.position[work.linked]
+    nearest = KDTree(position[:, :2]).query(position[:, :2], [min(2, len(position))])[1][:, 0]
+    steps = np.abs(position[:, 2] - position[nearest, 2])
+    return max(float(np.quantile(steps, 0.8)), _LEAST_HEIGHT_SCATTER_M)
+
+
+def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
+    """Every sighting of a landmark, and the clear corners that only their own station saw."""
+    rays, features, tracks = work.world_rays(), work.features, work.tracks
+    count, sighted = len(features), tracks.feature
+    point, word = len(tracks.points) + np.arange(count), np.full(count, -1)
+    direction, nearness, spread = rays.direction.copy(), np.zeros(count), np.full(count, np.inf)
+
+    points = tracks.points[tracks.point]
+    towards = points.direction + points.nearness[:, None] * (points.origin - rays.origin[sighted])
+    stretch = np.maximum(norm(towards), 1e-3)
+    covariance = np.linalg.inv(point_information(work.scene, work.sightings, 2.0)[0])
+    point[sighted], direction[sighted] = tracks.point, towards / stretch[:, None]
+    nearness[sighted] = points.nearness / stretch
+    spread[sighted] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
+    words = learn_words(features.descriptor[sighted])
+    clear = features.strength > CLEAR_STRENGTH
+    poor = np.bincount(work.station_of[sighted], minlength=len(work.poses)) < _FEW_SIGHTINGS
+    listed = np.isfinite(spread) | (clear & poor[work.station_of])
+    word[listed] = nearest_word(features.descriptor[listed], words)
+
+    landmarks = Landmarks(
+        station=work.station_of.astype(np.int32),
+        point=point.astype(np.int32),
+        sightings=np.bincount(point)[point].astype(np.int16),
+        origin=rays.origin,
+        direction=direction.astype(np.float32),
+        nearness=nearness.astype(np.float32),
+        spread=spread.astype(np.float32),
+        noise=rays.noise.astype(np.float32),
+        extent=rays.extent.astype(np.float32),
+        descriptor=pack(features.descriptor),
+        commonness=work.commonness,
+        word=word.astype(np.int16),
+    )
+    return landmarks[listed | clear], words

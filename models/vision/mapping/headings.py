@@ -1,0 +1,56 @@
+"""Choose the moves between stations that can be trusted, and set the headings by them.
+
+Two rooms with the same lockers and tiles give a convincing move that never happened. Such a move
+is weaker than a station's real ones, and seldom points where the typed positions say it should.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from rigd.models.arrays import Floats, Ints, Mask, norm, rank_by, wrap
+from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M
+
+_MOVES_PER_STATION = 4
+_MIN_SHARE_OF_BEST = 0.5
+_MAX_TURN_ERROR = np.radians(5.0)
+_BEARING_SLACK = np.radians(4.0)
+_MAX_SIDESTEP_MEDIANS = 5.0
+
+
+def strongest(pairs: Ints, strength: Floats) -> Mask:
+    """The pairs that are among the best few of one of their stations."""
+    ends, both = pairs.ravel(), np.repeat(strength, 2)
+    best = np.zeros(ends.max() + 1)
+    np.maximum.at(best, ends, both)
+    leading = (rank_by(ends, both) < _MOVES_PER_STATION).reshape(-1, 2).any(1)
+    chosen: Mask = leading & (strength >= _MIN_SHARE_OF_BEST * best[pairs].min(1))
+    return chosen
+
+
+def fit_headings(xy: Floats, heading: Floats, pairs: Ints, seen: Floats) -> tuple[Floats, Mask]:
+    """Corrections to the headings, and the pairs that agree with them.
+
+    `seen` holds the bearing of the second station from the first, in the frame of each.
+    """
+    a, b = pairs.T
+    baseline = xy[b] - xy[a]
+    bearing, length = np.arctan2(baseline[:, 1], baseline[:, 0]), norm(baseline)
+    each = sparse.eye_array(len(heading), format="csr")
+    design = sparse.vstack([each[b] - each[a], each[a], each]).tocsr()
+    turn = seen[:, 0] - seen[:, 1] - heading[b] + heading[a]
+    wanted = wrap(np.concatenate([turn, bearing - seen[:, 0] - heading[a], 0 * heading]))
+    apart = length > MIN_BASELINE_M
+    blur = np.where(apart, 0.02 + 0.05 / np.maximum(length, MIN_BASELINE_M), 10.0)
+    sigma = np.concatenate([np.full(len(a), 0.02), blur, np.full(len(heading), 0.2)])
+    weights = sigma**-2
+    for softness in (8, 4, 2, 1, 1, 1):
+        weighted = design.T * weights
+        corrections: Floats = spsolve((weighted @ design).tocsc(), weighted @ wanted)
+        errors = np.abs(design @ corrections - wanted)
+        weights = 1 / (sigma**2 + (errors / softness) ** 2)
+    turn_error, bearing_error = errors[: 2 * len(a)].reshape(2, -1)
+    sidestep = bearing_error * length
+    usual = max(float(np.median(sidestep[apart])), 0.02) if apart.any() else 0.0
+    aimed = sidestep < _MAX_SIDESTEP_MEDIANS * usual + _BEARING_SLACK * length
+    return corrections, (turn_error < _MAX_TURN_ERROR) & (aimed | ~apart)

@@ -1,0 +1,94 @@
+"""The survey as the map sees it: one set of pictures for each visit, and who is near whom."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rigd.models.arrays import Floats, Ints, Table
+from rigd.models.observation import Progress, Survey, View, Visit
+from rigd.models.vision.features.corners import SURVEY, Features, extract
+from rigd.models.vision.geometry.rig import NO_SIZE
+
+_MAX_VISITS_PER_MARK = 3
+_STATION_BUDGET = 600  # beyond it, a mark's earlier visits are not worth their memory
+_MAX_FRAME_SETS_TRIED = 4
+_MAX_BASELINE_M = 12.0
+
+
+@dataclass(frozen=True)
+class Stations(Table):
+    """Visits, with the poses that the user typed."""
+
+    mark: Ints
+    day: Ints
+    xy: Floats
+    heading: Floats  # radians
+
+
+def read_stations(
+    survey: Survey, progress: Progress
+) -> tuple[Stations, list[Features], list[tuple[int, int]]]:
+    """The stations, their features, and each camera's usual picture size."""
+    visits = _latest_visits(survey)
+    fovs_deg = np.array([camera.fov_deg for camera in survey.cameras])
+    features, sizes = [], []
+    for visit in progress(visits, "finding corners"):
+        views = _views(visit, len(survey.cameras))
+        found = extract(views, fovs_deg, SURVEY)
+        features.append(replace(found, descriptor=found.descriptor.astype(np.float16)))
+        sizes.append([view.size if view else None for view in views])
+    usual = [_commonest([row[camera] for row in sizes]) for camera in range(len(fovs_deg))]
+    for index, row in enumerate(sizes):
+        fits = np.array([size == wanted for size, wanted in zip(row, usual, strict=True)])
+        features[index] = features[index][fits[features[index].view]]
+    marks = np.array([visit.mark for visit in visits], np.intp)
+    days = np.unique([visit.day for visit in visits], return_inverse=True)[1]
+    headings = np.radians([visit.heading_deg for visit in visits])
+    return Stations(marks, days, survey.marks_xy[marks], headings), features, usual
+
+
+def _latest_visits(survey: Survey) -> list[Visit]:
+    by_mark = defaultdict(list)
+    for visit in survey.visits:
+        if visit.frame_sets:
+            by_mark[visit.mark].append(visit)
+    kept = min(max(_STATION_BUDGET // len(by_mark), 1), _MAX_VISITS_PER_MARK)
+    return [visit for mark in sorted(by_mark) for visit in by_mark[mark][-kept:]]
+
+
+def _views(visit: Visit, cameras: int) -> list[View | None]:
+    """Mid-take pictures, when the surveyor has stepped away; other frame sets fill any gaps."""
+    views: list[View | None] = [None] * cameras
+    step = max(visit.frame_sets // _MAX_FRAME_SETS_TRIED, 1)
+    for attempt in range(min(visit.frame_sets, _MAX_FRAME_SETS_TRIED)):
+        offered = visit.views((visit.frame_sets // 2 + attempt * step) % visit.frame_sets)
+        views = [kept or new for kept, new in zip(views, offered, strict=True)]
+        if all(views):
+            break
+    return views
+
+
+def _commonest(sizes: list[tuple[int, int] | None]) -> tuple[int, int]:
+    counts = Counter(size for size in sizes if size)
+    return max(counts, key=counts.__getitem__, default=NO_SIZE)
+
+
+def neighbours(stations: Stations, xy: Floats, count: int) -> list[tuple[int, int]]:
+    """Pairs of stations: each with its mark's other visits, and one visit to each nearby mark."""
+    visits = np.bincount(stations.mark).max()
+    nearest = KDTree(xy).query(
+        xy, list(range(1, (count + 1) * visits + 1)), distance_upper_bound=_MAX_BASELINE_M
+    )[1]
+    pairs = set()
+    for a, row in enumerate(nearest):
+        chosen: dict[int, int] = {}
+        for b in row[(row < len(xy)) & (row != a)]:
+            mark = int(stations.mark[b])
+            if mark == stations.mark[a]:
+                pairs.add((a, int(b)))
+            elif mark not in chosen or stations.day[b] == stations.day[a]:
+                chosen[mark] = int(b)
+        pairs.update((a, b) for b in list(chosen.values())[:count])
+    return sorted({(min(pair), max(pair)) for pair in pairs})

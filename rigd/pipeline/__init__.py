@@ -1,0 +1,1 @@
+"""From a site to a model, and from readings to a fix."""

@@ -1,0 +1,144 @@
+"""A trained model at work: readings in, fixes out."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from rigd.drivers.csi.packets import Packets
+from rigd.drivers.jpeg import Picture
+from rigd.errors import InputError
+from rigd.fix import Belief, Fix
+from rigd.models.errors import ModelError
+from rigd.models.estimate import Estimate
+from rigd.models.locator import Locator
+from rigd.models.networks.runtime import Networks
+from rigd.models.observation import Observation
+from rigd.pipeline.model_store import StoredModel, read_model
+from rigd.site.config import RADIO_SENSOR
+from rigd.site.take import Take
+
+_LEAST_BELIEF = 0.001
+
+
+@dataclass(frozen=True)
+class TakeReading:
+    """A take as the models see it."""
+
+    observation: Observation
+    frame: int | None
+    warnings: Sequence[str]
+
+
+class Model:
+    """The networks and landmarks of one site. Use it from one thread at a time."""
+
+    def __init__(self, stored: StoredModel) -> None:
+        self.manifest = manifest = stored.manifest
+        self._marks_xy = np.array([(mark.x, mark.y) for mark in manifest.marks])
+        names = [mark.id for mark in manifest.marks]
+        self.networks = Networks(stored.files)
+        self.locator = Locator(stored.files, self.networks, names, self._marks_xy, manifest.cameras)
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> Self:
+        """The model that `rigd train` wrote into `folder`."""
+        try:
+            return cls(read_model(Path(folder)))
+        except ModelError as error:
+            raise ModelError(f"{folder}: {error}") from None
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """Those that this model was trained for."""
+        return ("auto", *self.networks.methods)
+
+    def locate(self, take: str | os.PathLike[str], method: str = "auto") -> Fix:
+        """One fix for a take's folder or a `.dat` file. Unusable files become warnings."""
+        started = time.perf_counter()
+        reading = self.read_take(Take(Path(take)))
+        estimate = self.estimate(reading.observation, method)
+        fix = self.fix(estimate, time.time(), reading.frame, reading.warnings)
+        return fix.with_latency(time.perf_counter() - started)
+
+    def estimate(self, observation: Observation, method: str) -> Estimate:
+        """One method's answer, from nothing but this observation."""
+        self.check_method(method)
+        if method == "auto":
+            return self.locator.locate(observation)
+        return self.networks.locate(method, observation)
+
+    def check_method(self, method: str) -> None:
+        """Refuse a method whose sensor the survey lacked. The fusion makes do with either."""
+        if method not in (*self.methods, "mi-frm"):
+            raise InputError(
+                f"the model of {self.manifest.site.name!r} has no method {method!r}, only"
+                f" {', '.join(self.methods)}: was that sensor in the survey?"
+            )
+
+    def observe(self, packets: Packets, pictures: Mapping[str, Picture]) -> Observation:
+        """Packets, and pictures by camera, in the order that the models were trained on."""
+        radio = self.manifest.radio
+        return Observation(
+            radio.radio(packets) if radio else None,
+            [pictures.get(camera) for camera in self.manifest.cameras],
+        )
+
+    def read_take(self, take: Take) -> TakeReading:
+        """All of a take's packets, with the first of its most complete frame sets."""
+        cameras, radio = set(self.manifest.cameras), self.manifest.radio
+        packets = take.packets()
+        frame, pictures = None, dict[str, Picture]()
+        for number, files in take.frame_sets.items():
+            if len(cameras & files.keys()) > len(pictures):
+                usable = {name: p for name, p in take.pictures(number).items() if name in cameras}
+                if len(usable) > len(pictures):
+                    frame, pictures = number, usable
+        warnings = take.warnings()
+        warnings += [
+            f"{name} is no camera of the model" for name in take.cameras if name not in cameras
+        ]
+        warnings += [f"{name} missing" for name in self.manifest.cameras if name not in pictures]
+        warnings += radio.warnings(packets) if radio else []
+        return TakeReading(self.observe(packets, pictures), frame, warnings)
+
+    def fix(
+        self, estimate: Estimate, time_s: float, frame: int | None, warnings: Sequence[str]
+    ) -> Fix:
+        """The estimate in the site's own words."""
+        said = (*warnings, *estimate.warnings)
+        time_s = round(time_s, 3)
+        if estimate.xy is None:
+            return Fix(time=time_s, frame=frame, warnings=said)
+        x, y = estimate.xy
+        heading, radius = estimate.heading_deg, estimate.radius95_m
+        cameras = [self.manifest.cameras[index] for index in sorted(estimate.used_cameras)]
+        return Fix(
+            time=time_s,
+            frame=frame,
+            status=estimate.status,
+            x=round(x, 4),
+            y=round(y, 4),
+            heading_deg=None if heading is None else round((heading + 180) % 360 - 180, 2),
+            radius95_m=None if radius is None else round(radius, 4),
+            room=self.manifest.site.room_at(x, y),
+            point=self.nearest_mark(x, y),
+            sensors=(*[RADIO_SENSOR] * estimate.used_radio, *cameras),
+            warnings=said,
+        )
+
+    def belief(self, estimate: Estimate, time_s: float) -> Belief | None:
+        """The estimate's belief by mark, where it has one."""
+        if estimate.belief is None:
+            return None
+        likely = np.flatnonzero(estimate.belief >= _LEAST_BELIEF)
+        marks = {self.manifest.marks[n].id: round(float(estimate.belief[n]), 4) for n in likely}
+        return Belief(time=round(time_s, 3), marks=marks)
+
+    def nearest_mark(self, x: float, y: float) -> str:
+        """Among the marks that the model was trained on."""
+        return self.manifest.marks[int(np.hypot(*(self._marks_xy - (x, y)).T).argmin())].id

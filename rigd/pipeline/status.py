@@ -1,0 +1,113 @@
+"""What a site has surveyed, what is weak, and what is missing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rigd.collect.verdict import picture_problems, radio_problems, spread_over
+from rigd.errors import EXPECTED_FAILURES, describe
+from rigd.models.observation import Progress
+from rigd.pipeline.model_store import read_model
+from rigd.pipeline.survey import as_trained
+from rigd.site.config import SiteConfig
+from rigd.site.radio import Width, main_width, usual_width
+from rigd.site.site import Site, SiteTake
+from rigd.site.take import Take
+
+
+@dataclass(frozen=True)
+class TakeStatus:
+    survey: str
+    point: str
+    role: str
+    packets: int
+    width_mhz: Width | None
+    stray_packets: int  # of the other width
+    frame_sets: int
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class SiteStatus:
+    name: str
+    marks: int
+    missing_marks: list[str]  # without a reference take
+    missing_test_points: list[str]
+    takes: list[TakeStatus]
+    model: str
+
+
+def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatus:
+    """Reads every file, so that damage shows while the survey can still be repeated."""
+    entries = site.takes()
+    has_radio = any(Take(entry.path).log for entry in entries)
+    takes = [_take_status(site, entry, has_radio) for entry in progress(entries, "checking")]
+    usual = usual_width(take.width_mhz for take in takes if take.width_mhz)
+    for take in takes:
+        if take.width_mhz not in (None, usual):
+            take.problems.append(f"{take.width_mhz} MHz wide, the other takes {usual} MHz")
+    covered = {(take.point, take.role) for take in takes if take.packets or take.frame_sets}
+    missing = [point for point in site.points.values() if (point.id, point.role) not in covered]
+    return SiteStatus(
+        name=site.config.name,
+        marks=sum(point.role == "reference" for point in site.points.values()),
+        missing_marks=[point.id for point in missing if point.role == "reference"],
+        missing_test_points=[point.id for point in missing if point.role == "test"],
+        takes=takes,
+        model=_model_status(site, model_folder, entries),
+    )
+
+
+def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus:
+    take = entry.open()
+    packets = take.packets()
+    usable = {number: set(take.pictures(number)) for number in take.frame_sets}
+    numbers = [number for number, cameras in usable.items() if cameras]
+
+    def judged_now() -> Iterator[str]:
+        if expects_radio:
+            yield from radio_problems(site.config.transmitters, packets)
+        for camera in site.config.cameras:
+            if not any(camera.name in cameras for cameras in usable.values()):
+                yield f"{camera.name} missing"
+        yield from picture_problems([take.pictures(numbers[n]) for n in spread_over(len(numbers))])
+
+    info = take.info
+    # `collect` has judged its own takes, and knew what they were meant to hold.
+    problems = [*take.warnings(), *(info.problems if info.started else judged_now())]
+    width = main_width(packets) if len(packets) else None
+    strays = int((packets.width_mhz != width).sum())
+    return TakeStatus(
+        entry.survey,
+        entry.point.id,
+        entry.role,
+        len(packets),
+        width,
+        strays,
+        len(numbers),
+        problems,
+    )
+
+
+def _trained_part(config: SiteConfig) -> object:
+    """What a model depends on; a camera's port or a transmitter's place may change freely."""
+    cameras = [(camera.name, camera.yaw_deg, camera.fov_deg) for camera in config.cameras]
+    return config.rooms, cameras, [(t.name, t.address) for t in config.transmitters]
+
+
+def _model_status(site: Site, folder: Path, entries: list[SiteTake]) -> str:
+    if not folder.exists():
+        return "none yet; run `rigd train`"
+    try:
+        manifest = read_model(folder).manifest
+    except EXPECTED_FAILURES as error:
+        return describe(error)
+    reference = [entry for entry in entries if entry.role == "reference"]
+    is_current = (
+        set(map(as_trained, reference)) == set(manifest.takes)
+        and {entry.point for entry in reference} >= set(manifest.marks)
+        and _trained_part(site.config) == _trained_part(manifest.site)
+    )
+    state = "" if is_current else "; the survey has changed since, so run `rigd train`"
+    summary = f"trained {manifest.created} on {len(manifest.marks)} marks{state}"
+    return "\n  ".join([summary, *manifest.notes])

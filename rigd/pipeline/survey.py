@@ -1,0 +1,105 @@
+"""A site's reference takes, as training sees them. Nothing of a test take gets past here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rigd.errors import InputError
+from rigd.models.observation import Camera, Radio, Survey, Views, Visit
+from rigd.pipeline.model_store import TrainedTake
+from rigd.site.config import CameraConfig
+from rigd.site.points import Point
+from rigd.site.radio import RadioSetup, find_setup
+from rigd.site.site import Site, SiteTake
+from rigd.site.take import Take
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The survey that the models are given, with what ties it back to the site."""
+
+    survey: Survey
+    marks: tuple[Point, ...]
+    radio: RadioSetup | None
+    cameras: tuple[CameraConfig, ...]
+    takes: Mapping[SiteTake, Take]
+
+    def warnings(self) -> list[str]:
+        """The files that were left out of whatever has read the survey so far."""
+        return [
+            f"{take.path}: {warning}" for take in self.takes.values() for warning in take.warnings()
+        ]
+
+
+def as_trained(entry: SiteTake) -> TrainedTake:
+    """How a model's manifest records this take."""
+    fingerprint = Take(entry.path).fingerprint()
+    return TrainedTake(survey=entry.survey, point=entry.point.id, fingerprint=fingerprint)
+
+
+def load_survey(site: Site) -> Survey:
+    """Every reference take of the site."""
+    return load_reference(site, site.takes("reference")).survey
+
+
+def load_reference(site: Site, chosen: Sequence[SiteTake]) -> Reference:
+    """The chosen takes, less any that is a test take or holds nothing usable."""
+    takes = {entry: entry.open() for entry in chosen if entry.role == "reference"}
+    radio = find_setup(site.config.transmitters, ((t.path, t.packets()) for t in takes.values()))
+    recorded = {camera for take in takes.values() for camera in take.cameras}
+    cameras = tuple(camera for camera in site.config.cameras if camera.name in recorded)
+    names = [camera.name for camera in cameras]
+
+    with_radio = {entry for entry, take in takes.items() if _has_radio(take, radio)}
+    usable = {}
+    for entry, take in takes.items():
+        if unlisted := set(take.cameras) - {camera.name for camera in site.config.cameras}:
+            take.problems[", ".join(sorted(unlisted))] = "not among the [[cameras]] of site.toml"
+        if entry in with_radio or any(take.pictures(n).keys() & names for n in take.frame_sets):
+            usable[entry] = take
+        else:
+            take.problems["the take"] = "left out, as it holds nothing usable"
+    surveyed = {entry.point.id for entry in usable}
+    marks = tuple(point for point in site.points.values() if point.id in surveyed)
+    if len(marks) < 2:
+        cause = next((f" ({t.path}: {t.warnings()[0]})" for t in takes.values() if t.problems), "")
+        raise InputError(
+            f"{site.path}: training needs usable reference takes at 2 marks or more, and there are"
+            f" {len(marks)}{cause}; record them with `rigd collect`, or see `rigd status`"
+        )
+
+    radio = radio if with_radio else None
+    index = {mark.id: number for number, mark in enumerate(marks)}
+    survey = Survey(
+        mark_names=list(index),
+        marks_xy=np.array([(mark.x, mark.y) for mark in marks]),
+        transmitters=len(radio.transmitters) if radio else 0,
+        cameras=[Camera(camera.name, camera.yaw_deg, camera.fov_deg) for camera in cameras],
+        visits=[_visit(index[e.point.id], e, take, radio, names) for e, take in usable.items()],
+        rooms=[np.array(room.outline) for room in site.config.rooms],
+    )
+    return Reference(survey, marks, radio, cameras, takes)
+
+
+def _has_radio(take: Take, setup: RadioSetup | None) -> bool:
+    if setup is None or not len(packets := take.packets()):
+        return False
+    if warnings := setup.warnings(packets):
+        take.problems["Wi-Fi"] = ", ".join(warnings)
+    return bool((setup.transmitter_of(packets) >= 0).any())
+
+
+def _visit(
+    mark: int, entry: SiteTake, take: Take, setup: RadioSetup | None, cameras: Sequence[str]
+) -> Visit:
+    numbers = list(take.frame_sets) if cameras else []
+
+    def radio() -> Radio | None:
+        return setup.radio(take.packets()) if setup else None
+
+    def views(index: int) -> Views:
+        pictures = take.pictures(numbers[index])
+        return [pictures.get(camera) for camera in cameras]
+
+    return Visit(mark, entry.point.heading_deg, entry.survey, radio, len(numbers), views)

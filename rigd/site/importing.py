@@ -1,0 +1,196 @@
+"""Make or extend a site from a manifest. Everything is checked before the site changes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import structlog
+
+from rigd.drivers.csi.logfile import read_log
+from rigd.drivers.csi.reader import LogReader
+from rigd.drivers.jpeg import BadFrame, Picture
+from rigd.errors import InputError
+from rigd.models.observation import Progress
+from rigd.site.config import CONFIG_FILE, MAX_CAMERAS, SiteConfig
+from rigd.site.create import config_text, evenly_spread_cameras, name_after, points_text
+from rigd.site.manifest import PlannedTake, read_manifest
+from rigd.site.points import POINTS_FILE, Point, Role, check_point_limits, read_points_table
+from rigd.site.radio import Width, common_width, main_width, transmitters_heard
+from rigd.site.site import SURVEYS_FOLDER, Site, take_role
+from rigd.site.take import (
+    LOG_FILE,
+    Take,
+    check_log_size,
+    check_unchanged,
+    parse_frame_file,
+    read_frame,
+)
+from rigd.site.take_info import INFO_FILE, TakeInfo, read_info, with_info
+from rigd.site.text import read_text
+from rigd.system.atomic import fill, put_in_place, staging, write_file
+
+log = structlog.get_logger()
+
+
+@dataclass
+class _Seen:
+    """What the takes show of the rig."""
+
+    widths: dict[Path, Width] = field(default_factory=dict)
+    senders: Counter[str] = field(default_factory=Counter)
+    cameras: set[str] = field(default_factory=set)
+    strays: int = 0
+
+
+def import_manifest(manifest: Path, folder: Path, progress: Progress) -> tuple[int, int]:
+    """Returns how many takes were added, and how many were there already."""
+    site = Site.open(folder) if (folder / CONFIG_FILE).exists() else None
+    if site is None and (folder / POINTS_FILE).exists():
+        raise InputError(f"{folder}: has a {POINTS_FILE} but no {CONFIG_FILE}; not overwriting it")
+    planned, points = read_manifest(manifest, site.points if site else {})
+    check_point_limits(points, manifest)
+    seen = _Seen()
+    if site:
+        _check_existing(site, points, seen)
+
+    # A new site is built beside its place, and appears in one step.
+    with staging(folder, inside=folder.is_dir()) as draft:
+        added = []
+        for take in progress(planned, "importing"):
+            place = Path(SURVEYS_FOLDER, take.survey, take.point)
+            files = _take_files(take, seen)
+            if any((folder / place).glob("*")):
+                _check_same(take, files, folder / place, site)
+            else:
+                fill(draft / place, files, folder / place)
+                added.append(place)
+        if seen.widths:
+            width = common_width(seen.widths)
+            if seen.strays:
+                log.warning(f"{seen.strays} stray packets are not {width} MHz wide: skipped")
+        tables = _tables(site, folder, points, seen, manifest)
+        if folder.is_dir():
+            # Tables first: if this stops half-way, the site is valid and a second run ends the job.
+            for name, content in tables.items():
+                write_file(folder / name, content)
+            for place in added:
+                put_in_place(draft / place, folder / place, replace=False)
+        else:
+            fill(draft, tables, folder)
+            put_in_place(draft, folder, replace=False)
+    return len(added), len(planned) - len(added)
+
+
+def _check_existing(site: Site, points: dict[str, Point], seen: _Seen) -> None:
+    for take in site.takes():
+        becomes_mark = take.point.role != points[take.point.id].role
+        if becomes_mark and read_info(take.path).role != "test":
+            raise InputError(
+                f"{take.path} is a test take only through {POINTS_FILE}, and the manifest makes its"
+                f' point a reference mark; first put {{"role": "test"}} in its {INFO_FILE}'
+            )
+        if len(packets := Take(take.path).packets()):
+            seen.widths[take.path] = main_width(packets)
+
+
+def _take_files(take: PlannedTake, seen: _Seen) -> dict[str, bytes]:
+    # A take that was recorded by rigd keeps its times and its verdict.
+    info = read_info(take.folder) if take.folder else TakeInfo()
+    known: dict[str, object] = {"role": take.role, "point": take.point, "survey": take.survey}
+    infos = {folder: read_info(folder) for folder in {s.parent for s in take.sources.values()}}
+    files: dict[str, bytes] = {}
+    for name, source in take.sources.items():
+        check_unchanged(source, infos[source.parent])
+        if name == LOG_FILE:
+            files[name], counts = _log(source, take.role, seen)
+            known |= {} if info.started else counts
+        else:
+            files[name] = _frame(source)
+    seen.cameras |= {frame[0] for name in files if (frame := parse_frame_file(name))}
+    return with_info(files, info.model_copy(update=known))
+
+
+def _log(source: Path, role: Role, seen: _Seen) -> tuple[bytes, dict[str, object]]:
+    """A copy without the neighbours' frames, and its counts for `take.json`."""
+    check_log_size(source)
+    reader = LogReader()
+    packets = read_log(source, reader)
+    seen.widths[source] = main_width(packets)
+    strays = int((packets.width_mhz != seen.widths[source]).sum())
+    seen.strays += strays
+    if role == "reference":
+        seen.senders.update(packets.sender_counts())
+    if places := reader.skipped["damaged_places"]:
+        log.warning(f"{source}: damaged in {places} places, which are skipped")
+    return packets.to_log(), {
+        "packets": len(packets),
+        "senders": packets.sender_counts(),
+        "skipped": dict(reader.skipped + Counter(other_width=strays)),
+        "duration_s": round(float(packets.steps_s().sum()), 3),
+    }
+
+
+def _frame(source: Path) -> bytes:
+    data = read_frame(source)
+    try:
+        Picture(data)
+    except BadFrame as error:
+        raise InputError(f"{source}: the frame is {error}; take it out of the import") from None
+    return data
+
+
+def _check_same(take: PlannedTake, files: dict[str, bytes], place: Path, site: Site | None) -> None:
+    """A second run finds its own takes; anything else in their place is never replaced."""
+    point = site.points.get(take.point) if site else None
+    same = take_role(point.role if point else "reference", place) == take.role and all(
+        (place / name).is_file()
+        and ((place / name).read_bytes() == content or (place / name).samefile(take.sources[name]))
+        for name, content in files.items()
+        if name != INFO_FILE
+    )
+    if not same:
+        raise InputError(
+            f"{take.where}: {place} already holds another take, or this one in another role;"
+            " name another survey, or remove that folder"
+        )
+
+
+def _tables(
+    site: Site | None, folder: Path, points: dict[str, Point], seen: _Seen, manifest: Path
+) -> dict[str, bytes]:
+    """The site's tables that must change, in the order in which to write them."""
+    tables = {}
+    if site is None:
+        tables[POINTS_FILE] = points_text(points.values())
+        transmitters = transmitters_heard(seen.senders)
+        config = SiteConfig(
+            name=name_after(folder),
+            transmitters=transmitters if transmitters[0].address else (),
+        )
+        tables[CONFIG_FILE] = config_text(config)
+    elif points != site.points:
+        tables[POINTS_FILE] = _extended_points(folder / POINTS_FILE, points.values())
+
+    listed = {camera.name for camera in site.config.cameras} if site else set()
+    if new := sorted(seen.cameras - listed):
+        if listed:
+            raise InputError(f"{manifest}: {', '.join(new)} not among the cameras of {CONFIG_FILE}")
+        if len(new) > MAX_CAMERAS:
+            raise InputError(
+                f"{manifest}: the frames' names give {len(new)} cameras, over the limit of"
+                f" {MAX_CAMERAS}; add a column 'camera'"
+            )
+        text = tables.get(CONFIG_FILE) or read_text(folder / CONFIG_FILE)
+        tables[CONFIG_FILE] = text + evenly_spread_cameras(new)
+        log.warning(f"check the cameras' guessed yaw_deg and fov_deg in {folder / CONFIG_FILE}")
+    return {name: text.encode() for name, text in tables.items()}
+
+
+def _extended_points(path: Path, points: Iterable[Point]) -> str:
+    """The user's table with the new points and roles. What they typed stays."""
+    table = read_points_table(path)
+    typed = {cells["id"]: cells for cells in table.rows.values()}
+    return table.text_with(
+        [{**typed[p.id], "role": p.role} if p.id in typed else p.model_dump() for p in points]
+    )

@@ -1,0 +1,1 @@
+"""Files, systemd and the terminal: nothing here knows of rigs."""

@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rigd.models.arrays import best_by, rank_by, unit, wrap
+from rigd.models.observation import Camera
+from rigd.models.tracking.motion import Motion
+from rigd.models.vision.features.corners import CLOSER, GLANCE, extract
+from rigd.models.vision.features.descriptors import pack, unpack
+from rigd.models.vision.features.rarity import MAX_COMMONNESS, RARE, commonness
+from rigd.models.vision.geometry.rig import Poses, Rays, Rig, level_rotation, turn
+from rigd.models.vision.geometry.triangulation import meet
+from rigd.models.vision.geometry.two_view import find_motion
+from rigd.models.vision.landmark_map import Landmarks
+from rigd.models.vision.localizing.index import Index
+from rigd.models.vision.localizing.pose import Pose, refine
+from rigd.models.vision.mapping.adjustment import Reprojection, Scene, Sightings
+from rigd.models.vision.mapping.tracks import Points
+from tools.sim.rooms import picture_of
+
+seeds = st.integers(0, 2**32 - 1)
+angles = st.floats(-np.pi, np.pi)
+
+
+def rays_to(points, origin):
+    count = len(points)
+    return Rays(
+        np.tile(origin, (count, 1)), unit(points - origin), np.full(count, 0.002), np.zeros(count)
+    )
+
+
+@given(seeds)
+def test_rays_meet_at_their_landmark(seed):
+    random = np.random.default_rng(seed)
+    points, (a, b) = random.uniform(2, 30, (20, 3)), random.uniform(-1, 1, (2, 3))
+    meeting = meet(rays_to(points, a), rays_to(points, b))
+    assert 1 / meeting.nearness == pytest.approx(np.linalg.norm(points - a, axis=1), rel=1e-3)
+    assert meeting.miss.max() < 0.01
+
+
+@given(seeds, angles, angles)
+def test_a_move_is_found_among_as_many_wrong_matches(seed, bearing, heading):
+    random = np.random.default_rng(seed)
+    points = random.uniform([-5, -5, -1.2], [5, 5, 1.5], (120, 3))
+    moved = points - 1.2 * np.array([np.cos(bearing), np.sin(bearing), 0])
+    second = unit(moved @ level_rotation(np.array(heading)))
+    second[60:] = random.permutation(second[60:])
+    truth = np.array([bearing, bearing - heading])
+    motion = find_motion(unit(points), second, truth + np.radians([25, -10]), np.radians(1.0))
+    assert np.abs(wrap(motion.bearings - truth)).max() < np.radians(3)
+
+
+@given(seeds)
+def test_the_adjustments_derivatives_are_those_of_its_errors(seed):
+    random = np.random.default_rng(seed)
+    rig = Rig.nominal([Camera("only", 0, 70)], [(640, 480)])
+    poses = Poses(turn(random.normal(0, 0.05, (1, 3))), random.normal(0, 0.2, (1, 3)))
+    points = Points(np.zeros((1, 3)), unit(random.normal([[1, 0, 0]], 0.1)), np.array([0.3]))
+    scene, first = Scene(poses, rig, points), np.zeros(1, int)
+    pixel = Reprojection(scene, Sightings(first, first, first, np.zeros((1, 2)), np.ones(1))).errors
+    seen = Sightings(first, first, first, pixel, np.ones(1))
+    steps = [random.normal(0, 1e-7, (1, size)) for size in (6, 11, 3)]
+    slopes = Reprojection(scene, seen).by_all(np.ones(1))
+    foreseen = sum(slope[0] @ step[0] for slope, step in zip(slopes, steps, strict=True))
+    assert Reprojection(scene.moved(*steps), seen).errors[0] == pytest.approx(foreseen, abs=1e-8)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(-900, 900))))
+def test_each_group_has_one_best_and_distinct_ranks(rows):
+    group, score = np.array([g for g, _ in rows], int), np.array([s / 100 for _, s in rows])
+    leaders = rank_by(group, score) == 0
+    tops = [score[group == g].max() for g in np.unique(group)]
+    assert score[best_by(group, score)].tolist() == tops
+    assert sorted(score[leaders]) == sorted(tops)
+
+
+@pytest.mark.parametrize("size", [(320, 240), (1280, 720), (1001, 751), (480, 640), (3000, 2000)])
+@pytest.mark.parametrize("detail", [CLOSER, GLANCE])
+def test_a_corner_keeps_its_place_at_any_picture_size(size, detail):
+    width, height = size
+    corner = np.array([width * 2 // 3, height // 4])
+    across, down = np.meshgrid(np.arange(width), np.arange(height))
+    chequer = np.where((across >= corner[0]) ^ (down >= corner[1]), 200, 60)
+    features = extract([picture_of(chequer)], np.array([70.0]), detail)
+    finest = features[features.level == detail.first_level]
+    expected = (corner - np.array(size) / 2) * np.sqrt(640 * 480 / (width * height))
+    assert finest.pixel[finest.strength.argmax()] == pytest.approx(expected, abs=1.5)
+
+
+def test_at_camera_rate_the_filter_calms_a_steady_walk_without_lag():
+    times = np.arange(200) / 30
+    truth = np.outer(times, [0.7, 0.1, 0.3])
+    measured = truth + np.random.default_rng(0).normal(0, 0.003, truth.shape)
+    motion, errors = Motion.start(0, measured[0]), []
+    for time_s, value, true in zip(times[1:], measured[1:], truth[1:], strict=True):
+        motion = motion.update(time_s, value)
+        errors.append(motion.value - true)
+    assert np.std(errors) < 0.0025 and np.abs(np.mean(errors, 0)).max() < 0.0005
+
+
+def landmarks_at(points, origin, descriptors):
+    count, towards = len(points), points - origin
+    zeros, distance = np.zeros(count), np.linalg.norm(towards, axis=1)
+    return Landmarks(
+        station=np.arange(count) % 3,
+        point=np.arange(count),
+        sightings=zeros + 3,
+        origin=np.tile(origin, (count, 1)),
+        direction=unit(towards),
+        nearness=1 / distance,
+        spread=zeros + 1e-3,
+        noise=zeros + 1e-3,
+        extent=zeros,
+        descriptor=descriptors,
+        commonness=zeros,
+        word=np.zeros(count, int),
+    )
+
+
+@given(st.integers(0, 10_000))
+def test_a_pose_is_refined_from_decimetres_away_among_wrong_matches_far_from_the_origin(seed):
+    random, centre = np.random.default_rng(seed), np.array([900.0, -700, 0])
+    truth = Pose.level(*centre[:2], random.uniform(-3, 3))
+    points = centre + unit(random.normal(0, [1, 1, 0.3], (120, 3))) * random.uniform(2, 6, (120, 1))
+    cameras = random.normal(0, 0.05, (120, 3))
+    seen = unit((points - centre) @ truth.rotation - cameras)
+    seen[:40] = unit(random.normal(size=(40, 3)))
+    rays = Rays(cameras, seen, np.full(120, 2e-3), np.zeros(120))
+    start = truth.moved(random.uniform(-1, 1, 6) * [0.01, 0.01, 0.04, 0.15, 0.15, 0.02])
+    fit = refine(
+        start, rays, landmarks_at(points, centre + 1, np.zeros((120, 64))), (30, 16, 8, 4, 2)
+    )
+    assert fit.pose.position == pytest.approx(centre, abs=0.003)
+    assert fit.inliers[40:].all() and fit.inliers[:40].sum() <= 1
+
+
+@given(st.integers(0, 10_000))
+def test_the_index_finds_the_likest_landmark_that_is_not_hidden(seed):
+    random = np.random.default_rng(seed)
+    stored = pack(unit(random.normal(size=(60, 64))))
+    landmarks = landmarks_at(random.normal(size=(60, 3)), np.zeros(3), stored)
+    index = Index(landmarks, unit(random.normal(size=(4, 64))).astype(np.float32))
+    asked, handicap = unpack(stored), np.array([0, 0.05, np.inf])
+    found = index.search(asked, handicap)
+    similarity = (asked @ asked.T)[found.feature]
+    assert found.landmark.tolist() == (similarity - handicap[landmarks.station]).argmax(1).tolist()
+    assert found.similarity == pytest.approx(
+        similarity[np.arange(len(found)), found.landmark], 1e-4
+    )
+    assert set(found.feature) >= set(np.flatnonzero(landmarks.station < 2))
+
+
+def test_a_corner_that_every_station_sees_many_of_is_common_and_a_landmark_is_not():
+    random = np.random.default_rng(0)
+    tile, poster = unit(random.normal(size=(2, 64)))
+    each = [np.vstack([poster, [tile] * 100, random.normal(size=(299, 64))]) for _ in range(5)]
+    descriptors = unit(unit(np.vstack(each)) + random.normal(0, 0.02, (2000, 64)))
+    common = commonness(descriptors, np.arange(0, 2001, 400)).reshape(5, 400)
+    assert common[:, 1:101].min() > MAX_COMMONNESS > RARE > common[:, [0, *range(101, 400)]].max()

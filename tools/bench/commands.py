@@ -1,0 +1,107 @@
+"""Time every command and the Python API: python -m tools.bench.commands DATA [--large]
+
+DATA holds office/, polyu/ and logs/. --large adds a site of 520 marks with 40 frame sets each and
+a 10 GB log; it needs 12 GB of disk and a quarter of an hour. `transmit`, `radio`, `doctor` and
+`install` act on hardware or the system, so only their start is timed.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rigd import Model
+from rigd.site.take import Take
+from tools.processes import FOLDER, RIGD, cost_of
+from tools.sim.recordings import enlarged_site, long_log
+
+
+def timed(title: str, *arguments: object, program: str = RIGD) -> None:
+    cost = cost_of([program, *arguments])
+    click.echo(f"{title:52} {cost.wall_s:8.2f} {cost.processor_s:11.2f} {cost.peak_mb:8.0f}")
+
+
+def time_fixes(title: str, folder: Path, takes: list[Path]) -> None:
+    """From a take's files to its fix, through the Python API on one core."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    model = Model.load(folder)
+    for method in model.methods:
+        spent_ms = []
+        for take in takes:
+            started = time.process_time()
+            model.locate(take, method)
+            spent_ms.append(1000 * (time.process_time() - started))
+        click.echo(f"{f'Model.locate, {title}, {method}':52} {np.mean(spent_ms[1:]):8.1f} ms a fix")
+
+
+def time_first_fix() -> None:
+    started = time.perf_counter()
+    command = [RIGD, "demo", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as demo:
+        next(iter(demo.stdout or ()))
+        click.echo(f"{'demo, until its first fix':52} {time.perf_counter() - started:8.2f}")
+        demo.terminate()
+
+
+def time_small(data: Path, scratch: Path) -> None:
+    office, new, polyu = data / "office", scratch / "new", scratch / "polyu"
+    log = data / "logs" / "real" / "sample_0x5_64_3000.dat"
+    at_office = ["--site", office, "--model", scratch / "model"]
+    timed("--help", "--help")
+    for verb in ("doctor", "transmit", "radio", "install", "watch"):
+        timed(f"{verb} --help", verb, "--help")
+    timed("keys", "keys", scratch / "keys")
+    timed("init", "init", "--site", new, "--room", "hall:30x20")
+    replay = ["--replay", office / "walk", "--speed", 0]
+    timed("collect, 40 frame sets", "collect", "--site", new, "--point", 1, *replay)
+    timed("inspect, 1 MB", "inspect", log)
+    timed("inspect --plot, 1 MB", "inspect", log, "--plot", scratch / "log.png")
+    read = f"import rigd; rigd.read_log({str(log)!r}).csi()"
+    timed("read_log and csi, 1 MB", "-c", read, program=sys.executable)
+    timed("import, PolyU", "import", data / "polyu" / "manifest.csv", "--site", polyu)
+    timed("train, PolyU", "train", "--site", polyu)
+    timed("evaluate, PolyU", "evaluate", "--site", polyu)
+    timed("train, office", "train", *at_office)
+    timed("status, office", "status", *at_office)
+    timed("evaluate --report, office", "evaluate", *at_office, "--report", scratch / "r.html")
+    takes = sorted(office.glob("surveys/later/*"))
+    timed("locate, 1 take", "locate", *at_office, takes[0])
+    timed(f"locate, {len(takes)} takes", "locate", *at_office, *takes)
+    timed(
+        f"serve, {len(Take(office / 'walk').frame_sets)} frame sets", "serve", *at_office, *replay
+    )
+    time_first_fix()
+
+
+def time_large(data: Path, scratch: Path) -> None:
+    log = long_log(data / "office" / "walk" / "csi.dat", scratch / "long.dat", 10 * 10**9)
+    timed("inspect, 10 GB", "inspect", log)
+    log.unlink()
+    for copies in (1, 10):
+        site = enlarged_site(data / "office", scratch / f"times{copies}", copies, frame_sets=40)
+        timed(f"train, {52 * copies} marks of 40 frame sets", "train", "--site", site)
+    timed("status, 520 marks of 40 frame sets", "status", "--site", site)
+    time_fixes("520 marks", site / "model", sorted(data.glob("office/surveys/later/*")))
+
+
+@click.command()
+@click.argument("data", type=FOLDER)
+@click.option("--large", is_flag=True)
+def main(data: Path, large: bool) -> None:
+    click.echo(f"{'':52} {'wall s':>8} {'processor s':>11} {'peak MB':>8}")
+    with tempfile.TemporaryDirectory() as scratch:
+        time_small(data, Path(scratch))
+        time_fixes("office", Path(scratch, "model"), sorted(data.glob("office/surveys/later/*")))
+        if large:
+            time_large(data, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

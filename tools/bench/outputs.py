@@ -1,0 +1,137 @@
+"""What the outputs add to the latency at full rate: python -m tools.bench.outputs OFFICE MODEL
+
+The cases take turns, so that a change in the machine's load meets them all. Needs mosquitto and
+Chromium.
+"""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.request import urlopen
+
+import click
+import numpy as np
+
+from rigd.system.terminal import aligned
+from tools.processes import FOLDER, serving
+from tools.sim.ports import free_port
+from tools.sim.recordings import FRAME_SETS_A_SECOND, full_rate_take
+
+# The same stretch of the walk in every case, late enough for the browsers to have started.
+FIRST_SET, LAST_SET = 12 * FRAME_SETS_A_SECOND, 22 * FRAME_SETS_A_SECOND
+VIEWERS = 5
+CHROMIUM_FLAGS = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    " --disable-component-update --disable-sync --window-size=1280,720 --remote-debugging-port=0"
+)
+# What the daemon sees of a browser on another machine.
+READ_STREAM = """import sys, urllib.request
+stream = urllib.request.urlopen(sys.argv[1] + "feed")
+while stream.read1(): pass"""
+
+
+@dataclass
+class Case:
+    name: str
+    outputs: bool = True
+    stalled: bool = False
+    chromium: bool = False
+    rounds_ms: list[list[float]] = field(default_factory=list)
+
+    @property
+    def median_ms(self) -> float:
+        return float(np.median(np.concatenate(self.rounds_ms)))
+
+    def row(self, base_ms: float) -> list[str]:
+        return [
+            self.name,
+            f"{self.median_ms:.1f}",
+            f"{self.median_ms / base_ms - 1:+.1%}",
+            " ".join(f"{np.median(latencies):.1f}" for latencies in self.rounds_ms),
+            f"{np.percentile(np.concatenate(self.rounds_ms), 99):.1f}",
+        ]
+
+
+@contextmanager
+def running(*command: object) -> Iterator[subprocess.Popen[bytes]]:
+    words, quiet = list(map(str, command)), subprocess.DEVNULL
+    with subprocess.Popen(words, stdout=quiet, stderr=quiet, process_group=0) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
+                os.killpg(process.pid, signal.SIGCONT)
+
+
+def connect_viewers(stack: ExitStack, case: Case, port: int) -> None:
+    url = f"http://127.0.0.1:{port}/"
+    for _ in range(VIEWERS):
+        if case.chromium:
+            profile = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            flags = [*CHROMIUM_FLAGS.split(), *["--no-sandbox"] * (os.geteuid() == 0)]
+            stack.enter_context(running("chromium", *flags, f"--user-data-dir={profile}", url))
+        else:
+            stack.enter_context(running(sys.executable, "-c", READ_STREAM, url))
+    while streams_open(url) < VIEWERS:
+        time.sleep(0.2)
+    if case.stalled:
+        client = stack.enter_context(socket.socket())
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        client.connect(("127.0.0.1", port))
+        client.sendall(b"GET /api/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+
+
+def streams_open(url: str) -> float:
+    with urlopen(f"{url}metrics") as response:
+        return float(re.findall(r"(?m)^rigd_event_streams (.+)", response.read().decode())[0])
+
+
+def run_round(case: Case, model: Path, take: Path) -> None:
+    with ExitStack() as stack:
+        http_port, mqtt_port = free_port(), free_port()
+        mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
+        broker = stack.enter_context(running(mosquitto, "-p", mqtt_port))
+        outputs = ["--http", http_port, "--mqtt", f"mqtt://127.0.0.1:{mqtt_port}"]
+        daemon = stack.enter_context(serving(model, take, *outputs * case.outputs))
+        daemon.wait_for_frame(1)
+        if case.outputs:
+            connect_viewers(stack, case, http_port)
+        if case.stalled:
+            broker.send_signal(signal.SIGSTOP)
+        daemon.wait_for_frame(LAST_SET)
+    measured = (fix for _, fix in daemon.fixes if FIRST_SET <= (fix["frame"] or 0) < LAST_SET)
+    case.rounds_ms.append([fix["latency_ms"] for fix in measured])
+
+
+@click.command()
+@click.argument("office", type=FOLDER)
+@click.argument("model", type=FOLDER)
+@click.option("--rounds", default=2, show_default=True)
+def main(office: Path, model: Path, rounds: int) -> None:
+    cases = [
+        Case("stdout alone", outputs=False),
+        Case("HTTP, MQTT, five streams"),
+        Case("the same, a client and the broker stalled", stalled=True),
+        Case("HTTP, MQTT, five Chromiums on this machine", chromium=True),
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        take = full_rate_take(office / "walk", Path(scratch, "take"), seconds=90)
+        for case in cases * rounds:
+            run_round(case, model, take)
+    header = ["", "median ms", "rise", "by round", "p99 ms"]
+    click.echo(aligned([header, *(case.row(cases[0].median_ms) for case in cases)]))
+
+
+if __name__ == "__main__":
+    main()

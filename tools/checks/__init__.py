@@ -1,0 +1,1 @@
+"""Faults, kills, hours and virtual devices: too slow for the tests."""

@@ -1,0 +1,100 @@
+"""Fuzz one of rigd's parsers with atheris: python -m tools.checks.fuzz TARGET [libFuzzer options]
+
+For example: python -m tools.checks.fuzz table -max_total_time=60
+A parser may refuse its input; any other exception is a finding.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+import numpy as np
+import structlog
+
+with atheris.instrument_imports(include=["rigd"]):
+    from rigd.bus.codec import BadMessage
+    from rigd.capture.sample import Sample
+    from rigd.capture.sampler import Sampler
+    from rigd.capture.source import open_replay
+    from rigd.commands.demo import DEMO_SITE
+    from rigd.drivers.csi.packets import Packets
+    from rigd.drivers.csi.reader import LogReader
+    from rigd.drivers.jpeg import Picture
+    from rigd.errors import EXPECTED_FAILURES
+    from rigd.site.config import read_config
+    from rigd.site.manifest import read_manifest
+    from rigd.site.points import read_points
+    from rigd.site.take_info import INFO_FILE, TakeInfo, read_info, with_info
+
+TAKE = DEMO_SITE / "surveys" / "reference" / "1"
+PART_SEPARATOR = b"<part>"
+scratch = tempfile.TemporaryDirectory(dir="/dev/shm")
+
+
+def as_file(data: bytes, name: str = "input") -> Path:
+    (path := Path(scratch.name, name)).write_bytes(data)
+    return path
+
+
+def fuzz_log(data: bytes) -> None:
+    results = []
+    for cut in (0, sum(data[-2:]) * len(data) // 510):
+        reader = LogReader()
+        packets = Packets.join([reader.feed(data[:cut]), reader.feed(data[cut:]), reader.finish()])
+        results.append((packets.to_log(), reader.skipped))
+    assert results[0] == results[1]
+    assert np.isfinite(packets.csi()).all()
+    assert np.array_equal(LogReader().feed(packets.to_log()).sender, packets.sender)
+
+
+def fuzz_jpeg(data: bytes) -> None:
+    picture = Picture(data)
+    assert picture.grey(10**6).shape[::-1] == picture.size
+
+
+def a_sample() -> bytes:
+    source = open_replay(TAKE / "csi.dat", 0)
+    sampler = Sampler(source, 0.003, 0.02)
+    samples = (s for readings in iter(source.rig.poll, None) for s in sampler.add(readings))
+    return PART_SEPARATOR.join(next(samples).to_message())
+
+
+# Each with a sound input to start from.
+TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], bytes]]] = {
+    "log": (fuzz_log, lambda: (TAKE / "csi.dat").read_bytes()[:1000]),
+    "jpeg": (fuzz_jpeg, (TAKE / "cam2_000.jpg").read_bytes),
+    "config": (lambda data: read_config(as_file(data)), (DEMO_SITE / "site.toml").read_bytes),
+    "table": (lambda data: read_points(as_file(data)), (DEMO_SITE / "points.csv").read_bytes),
+    "manifest": (
+        lambda data: read_manifest(as_file(data), {}),
+        lambda: b"file;point;x;y;survey;role;camera\ninput;1;0,5;2;a;test;\ninput;2;1;1;;test;c\n",
+    ),
+    "take": (
+        lambda data: read_info(as_file(data, INFO_FILE).parent),
+        lambda: with_info({"csi.dat": b""}, TakeInfo(role="test"))[INFO_FILE],
+    ),
+    "message": (lambda data: Sample.from_message(data.split(PART_SEPARATOR)), a_sample),
+}
+
+
+def main() -> None:
+    if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
+        sys.exit(f"{__doc__}\nTargets: {', '.join(TARGETS)}")
+    parse, seed = TARGETS[sys.argv[1]]
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    (corpus := Path(scratch.name, "corpus")).mkdir()
+    (corpus / "seed").write_bytes(seed())
+
+    def attempt(data: bytes) -> None:
+        with suppress(BadMessage, *EXPECTED_FAILURES):
+            parse(data)
+
+    atheris.Setup([sys.argv[0], *sys.argv[2:], str(corpus)], attempt)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Simulated rooms, rigs and devices, for the tests and the other tools."""
