@@ -21,3 +21,6 @@ class Estimate:
     used_radio: bool = False
     used_cameras: tuple[int, ...] = ()  # indices into the observation's views
     warnings: tuple[str, ...] = ()
+    covariance: NDArray[np.float64] | None = None  # (3, 3) of x, y and heading in radians
+    velocity: tuple[float, float] | None = None  # m/s along the site's axes
+    turn_rate_deg_s: float | None = None

@@ -45,6 +45,8 @@ class Observation:
 
     radio: Radio | None
     views: Views
+    # By view: seconds from that moment, the mean of the frames' times, to the frame's own time.
+    frame_offsets_s: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
