@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.models.arrays import Floats, norm
+from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.estimate import Estimate
-from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Views
 from rigd.models.vision.features.corners import GLANCE, TRACKING
 from rigd.models.vision.geometry.rig import NO_SIZE
@@ -60,7 +60,7 @@ class Locator:
     def __init__(
         self,
         files: Mapping[str, bytes],
-        networks: Networks,
+        networks: CoarseLocator,
         mark_names: Sequence[str],
         marks_xy: Floats,
         camera_names: Sequence[str],
@@ -107,7 +107,7 @@ class Locator:
             return None
         searcher, atlas = self.finder.searcher, self.finder.atlas
         sight = rewired(searcher.look(views, TRACKING), atlas.rig, last.swap)
-        hints = Hints(np.zeros(len(atlas.places)), self._networks.locate("lc-dnn", observation))
+        hints = Hints(np.zeros(len(atlas.places)), self._networks.locate_radio(observation))
         verdict = judge(atlas, searcher.approach(sight, guess, hints.handicap), hints, last.swap)
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, hints.radio, misfits), verdict)
@@ -124,7 +124,7 @@ class Locator:
             carried = Carried.of(atlas, self._fitting(self.finder, carried)[0], last.placing)
         if (found := carry(atlas, carried, views, guess)) is None:
             return None
-        radio = self._networks.locate("lc-dnn", observation)
+        radio = self._networks.locate_radio(observation)
         hints = Hints(np.zeros(len(atlas.places)), radio)
         verdict = judge(atlas, replace(last.placing, fit=found[1]), hints)
         verdict = replace(verdict, heading_known=last.heading_known)

@@ -6,15 +6,15 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from rigd.models.baselines.neighbours import Array, Neighbours
+from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.estimate import Estimate
-from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Progress, Survey
 
 _DIMENSIONS = (4, 8, 16, 32, 64)
 
 
 def fit_mds_knn(
-    survey: Survey, networks: Networks, progress: Progress
+    survey: Survey, networks: CoarseLocator, progress: Progress
 ) -> Callable[[Observation], Estimate] | None:
     """The number of dimensions is the one that places the reference takes best."""
     if "mi-frm" not in networks.methods:
@@ -49,7 +49,7 @@ def fit_mds_knn(
     return locate
 
 
-def _features(networks: Networks, observation: Observation) -> Array | None:
+def _features(networks: CoarseLocator, observation: Observation) -> Array | None:
     """(2, marks), each of unit spread, so that neither sensor drowns the other."""
     answers = [networks.answer(method, observation) for method in ("lc-dnn", "sc-afn")]
     features = np.array([answer.feature for answer in answers if answer], np.float64)

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from rigd.models.baselines.neighbours import Array, Neighbours
 from rigd.models.estimate import Estimate
-from rigd.models.networks.learn.descent import BATCH, Tensor, Tensors, cross_entropy, descend
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.learn.pretrained import (
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import BATCH, Tensor, Tensors, cross_entropy, descend
+from rigd.models.learning.framework import keras, tf
+from rigd.models.learning.pretrained import (
     IMAGENET_MEAN,
     IMAGENET_STD,
     Weights,
     pretrained_weights,
 )
-from rigd.models.networks.lite import Floats
 from rigd.models.observation import Observation, Progress, Survey, Views
 
 NAME = "timm/vgg16.tv_in1k"
@@ -30,6 +30,8 @@ _RATE = 1e-4
 
 def fit_vgg16(survey: Survey, progress: Progress) -> Callable[[Observation], Estimate] | None:
     """Each picture finds its best match in each take; the takes' mean distances rank them."""
+    if not survey.cameras:
+        return None
     weights = pretrained_weights(NAME)
     frozen = _frozen_layers(weights)
     takes = [

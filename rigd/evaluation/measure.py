@@ -9,10 +9,9 @@ import structlog
 
 from rigd.errors import InputError
 from rigd.evaluation.results import Evaluation, Outcome
-from rigd.models.baselines import fit_baseline
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation, Progress
-from rigd.pipeline.methods import METHODS
+from rigd.pipeline.methods import METHODS, fit_baseline
 from rigd.pipeline.model import Model
 from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.pipeline.training import require_training_extra, train_model
@@ -105,7 +104,7 @@ def _estimators(
         if method in model.methods:
             estimators[method] = partial(model.estimate, method=method)
         elif method not in METHODS and reference:
-            baseline = fit_baseline(method, reference.survey, model.networks, progress)
+            baseline = fit_baseline(method, reference.survey, model.coarse, progress)
             estimators |= {method: baseline} if baseline else {}
     if not estimators:
         raise InputError(f"the survey lacks the sensors for {', '.join(methods)}")

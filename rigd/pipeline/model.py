@@ -13,11 +13,12 @@ from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
 from rigd.errors import InputError
 from rigd.fix import Belief, Fix
+from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
 from rigd.models.locator import Locator
-from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation
+from rigd.pipeline.methods import SERVED
 from rigd.pipeline.model_store import StoredModel, read_model
 from rigd.site.config import RADIO_SENSOR
 from rigd.site.take import Take
@@ -41,8 +42,8 @@ class Model:
         self.manifest = manifest = stored.manifest
         self._marks_xy = np.array([(mark.x, mark.y) for mark in manifest.marks])
         names = [mark.id for mark in manifest.marks]
-        self.networks = Networks(stored.files)
-        self.locator = Locator(stored.files, self.networks, names, self._marks_xy, manifest.cameras)
+        self.coarse = CoarseLocator(stored.files)
+        self.locator = Locator(stored.files, self.coarse, names, self._marks_xy, manifest.cameras)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
@@ -55,7 +56,7 @@ class Model:
     @property
     def methods(self) -> tuple[str, ...]:
         """Those that this model was trained for."""
-        return ("auto", *self.networks.methods)
+        return tuple(name for name, method in SERVED.items() if method.needs <= self.coarse.sensors)
 
     def locate(self, take: str | os.PathLike[str], method: str = "auto") -> Fix:
         """One fix for a take's folder or a `.dat` file. Unusable files become warnings."""
@@ -68,13 +69,11 @@ class Model:
     def estimate(self, observation: Observation, method: str) -> Estimate:
         """One method's answer, from nothing but this observation."""
         self.check_method(method)
-        if method == "auto":
-            return self.locator.locate(observation)
-        return self.networks.locate(method, observation)
+        return SERVED[method].answer(self, observation)
 
     def check_method(self, method: str) -> None:
-        """Refuse a method whose sensor the survey lacked. The fusion makes do with either."""
-        if method not in (*self.methods, "mi-frm"):
+        """Refuse a method whose sensor the survey lacked. A fusion makes do with either."""
+        if method not in SERVED or not SERVED[method].makes_do_with(self.coarse.sensors):
             raise InputError(
                 f"the model of {self.manifest.site.name!r} has no method {method!r}, only"
                 f" {', '.join(self.methods)}: was that sensor in the survey?"

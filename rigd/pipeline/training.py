@@ -9,7 +9,7 @@ from pathlib import Path
 import structlog
 
 from rigd.errors import InputError
-from rigd.models.networks.description import DESCRIPTION_FILE, NETWORK_FILES
+from rigd.models.fingerprinting.description import DESCRIPTION_FILE, NETWORK_FILES
 from rigd.models.observation import Progress
 from rigd.models.vision.landmark_map import MAP_FILE
 from rigd.models.vision.mapping.mapper import build_map
@@ -38,7 +38,7 @@ def train_site(site: Site, folder: Path, seed: int, progress: Progress) -> Store
 def train_model(site: Site, reference: Reference, seed: int, progress: Progress) -> StoredModel:
     """The networks and, where the pictures allow one, the landmark map."""
     require_training_extra()
-    from rigd.models.networks.training import train_networks
+    from rigd.models.coarse.training import train_networks
 
     files = train_networks(reference.survey, seed, progress)
     landmarks = build_map(reference.survey, progress)

@@ -1,7 +1,7 @@
 import pytest
 
-from rigd.models.networks.runtime import Networks
-from rigd.models.networks.training import train_networks
+from rigd.models.coarse.locator import CoarseLocator
+from rigd.models.coarse.training import train_networks
 from rigd.models.observation import Observation
 from rigd.pipeline.survey import load_reference
 from rigd.site.site import Site
@@ -35,7 +35,7 @@ def files(demo):
 
 @pytest.fixture(scope="session")
 def networks(files):
-    return Networks(files)
+    return CoarseLocator(files)
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from rigd.drivers.jpeg import Picture
-from rigd.models.networks.runtime import Networks
-from rigd.models.networks.training import train_networks
+from rigd.models.coarse.locator import CoarseLocator
+from rigd.models.coarse.training import train_networks
 from rigd.models.observation import Camera, Observation, Radio, Survey, Visit
 
 TRANSMITTERS_XY = np.array([[-1.0, -1.0], [7.0, -1.0], [3.0, 5.0]])
@@ -17,7 +17,7 @@ def quietly(items, label):
 
 
 def trained(survey, seed=0):
-    return Networks(train_networks(survey, seed, quietly))
+    return CoarseLocator(train_networks(survey, seed, quietly))
 
 
 def radio_at(xy, transmitters=(0, 1, 2), streams=1, antennas=(0, 1, 2), packets=20, seed=0):

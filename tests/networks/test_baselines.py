@@ -3,10 +3,10 @@ import os
 import numpy as np
 import pytest
 
-from rigd.models.baselines import fit_baseline
-from rigd.models.errors import ModelError
+from rigd.errors import InputError
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation
+from rigd.pipeline.methods import fit_baseline
 from tests.networks.surveys import GRID, picture_of, quietly, radio_at, survey_of, trained, visit
 
 
@@ -45,5 +45,5 @@ def test_vgg16_knows_pictures_again_at_another_size(networks):
 
 
 def test_an_unknown_baseline_is_named(demo, networks):
-    with pytest.raises(ModelError, match="'svm'"):
+    with pytest.raises(InputError, match="'svm'"):
         fit_baseline("svm", demo[0], networks, quietly)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigd.models.networks.description import Links, RadioLayout
-from rigd.models.networks.radio_features import curve_kinds, radio_features
+from rigd.models.fingerprinting.description import Links, RadioLayout
+from rigd.models.fingerprinting.radio_features import curve_kinds, radio_features
 from rigd.models.observation import Radio
 from tests.networks.surveys import GRID, radio_at
 

@@ -10,9 +10,9 @@ import pytest
 from ai_edge_litert.interpreter import Interpreter
 
 from rigd.drivers.jpeg import Picture
+from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
-from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Radio
 
 METHODS = ("mi-frm", "sc-afn", "lc-dnn")
@@ -101,16 +101,16 @@ def test_a_bad_file_is_named(files, name):
     another = files["mi_frm.tflite" if name != "mi_frm.tflite" else "lc_dnn.tflite"]
     for content in (b"", b"text", files[name][: len(files[name]) // 2], another):
         with pytest.raises(ModelError, match=name):
-            Networks(files | {name: content})
+            CoarseLocator(files | {name: content})
     with pytest.raises(ModelError, match=f"{name}: missing"):
-        Networks({key: value for key, value in files.items() if key != name})
+        CoarseLocator({key: value for key, value in files.items() if key != name})
 
 
 def test_networks_for_other_marks_are_refused(files):
     description = json.loads(files["networks.json"])
     description["marks_xy"].pop()
     with pytest.raises(ModelError, match="belongs to another model"):
-        Networks(files | {"networks.json": json.dumps(description).encode()})
+        CoarseLocator(files | {"networks.json": json.dumps(description).encode()})
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -130,8 +130,8 @@ def test_loading_is_silent_and_imports_no_training_library(files, tmp_path):
         (tmp_path / name).write_bytes(content)
     script = """
 import pathlib, sys
-from rigd.models.networks.runtime import Networks
-Networks({path.name: path.read_bytes() for path in pathlib.Path().iterdir()})
+from rigd.models.coarse.locator import CoarseLocator
+CoarseLocator({path.name: path.read_bytes() for path in pathlib.Path().iterdir()})
 print(sorted({"tensorflow", "keras", "scipy"} & sys.modules.keys()))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)

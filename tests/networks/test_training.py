@@ -5,13 +5,13 @@ import sys
 import numpy as np
 import pytest
 
+from rigd.models.coarse.locator import CoarseLocator
+from rigd.models.coarse.training import train_networks
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
-from rigd.models.networks.learn.descent import over_marks
-from rigd.models.networks.learn.export import export
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.runtime import Networks
-from rigd.models.networks.training import train_networks
+from rigd.models.learning.descent import over_marks
+from rigd.models.learning.export import export
+from rigd.models.learning.framework import keras, tf
 from rigd.models.observation import Observation
 from tests.networks.surveys import (
     GRID,
@@ -67,7 +67,7 @@ def test_two_marks_with_one_camera_train_silently_and_repeatably(capfd):
     assert capfd.readouterr() == ("", "")
     for mark in (0, 1):
         radio = radio_at(GRID[mark], (0,), seed=1)
-        assert error_m(Networks(files), GRID[mark], radio, [picture_of(mark)]) < 0.3
+        assert error_m(CoarseLocator(files), GRID[mark], radio, [picture_of(mark)]) < 0.3
 
 
 def test_takes_may_lack_any_sensor_and_pictures_may_have_any_size():
@@ -124,7 +124,7 @@ def test_an_export_that_differs_from_its_keras_model_is_refused():
 def test_weights_that_cannot_be_downloaded_are_named(tmp_path):
     script = """
 from rigd.models.errors import ModelError
-from rigd.models.networks.learn.pretrained import pretrained_weights
+from rigd.models.learning.pretrained import pretrained_weights
 try:
     pretrained_weights("timm/vgg16.tv_in1k")
 except ModelError as error:

@@ -33,7 +33,10 @@ class FixedNetworks:
         return Estimate("coarse", self.xy, None, self.radius_m, None, radio, cameras)
 
     def locate_both(self, observation):
-        return self.locate("mi-frm", observation), self.locate("lc-dnn", observation)
+        return self.locate("mi-frm", observation), self.locate_radio(observation)
+
+    def locate_radio(self, observation):
+        return self.locate("lc-dnn", observation)
 
 
 def locator_of(survey, files, networks=None):

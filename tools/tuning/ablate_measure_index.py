@@ -12,13 +12,13 @@ from pathlib import Path
 import click
 import numpy as np
 
-from rigd.models.networks.learn.descent import Tensor, weight
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.framework import tf
-from rigd.models.networks.learn.mi_frm import MiFrm
-from rigd.models.networks.learn.mi_frm_training import train_classifier
-from rigd.models.networks.runtime import Networks
-from rigd.models.networks.training import train_each
+from rigd.models.coarse.belief_product import BeliefProduct
+from rigd.models.coarse.belief_product_training import train_classifier
+from rigd.models.coarse.locator import CoarseLocator
+from rigd.models.coarse.training import train_each
+from rigd.models.learning.descent import Tensor, weight
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.framework import tf
 from rigd.models.observation import Observation, Survey
 from rigd.pipeline.survey import Reference, load_reference
 from rigd.site.site import Site, SiteTake
@@ -27,7 +27,7 @@ from rigd.system.terminal import show_progress
 from tools.tuning.validate_networks import Query, folds
 
 
-class Concatenation(MiFrm):
+class Concatenation(BeliefProduct):
     """No fingerprint: the classifier, with its weights tied alike, reads both features."""
 
     def __init__(self, floor: Floor) -> None:
@@ -41,17 +41,20 @@ class Concatenation(MiFrm):
         return self.tied_dense(fingerprint, tf.convert_to_tensor(self.classifier_weights))
 
 
-def fusions(survey: Survey) -> dict[str, Networks]:
+def fusions(survey: Survey) -> dict[str, CoarseLocator]:
     training = train_each(survey, 0, show_progress)
     if "mi-frm" not in training.networks:
         raise click.ClickException("the site needs both CSI and pictures")
     radio, pictures = training.networks["lc-dnn"], training.networks["sc-afn"]
     variants = {"measure index": training}
-    for name, build in {"no triplet training": MiFrm, "concatenation": Concatenation}.items():
+    for name, build in {
+        "no triplet training": BeliefProduct,
+        "concatenation": Concatenation,
+    }.items():
         rng = np.random.default_rng(0)
         fused = train_classifier(build(training.floor), radio, pictures, training.trials, rng)
         variants[name] = replace(training, networks={**training.networks, "mi-frm": fused})
-    return {name: Networks(variant.files()) for name, variant in variants.items()}
+    return {name: CoarseLocator(variant.files()) for name, variant in variants.items()}
 
 
 def query_of(entry: SiteTake, reference: Reference) -> Query:
@@ -62,7 +65,7 @@ def query_of(entry: SiteTake, reference: Reference) -> Query:
     return Query(np.array([entry.point.x, entry.point.y]), Observation(radio, views))
 
 
-def errors_m(variants: dict[str, Networks], query: Query) -> list[float]:
+def errors_m(variants: dict[str, CoarseLocator], query: Query) -> list[float]:
     answers = [networks.locate("mi-frm", query.observation).xy for networks in variants.values()]
     return [float(np.linalg.norm(query.xy - xy)) if xy else np.nan for xy in answers]
 

@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from rigd.drivers.csi.packets import Packets
 from rigd.models.arrays import Floats, norm
+from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.estimate import Estimate
 from rigd.models.locator import Locator
-from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation
 from rigd.models.tracking.tracker import Tracker
 from rigd.models.vision.mapping.mapper import build_map
@@ -112,11 +112,11 @@ def plans(floors: Path, office: Path) -> list[Plan]:
     return found
 
 
-class _WithStandInRadio(Networks):
+class _WithStandInRadio(CoarseLocator):
     radio = Estimate()
 
-    def locate(self, method: str, observation: Observation) -> Estimate:
-        return self.radio if self.radio.xy else super().locate(method, observation)
+    def locate_radio(self, observation: Observation) -> Estimate:
+        return self.radio if self.radio.xy else super().locate_radio(observation)
 
     def locate_both(self, observation: Observation) -> tuple[Estimate, Estimate]:
         fused, radio = super().locate_both(observation)
@@ -134,7 +134,7 @@ def _stand_in_radio(take: SiteTake, marks_xy: Floats) -> Estimate:
 
 def _network_files(plan: Plan, reference: Reference) -> dict[str, bytes]:
     if not plan.networks.exists():
-        from rigd.models.networks.training import train_networks
+        from rigd.models.coarse.training import train_networks
 
         files = train_networks(reference.survey, 0, quietly)
         plan.networks.mkdir(parents=True)

@@ -13,8 +13,8 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.runtime import Networks
-from rigd.models.networks.training import train_networks
+from rigd.models.coarse.locator import CoarseLocator
+from rigd.models.coarse.training import train_networks
 from rigd.models.observation import Observation, Survey, Visit
 from rigd.pipeline.survey import load_survey
 from rigd.site.site import Site
@@ -66,7 +66,7 @@ def _with_only(survey: Survey, visits: Sequence[Visit]) -> Survey:
 def main(site: Path, by: str) -> None:
     survey, outcomes = load_survey(Site.open(site)), defaultdict(list)
     for rest, asked in folds(survey, by):
-        networks = Networks(train_networks(rest, 0, show_progress))
+        networks = CoarseLocator(train_networks(rest, 0, show_progress))
         for method in networks.methods:
             for query in asked:
                 estimate = networks.locate(method, query.observation)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rigd.models.errors import ModelError
-from rigd.models.networks.description import NETWORK_FILES
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.lite import Floats, LiteNetwork
-from rigd.models.networks.quiet import silenced
+from rigd.models.fingerprinting.description import NETWORK_FILES
+from rigd.models.fingerprinting.lite import Floats, LiteNetwork
+from rigd.models.fingerprinting.quiet import silenced
+from rigd.models.learning.framework import keras, tf
 
 # Rounding alone stays well below this, in a belief and in its logarithm.
 _TOLERANCE = 0.01

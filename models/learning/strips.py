@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from rigd.models.networks.learn.descent import Tensor
-from rigd.models.networks.learn.framework import tf
-from rigd.models.networks.learn.mobilenet import STRIPS
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import Tensor
+from rigd.models.learning.framework import tf
+from rigd.models.learning.mobilenet import STRIPS
 
 LENGTH = 64
 

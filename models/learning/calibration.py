@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rigd.models.networks.belief import position_and_spread
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.trials import Trained, Trials
+from rigd.models.fingerprinting.belief import position_and_spread
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.trials import Trained, Trials
 
 _COVERAGE = 0.95
 # A small survey has few trials, and their luck must not promise less than this.

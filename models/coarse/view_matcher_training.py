@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from rigd.models.networks.description import CameraLayout
-from rigd.models.networks.image_features import (
+from rigd.models.coarse.view_matcher import ViewMatcher
+from rigd.models.fingerprinting.description import CameraLayout
+from rigd.models.fingerprinting.image_features import (
     HEIGHT,
     WIDTH,
     Pixels,
@@ -13,7 +14,8 @@ from rigd.models.networks.image_features import (
     on_cylinder,
     picture_inputs,
 )
-from rigd.models.networks.learn.descent import (
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import (
     Tensor,
     Tensors,
     as_feature,
@@ -22,15 +24,13 @@ from rigd.models.networks.learn.descent import (
     settling_adam,
     without,
 )
-from rigd.models.networks.learn.export import export
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.framework import tf
-from rigd.models.networks.learn.mobilenet import MobileNet
-from rigd.models.networks.learn.picture_survey import ZOOMS, readings_of
-from rigd.models.networks.learn.sc_afn import ScAfn
-from rigd.models.networks.learn.strips import LENGTH, StripProjection
-from rigd.models.networks.learn.trials import Trained, Trials
-from rigd.models.networks.lite import Floats
+from rigd.models.learning.export import export
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.framework import tf
+from rigd.models.learning.mobilenet import MobileNet
+from rigd.models.learning.picture_survey import ZOOMS, readings_of
+from rigd.models.learning.strips import LENGTH, StripProjection
+from rigd.models.learning.trials import Trained, Trials
 from rigd.models.observation import Progress, Survey
 
 _STEPS = 200
@@ -41,7 +41,7 @@ _MAX_PICTURES_FOR_PROJECTION = 256
 _VARIANTS = ((1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.1))
 
 
-def train_sc_afn(
+def train_view_matcher(
     survey: Survey,
     layout: CameraLayout,
     thumbnails: Sequence[Sequence[Pixels]],
@@ -58,7 +58,9 @@ def train_sc_afn(
         return projection(cnn(images))
 
     pictured = np.array([len(pictures) > 0 for pictures in thumbnails])
-    model = ScAfn(describe, _stored_strips(describe, thumbnails, layout, progress), pictured, floor)
+    model = ViewMatcher(
+        describe, _stored_strips(describe, thumbnails, layout, progress), pictured, floor
+    )
 
     vectors = _compiled(model.vectors)
     sums, counts, shown = [], [], []

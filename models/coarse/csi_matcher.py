@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigd.models.networks.description import TONES
-from rigd.models.networks.learn.descent import Tensor, Tensors, over_marks, weight
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.learn.radio_map import BLENDS, RadioMap
-from rigd.models.networks.learn.radio_survey import in_phase, mean_of_present
-from rigd.models.networks.lite import Floats
-from rigd.models.networks.radio_features import Kind, RadioFeatures
+from rigd.models.coarse.radio_map import BLENDS, RadioMap
+from rigd.models.fingerprinting.description import TONES
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.radio_features import Kind, RadioFeatures
+from rigd.models.learning.descent import Tensor, Tensors, over_marks, weight
+from rigd.models.learning.framework import keras, tf
+from rigd.models.learning.radio_survey import in_phase, mean_of_present
 
 _WINDOW = 5
 # No curve counts as nearer to a mark's than this share of the usual distance between marks.
@@ -50,7 +50,7 @@ class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
         return tf.reshape(tf.transpose(windows @ kernels, (1, 0, 2)), (*curves.shape[:3], -1))
 
 
-class LcDnn(keras.Model):  # type: ignore[misc]
+class CsiMatcher(keras.Model):  # type: ignore[misc]
     """Curves recognise a mark's own fading pattern; levels place the rig between the marks."""
 
     def __init__(

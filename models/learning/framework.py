@@ -3,7 +3,7 @@
 import os
 
 from rigd.models.errors import ModelError
-from rigd.models.networks.quiet import silenced
+from rigd.models.fingerprinting.quiet import silenced
 
 __all__ = ["keras", "tf"]
 

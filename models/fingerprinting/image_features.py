@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
 from rigd.models.observation import View
 
 WIDTH, HEIGHT = 160, 120

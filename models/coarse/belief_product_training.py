@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.learn.descent import (
+from rigd.models.coarse.belief_product import BeliefProduct
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import (
     Tensor,
     Tensors,
     as_feature,
@@ -12,12 +14,10 @@ from rigd.models.networks.learn.descent import (
     settling_adam,
     without,
 )
-from rigd.models.networks.learn.export import export
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.learn.mi_frm import MiFrm
-from rigd.models.networks.learn.trials import Trained, Trials
-from rigd.models.networks.lite import Floats
+from rigd.models.learning.export import export
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.framework import keras, tf
+from rigd.models.learning.trials import Trained, Trials
 
 _TRIPLET_STEPS = 200
 _MARGIN = 0.2
@@ -27,11 +27,11 @@ _CLASSIFIER_STEPS = 150
 _CLASSIFIER_RATE = 0.05
 
 
-def train_mi_frm(
+def train_belief_product(
     radio: Trained, pictures: Trained, floor: Floor, trials: Trials, rng: np.random.Generator
 ) -> Trained:
     """First the measure index, by triplet loss; then the classifier, by cross-entropy."""
-    model = MiFrm(floor)
+    model = BeliefProduct(floor)
     rows = np.flatnonzero(radio.answered & pictures.answered & trials.off_mark)
     _fit_measure_index(
         model, _joined(model, radio, pictures, trials), trials.mark, rows, floor, rng
@@ -40,7 +40,11 @@ def train_mi_frm(
 
 
 def train_classifier(
-    model: MiFrm, radio: Trained, pictures: Trained, trials: Trials, rng: np.random.Generator
+    model: BeliefProduct,
+    radio: Trained,
+    pictures: Trained,
+    trials: Trials,
+    rng: np.random.Generator,
 ) -> Trained:
     """Fit the softmax to the fingerprints as they now are, and export the whole network."""
     joined = _joined(model, radio, pictures, trials)
@@ -69,13 +73,13 @@ def train_classifier(
     return Trained(export("mi-frm", model, samples), as_feature(logits(data)).numpy(), answered)
 
 
-def _joined(model: MiFrm, radio: Trained, pictures: Trained, trials: Trials) -> Floats:
+def _joined(model: BeliefProduct, radio: Trained, pictures: Trained, trials: Trials) -> Floats:
     features = [model.as_if_left_out(one.features, trials.left_out) for one in (radio, pictures)]
     return np.concatenate(features, axis=1)
 
 
 def _fit_measure_index(
-    model: MiFrm,
+    model: BeliefProduct,
     joined: Floats,
     marks: NDArray[np.intp],
     rows: NDArray[np.intp],

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.models.errors import ModelError
-from rigd.models.networks.quiet import silenced
+from rigd.models.fingerprinting.quiet import silenced
 
 Weights = dict[str, NDArray[np.float32]]
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve, eigh
 from scipy.optimize import minimize
 
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.lite import Floats
-from rigd.models.networks.radio_features import LEVELS
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.radio_features import LEVELS
+from rigd.models.learning.floor import Floor
 
 Array = NDArray[np.float64]
 

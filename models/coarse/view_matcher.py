@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.learn.descent import Tensor, Tensors, over_marks, weight
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.learn.mobilenet import STRIPS
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import Tensor, Tensors, over_marks, weight
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.framework import keras, tf
+from rigd.models.learning.mobilenet import STRIPS
 
 
-class ScAfn(keras.Model):  # type: ignore[misc]
+class ViewMatcher(keras.Model):  # type: ignore[misc]
     """One shared CNN gives each picture a vector; their sum goes through a dense layer."""
 
     def __init__(

@@ -5,8 +5,8 @@ from typing import cast
 import cv2
 import numpy as np
 
-from rigd.models.networks.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, thumbnail
-from rigd.models.networks.learn.trials import ROUNDS
+from rigd.models.fingerprinting.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, thumbnail
+from rigd.models.learning.trials import ROUNDS
 from rigd.models.observation import Progress, Survey, Visit
 
 # Each stored view is also kept as it would look from further back and from nearer.

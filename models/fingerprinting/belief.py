@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
 
 Metres = NDArray[np.float64]
 

@@ -8,7 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from rigd.models.errors import ModelError
-from rigd.models.networks.quiet import silenced
+from rigd.models.fingerprinting.quiet import silenced
 
 Floats = NDArray[np.float32]
 Shapes = Mapping[str, tuple[int, ...]]

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.learn.framework import keras, tf
+from rigd.models.learning.framework import keras, tf
 
 Tensor: TypeAlias = Any
 Tensors = Mapping[str, Tensor]

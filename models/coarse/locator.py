@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
-from rigd.models.networks.belief import position_and_spread
-from rigd.models.networks.description import DESCRIPTION_FILE, NETWORK_FILES, Description
-from rigd.models.networks.image_features import on_cylinder, picture_inputs, thumbnail
-from rigd.models.networks.lite import Floats, LiteNetwork
-from rigd.models.networks.radio_features import radio_features
+from rigd.models.fingerprinting.belief import position_and_spread
+from rigd.models.fingerprinting.description import DESCRIPTION_FILE, NETWORK_FILES, Description
+from rigd.models.fingerprinting.image_features import on_cylinder, picture_inputs, thumbnail
+from rigd.models.fingerprinting.lite import Floats, LiteNetwork
+from rigd.models.fingerprinting.radio_features import radio_features
 from rigd.models.observation import Observation, Radio, Views
 
 # Pictures whose log belief varies less than this over the marks are as good as none.
@@ -30,7 +30,7 @@ class Answer:
     used_cameras: tuple[int, ...]
 
 
-class Networks:
+class CoarseLocator:
     """The networks among a model's files. Use it from one thread at a time."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
@@ -48,6 +48,8 @@ class Networks:
         }
         if self._networks.keys() != self._description.radius_factors.keys():
             raise ModelError(f"{DESCRIPTION_FILE}: its radii are not those of its networks")
+        layouts = {"radio": self._description.radio, "pictures": self._description.pictures}
+        self.sensors = frozenset(sensor for sensor, layout in layouts.items() if layout)
         self.methods = tuple(method for method in NETWORK_FILES if method in self._networks)
 
     def locate(self, method: str, observation: Observation) -> Estimate:
@@ -59,6 +61,10 @@ class Networks:
         radio = self._from_radio(observation.radio)
         fused = self._fuse(radio, self._from_pictures(observation.views))
         return self._estimate(fused), self._estimate(radio)
+
+    def locate_radio(self, observation: Observation) -> Estimate:
+        """The best estimate from Wi-Fi alone. It is cheap enough for every tracked frame."""
+        return self._estimate(self._from_radio(observation.radio))
 
     def answer(self, method: str, observation: Observation) -> Answer | None:
         """The network's own outputs. With one sensor, MI-FRM's are that sensor's network's."""

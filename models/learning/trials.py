@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.floor import Floor
 from rigd.models.observation import Survey
 
 # Readings of one visit. The first is as it was recorded; the others are disturbed.

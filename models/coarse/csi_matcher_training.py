@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from rigd.models.networks.description import RadioLayout
-from rigd.models.networks.learn.descent import (
+from rigd.models.coarse.csi_matcher import CsiMatcher
+from rigd.models.coarse.radio_map import fit_radio_map
+from rigd.models.fingerprinting.description import RadioLayout
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.radio_features import RadioFeatures, curve_kinds
+from rigd.models.learning.descent import (
     BATCH,
     Tensor,
     Tensors,
@@ -13,15 +17,11 @@ from rigd.models.networks.learn.descent import (
     settling_adam,
     without,
 )
-from rigd.models.networks.learn.export import export
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.framework import tf
-from rigd.models.networks.learn.lc_dnn import LcDnn
-from rigd.models.networks.learn.radio_map import fit_radio_map
-from rigd.models.networks.learn.radio_survey import in_phase, mean_of_present, read_features
-from rigd.models.networks.learn.trials import ROUNDS, Trained, Trials
-from rigd.models.networks.lite import Floats
-from rigd.models.networks.radio_features import RadioFeatures, curve_kinds
+from rigd.models.learning.export import export
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.framework import tf
+from rigd.models.learning.radio_survey import in_phase, mean_of_present, read_features
+from rigd.models.learning.trials import ROUNDS, Trained, Trials
 from rigd.models.observation import Progress, Survey
 
 _STEPS = 200
@@ -32,7 +32,7 @@ _DECAY = 0.01
 _MOST_FADED = 0.6
 
 
-def train_lc_dnn(
+def train_csi_matcher(
     survey: Survey,
     layout: RadioLayout,
     floor: Floor,
@@ -52,7 +52,7 @@ def train_lc_dnn(
         np.stack([mean_of_present(visits.levels_dbm[at_mark]) for at_mark in at_marks]),
     )
     radio_map = fit_radio_map(marks.levels_dbm, floor, visit_marks[trials.visits])
-    model = LcDnn(marks, kinds, radio_map, floor.openness)
+    model = CsiMatcher(marks, kinds, radio_map, floor.openness)
 
     own_curves = _own_curves(survey, visits.curves, trials, rng)[trials.reading]
     own_curves[trials.off_mark] = np.nan
@@ -86,7 +86,7 @@ def train_lc_dnn(
     return Trained(export("lc-dnn", model, samples), _features(model, data), answered)
 
 
-def _features(model: LcDnn, data: Tensors) -> Floats:
+def _features(model: CsiMatcher, data: Tensors) -> Floats:
     """Of all trials, a few at a time: each has a whole map of every transmitter."""
     parts = []
     for start in range(0, len(data["labels"]), BATCH):

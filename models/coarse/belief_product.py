@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from rigd.models.networks.learn.descent import Tensor, Tensors, over_marks, weight
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.framework import keras, tf
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import Tensor, Tensors, over_marks, weight
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.framework import keras, tf
 
 # Radio, then pictures. Between marks the pictures' belief is far wider than its error, as it
 # spreads over the marks around; at equal scales the radio would pull the position about in it.
 _SENSOR_SCALES = np.array([[0.075], [0.25]], np.float32)
 
 
-class MiFrm(keras.Model):  # type: ignore[misc]
+class BeliefProduct(keras.Model):  # type: ignore[misc]
     """A dense layer with a sigmoid gives the fused fingerprint; a softmax classifies that.
 
     Each has one unit for each mark, with weights that are tied by the marks' places.

@@ -7,8 +7,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.description import TONES, Links, RadioLayout
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.description import TONES, Links, RadioLayout
+from rigd.models.fingerprinting.lite import Floats
 from rigd.models.observation import Radio
 
 Channels = NDArray[np.complex64]

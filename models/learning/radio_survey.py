@@ -7,17 +7,17 @@ from dataclasses import fields
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.networks.description import TONES, Links, RadioLayout
-from rigd.models.networks.learn.radio_map import DRIFT_DB
-from rigd.models.networks.learn.trials import ROUNDS, Trials
-from rigd.models.networks.lite import Floats
-from rigd.models.networks.radio_features import (
+from rigd.models.coarse.radio_map import DRIFT_DB
+from rigd.models.fingerprinting.description import TONES, Links, RadioLayout
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.radio_features import (
     Kind,
     RadioFeatures,
     curve_kinds,
     held_antennas,
     radio_features,
 )
+from rigd.models.learning.trials import ROUNDS, Trials
 from rigd.models.observation import Progress, Radio, Survey
 
 # The chance that a disturbed reading lacks a given transmitter.

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from rigd.models.errors import ModelError
-from rigd.models.networks.lite import Floats
+from rigd.models.fingerprinting.lite import Floats
 from rigd.models.observation import Survey
 
 # Marks that are nearer to each other than this are one place.

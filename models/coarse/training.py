@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rigd.models.coarse.belief_product_training import train_belief_product
+from rigd.models.coarse.csi_matcher_training import train_csi_matcher
+from rigd.models.coarse.view_matcher_training import train_view_matcher
 from rigd.models.errors import ModelError
-from rigd.models.networks.description import (
+from rigd.models.fingerprinting.description import (
     DESCRIPTION_FILE,
     NETWORK_FILES,
     CameraLayout,
     Description,
     RadioLayout,
 )
-from rigd.models.networks.learn.calibration import radius_factor
-from rigd.models.networks.learn.floor import Floor
-from rigd.models.networks.learn.lc_dnn_training import train_lc_dnn
-from rigd.models.networks.learn.mi_frm_training import train_mi_frm
-from rigd.models.networks.learn.picture_survey import stored_thumbnails
-from rigd.models.networks.learn.radio_survey import radio_layout
-from rigd.models.networks.learn.sc_afn_training import train_sc_afn
-from rigd.models.networks.learn.trials import Trained, Trials, make_trials
+from rigd.models.learning.calibration import radius_factor
+from rigd.models.learning.floor import Floor
+from rigd.models.learning.picture_survey import stored_thumbnails
+from rigd.models.learning.radio_survey import radio_layout
+from rigd.models.learning.trials import Trained, Trials, make_trials
 from rigd.models.observation import Progress, Survey
 
 # Wider lenses are far from pinholes, and a cylinder made for one would lose their middle.
@@ -70,13 +70,13 @@ def train_each(survey: Survey, seed: int, progress: Progress) -> Training:
     if sum(len(of_mark) > 0 for of_mark in thumbnails) >= 2:
         fov_deg = min(float(np.median([camera.fov_deg for camera in survey.cameras])), _MAX_FOV_DEG)
         pictures = CameraLayout(cameras=len(survey.cameras), fov_deg=fov_deg)
-        trained["sc-afn"] = train_sc_afn(
+        trained["sc-afn"] = train_view_matcher(
             survey, pictures, thumbnails, floor, trials, picture_rng, progress
         )
     if radio := radio_layout(survey, progress):
-        trained["lc-dnn"] = train_lc_dnn(survey, radio, floor, trials, radio_rng, progress)
+        trained["lc-dnn"] = train_csi_matcher(survey, radio, floor, trials, radio_rng, progress)
     if radio and pictures:
-        trained["mi-frm"] = train_mi_frm(
+        trained["mi-frm"] = train_belief_product(
             trained["lc-dnn"], trained["sc-afn"], floor, trials, fusion_rng
         )
     if not trained:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rigd.models.networks.learn.descent import Tensor
-from rigd.models.networks.learn.framework import tf
-from rigd.models.networks.learn.pretrained import IMAGENET_MEAN, IMAGENET_STD, pretrained_weights
+from rigd.models.learning.descent import Tensor
+from rigd.models.learning.framework import tf
+from rigd.models.learning.pretrained import IMAGENET_MEAN, IMAGENET_STD, pretrained_weights
 
 NAME = "timm/mobilenetv3_small_100.lamb_in1k"
 # A picture is described in upright strips, which look alike from whichever heading they are seen.

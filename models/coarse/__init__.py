@@ -1,0 +1,1 @@
+"""A position without landmarks. `locator` answers; the other modules train, with TensorFlow."""

@@ -1,0 +1,1 @@
+"""What the paper's networks and rigd's own estimators share at run time: inputs, files, beliefs."""

@@ -1,1 +1,0 @@
-"""The three networks. `runtime` runs them; only `training` and `learn/` need TensorFlow."""
