@@ -36,7 +36,7 @@ class _Soft:
     blur_px: float
 
     def render(self, origin: Any, directions: Any) -> Any:
-        return cv2.GaussianBlur(self.scene.render(origin, directions), (0, 0), self.blur_px)
+        return cv2.GaussianBlur(self.scene.render(origin[:, 0], directions), (0, 0), self.blur_px)
 
 
 def _free_floor(building: Building) -> list[Any]:
