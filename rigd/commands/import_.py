@@ -14,7 +14,7 @@ def command(manifest: Path, site: Path) -> None:
     """Make or extend a site from existing logs and images.
 
     MANIFEST is a table with the columns file, point, x and y, and optionally survey, role,
-    heading_deg and camera. A file is a CSI log, a JPEG frame or a take's folder.
+    heading_deg, camera and transmitter. A file is a CSI log, a JPEG frame or a take's folder.
     """
     from rigd.site.importing import import_manifest
     from rigd.system.terminal import show_progress

@@ -32,7 +32,8 @@ Label = Annotated[str, Field(min_length=1, max_length=200)]
 Location = tuple[str | int, ...]
 
 
-def _check_address(text: str) -> str:
+def check_address(text: str) -> str:
+    """A transmitter's address in its one spelling."""
     address = text.lower().replace("-", ":")
     if not re.fullmatch(r"([0-9a-f]{2}:){5}[0-9a-f]{2}", address):
         raise ValueError(f"{text!r} is not an address such as 02:00:00:00:00:01")
@@ -61,7 +62,7 @@ class Room(Strict):
 
 class Transmitter(Strict):
     name: Label
-    address: Annotated[str, AfterValidator(_check_address)] | None = None
+    address: Annotated[str, AfterValidator(check_address)] | None = None
     position: Annotated[tuple[Metres, ...], Field(min_length=2, max_length=3)] | None = None
 
 

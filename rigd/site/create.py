@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rigd.errors import InputError
-from rigd.site.config import DEFAULT_FOV_DEG, Room, SiteConfig
+from rigd.site.config import DEFAULT_FOV_DEG, Room, SiteConfig, Strict
 from rigd.site.points import MAX_MARKS, Point
 from rigd.site.table import table_text
 
@@ -21,11 +21,16 @@ def name_after(folder: Path) -> str:
 
 def config_text(config: SiteConfig) -> str:
     """`site.toml` with the name, rooms and transmitters."""
-    text = _keys({"name": config.name})
-    for table in ("rooms", "transmitters"):
-        for entry in getattr(config, table):
-            text += f"\n[[{table}]]\n{_keys(entry.model_dump(exclude_none=True))}"
-    return text
+    return (
+        _keys({"name": config.name})
+        + entries_text("rooms", config.rooms)
+        + entries_text("transmitters", config.transmitters)
+    )
+
+
+def entries_text(table: str, entries: Iterable[Strict]) -> str:
+    """One `[[table]]` of `site.toml` for each entry."""
+    return "".join(f"\n[[{table}]]\n{_keys(e.model_dump(exclude_none=True))}" for e in entries)
 
 
 def evenly_spread_cameras(names: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rigd.errors import InputError
-from rigd.site.config import Strict
+from rigd.site.config import Label, Strict
 from rigd.site.points import Coordinate, Point, Role
 from rigd.site.site import take_role
 from rigd.site.table import Number, read_table
@@ -24,6 +24,7 @@ class ManifestRow(Strict):
     role: Role | None = None
     heading_deg: Number | None = None
     camera: Name | None = None
+    transmitter: Label | None = None
 
 
 @dataclass
@@ -33,6 +34,7 @@ class PlannedTake:
     role: Role
     where: str  # its first row, for messages
     sources: dict[str, Path] = field(default_factory=dict)  # by name in the take
+    named_logs: dict[str, Path] = field(default_factory=dict)  # by transmitter, as typed
     folder: Path | None = None  # if it is a take already
 
 
@@ -58,7 +60,7 @@ def read_manifest(
                 f"{where}: point {row.point!r} has both a reference and a test row in survey"
                 f" {survey!r}; give one of them a survey of its own"
             )
-        _add_files(take, source, row.camera, where)
+        _add_files(take, source, row, where)
         points[row.point] = _merged_point(points.get(row.point), row, role, where)
     if not takes:
         raise InputError(f"{path}: no rows below the header")
@@ -73,7 +75,7 @@ def _source(folder: Path, typed: str, where: str) -> Path:
     raise InputError(f"{where}: {folder / typed}: no such file")
 
 
-def _add_files(take: PlannedTake, source: Path, camera: str | None, where: str) -> None:
+def _add_files(take: PlannedTake, source: Path, row: ManifestRow, where: str) -> None:
     if source.is_dir():
         folder, take.folder = Take(source), source
         files = {LOG_FILE: folder.log} if folder.log else {}
@@ -82,15 +84,29 @@ def _add_files(take: PlannedTake, source: Path, camera: str | None, where: str) 
         if not files:
             raise InputError(f"{where}: {source} holds no {LOG_FILE} and no frame (cam0_000.jpg)")
     elif source.suffix.lower() in (".jpg", ".jpeg"):
-        files = {_frame_name(take, source, camera, where): source}
+        files = {_frame_name(take, source, row.camera, where): source}
     else:
         files = {LOG_FILE: source}
+    if row.transmitter and LOG_FILE in files:
+        _add(take, take.named_logs, row.transmitter, files.pop(LOG_FILE), where)
     for name, path in files.items():
-        if not take.sources.setdefault(name, path).samefile(path):
-            raise InputError(
-                f"{where}: point {take.point!r} in survey {take.survey!r} already has"
-                f" {take.sources[name]}; give {path.name} a survey of its own"
-            )
+        _add(take, take.sources, name, path, where)
+    if take.named_logs and LOG_FILE in take.sources:
+        raise InputError(
+            f"{where}: other logs of point {take.point!r} name their transmitter, but"
+            f" {take.sources[LOG_FILE].name} does not; fill in its 'transmitter'"
+        )
+
+
+def _add(take: PlannedTake, files: dict[str, Path], key: str, path: Path, where: str) -> None:
+    if not files.setdefault(key, path).samefile(path):
+        advice = f"if {path.name} is another visit, give it a survey of its own"
+        if key == LOG_FILE:
+            advice = f"if each transmitter has its own log, add a column 'transmitter'; {advice}"
+        raise InputError(
+            f"{where}: point {take.point!r} in survey {take.survey!r} already has {files[key]};"
+            f" {advice}"
+        )
 
 
 def _frame_name(take: PlannedTake, source: Path, camera: str | None, where: str) -> str:

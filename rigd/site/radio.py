@@ -1,7 +1,7 @@
 """Which packets a site's model listens to, and their form for the models."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Annotated, Literal
@@ -29,7 +29,7 @@ class RadioSetup(Strict):
 
     transmitters: Annotated[tuple[Transmitter, ...], Field(min_length=1)]
     width_mhz: Width
-    interval_s: Annotated[float, Field(gt=0)]  # between one transmitter's packets
+    interval_s: Annotated[float, Field(gt=0)]  # between the slowest transmitter's packets
 
     @property
     def window_s(self) -> float:
@@ -53,8 +53,7 @@ class RadioSetup(Strict):
         if not len(rows):
             return None
         if len(rows) > _MOST_PACKETS:
-            # At random, as an even stride could fall in step with the transmitters' turns.
-            rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_PACKETS, replace=False))
+            rows = rows[_fair_sample(transmitter[rows])]
         used = packets[rows]
         rss_dbm = used.antenna_rss_dbm.astype(np.float32)
         return Radio(transmitter[rows], used.csi(), used.antennas, used.streams, rss_dbm)
@@ -72,6 +71,14 @@ class RadioSetup(Strict):
             else:
                 warnings.append("packets are from other transmitters than the survey's")
         return warnings
+
+
+def _fair_sample(transmitter: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Rows from start to end, as many for each transmitter, so that none crowds out a rare one."""
+    own_rows = [np.flatnonzero(transmitter == index) for index in np.unique(transmitter)]
+    share = _MOST_PACKETS // len(own_rows)
+    spread = [rows[np.linspace(0, len(rows) - 1, share, dtype=np.intp)] for rows in own_rows]
+    return np.unique(np.concatenate(spread))
 
 
 def transmitter_indices(transmitters: Sequence[Transmitter], packets: Packets) -> NDArray[np.intp]:
@@ -110,11 +117,12 @@ def common_width(widths: dict[Path, Width]) -> Width:
     return usual
 
 
-def transmitters_heard(senders: Counter[str]) -> tuple[Transmitter, ...]:
+def transmitters_heard(senders: Mapping[str, int]) -> tuple[Transmitter, ...]:
     """Transmitters for a site that lists none: the regular senders, or one anonymous one."""
-    least = _LEAST_SHARE * senders.total()
+    total = sum(senders.values())
+    least = _LEAST_SHARE * total
     addresses = sorted(a for a, count in senders.items() if a != "unknown" and count >= least)
-    if not 1 <= len(addresses) <= MAX_TRANSMITTERS or 2 * senders["unknown"] > senders.total():
+    if not 1 <= len(addresses) <= MAX_TRANSMITTERS or 2 * senders.get("unknown", 0) > total:
         return (Transmitter(name="tx1"),)
     return tuple(Transmitter(name=f"tx{n}", address=a) for n, a in enumerate(addresses, 1))
 
@@ -126,16 +134,21 @@ def find_setup(
     widths: dict[Path, Width] = {}
     senders: Counter[str] = Counter()
     intervals = []
+    sent_every_s: dict[str, float] = {}  # by sender, where it was heard best
     for path, packets in logs:
         if len(packets):
             widths[path] = main_width(packets)
-            senders.update(packets.sender_counts())
-            intervals.append(float(packets.steps_s().sum()) / max(len(packets) - 1, 1))
+            senders.update(counts := packets.sender_counts())
+            span_s = float(packets.steps_s().sum())
+            intervals.append(span_s / max(len(packets) - 1, 1))
+            for sender, count in counts.items():
+                sent_every_s[sender] = min(sent_every_s.get(sender, np.inf), span_s / count)
     if not widths:
         return None
     transmitters = listed or transmitters_heard(senders)
+    slowest_s = max(sent_every_s.get(t.address or "", 0) for t in transmitters)
     return RadioSetup(
         transmitters=transmitters,
         width_mhz=common_width(widths),
-        interval_s=max(median(intervals) * len(transmitters), 1e-4),
+        interval_s=max(median(intervals) * len(transmitters), slowest_s, 1e-4),
     )
