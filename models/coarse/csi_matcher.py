@@ -5,21 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigd.models.coarse.radio_map import BLENDS, RadioMap
+from rigd.models.coarse.radio_map import RadioMap
+from rigd.models.coarse.settings import CSI_MATCHER, RADIO_MAP
 from rigd.models.fingerprinting.description import TONES
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import Kind, RadioFeatures
 from rigd.models.learning.descent import Tensor, Tensors, over_marks, weight
 from rigd.models.learning.framework import keras, tf
 from rigd.models.learning.radio_survey import in_phase, mean_of_present
-
-_WINDOW = 5
-# No curve counts as nearer to a mark's than this share of the usual distance between marks.
-_CLOSEST = 0.05
-# Of the Student's t that judges the levels: one blocked transmitter must not decide alone.
-_DEGREES_OF_FREEDOM = 10
-# On a mark the curves decide, and the levels only keep a chance likeness far away from winning.
-_MAP_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -37,16 +30,21 @@ class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
     def __init__(self, transmitters: int, curves: int) -> None:
         # Keras would number the name, and two trainings would give different files.
         super().__init__(name="locally_connected")
-        slope = np.linspace(-1, 1, _WINDOW)
-        mean_and_slope = np.stack([np.ones(_WINDOW), slope / slope.std()], axis=1) / _WINDOW
-        shape = (transmitters, curves, TONES // _WINDOW, *mean_and_slope.shape)
+        slope = np.linspace(-1, 1, CSI_MATCHER.window)
+        mean_and_slope = (
+            np.stack([np.ones(CSI_MATCHER.window), slope / slope.std()], axis=1)
+            / CSI_MATCHER.window
+        )
+        shape = (transmitters, curves, TONES // CSI_MATCHER.window, *mean_and_slope.shape)
         self._start = np.broadcast_to(mean_and_slope, shape).astype(np.float32)
         self.change = weight(self, np.zeros(shape))
 
     def call(self, curves: Tensor) -> Tensor:
         """(samples, transmitters, curves, tones) to (..., all windows' outputs, spliced)."""
-        windows = tf.transpose(tf.reshape(curves, (curves.shape[0], -1, _WINDOW)), (1, 0, 2))
-        kernels = tf.reshape(self._start + 0.1 * self.change, (-1, _WINDOW, 2))
+        windows = tf.transpose(
+            tf.reshape(curves, (curves.shape[0], -1, CSI_MATCHER.window)), (1, 0, 2)
+        )
+        kernels = tf.reshape(self._start + 0.1 * self.change, (-1, CSI_MATCHER.window, 2))
         return tf.reshape(tf.transpose(windows @ kernels, (1, 0, 2)), (*curves.shape[:3], -1))
 
 
@@ -71,7 +69,7 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
         self._echo_range = np.nanmin(echoes_db, axis=0), np.nanmax(echoes_db, axis=0)
 
         self.local = LocallyConnected(*self._centre.shape[:2])
-        self.log_blend_weights = weight(self, [0.0] + [-1.0] * (BLENDS - 1))
+        self.log_blend_weights = weight(self, [0.0] + [-1.0] * (RADIO_MAP.blends - 1))
         self.log_sharpness = weight(self, 0.5)
         self.gate = weight(self, [1.0, 1.0])
 
@@ -103,9 +101,9 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
             has = has_curve[:, :, kind.rows]
             squares = _squared_distances(ours[:, :, kind.rows], has, theirs[:, :, kind.rows], kind)
             count = tf.reduce_sum(has, axis=2, keepdims=True)
-            relative = squares / (tf.maximum(count, 1) * (TONES // _WINDOW))
+            relative = squares / (tf.maximum(count, 1) * (TONES // CSI_MATCHER.window))
             usual_count = np.maximum(self._usual_curves[:, kind.rows].sum(1), 1)[:, None, None]
-            total -= kind.weight * count / usual_count * tf.math.log(_CLOSEST + relative)
+            total -= kind.weight * count / usual_count * tf.math.log(CSI_MATCHER.closest + relative)
         return tf.reduce_sum(total * tf.transpose(surveyed)[:, None], axis=0)
 
     def _spliced(self, curves: Tensor) -> Tensor:
@@ -117,11 +115,17 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
         received = samples["levels_dbm"][:, :, :1]
         levels = received + tf.clip_by_value(samples["levels_dbm"] - received, *self._echo_range)
         misfit = ((levels @ self._blend)[..., None] - level_map) / self._deviation
-        tails = tf.math.log(1 + misfit**2 / _DEGREES_OF_FREEDOM) * (_DEGREES_OF_FREEDOM + 1) / 2
+        tails = (
+            tf.math.log(1 + misfit**2 / CSI_MATCHER.degrees_of_freedom)
+            * (CSI_MATCHER.degrees_of_freedom + 1)
+            / 2
+        )
         weights = samples["heard"][:, :, None, None] * tf.exp(self.log_blend_weights)[:, None]
         nearby = -tf.reduce_sum(weights * (tails + np.log(self._deviation)), axis=(1, 2))
         between = tf.nn.log_softmax(nearby)
-        on_mark = tf.exp(self.log_sharpness) * (likeness + _MAP_SHARE * tf.stop_gradient(between))
+        on_mark = tf.exp(self.log_sharpness) * (
+            likeness + CSI_MATCHER.map_share * tf.stop_gradient(between)
+        )
         # The further the best mark stands out, the likelier it is that the rig is on a mark.
         lead = tf.reduce_max(likeness, axis=1) - tf.reduce_mean(likeness, axis=1)
         odds = self.gate[0] * tf.stop_gradient(lead) - 4 * self.gate[1]

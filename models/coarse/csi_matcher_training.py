@@ -4,6 +4,7 @@ import numpy as np
 
 from rigd.models.coarse.csi_matcher import CsiMatcher
 from rigd.models.coarse.radio_map import fit_radio_map
+from rigd.models.coarse.settings import CSI_MATCHER
 from rigd.models.fingerprinting.description import RadioLayout
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import RadioFeatures, curve_kinds
@@ -21,15 +22,9 @@ from rigd.models.learning.export import export
 from rigd.models.learning.floor import Floor
 from rigd.models.learning.framework import tf
 from rigd.models.learning.radio_survey import in_phase, mean_of_present, read_features
-from rigd.models.learning.trials import ROUNDS, Trained, Trials
+from rigd.models.learning.settings import TRIALS
+from rigd.models.learning.trials import Trained, Trials
 from rigd.models.observation import Progress, Survey
-
-_STEPS = 200
-_RATE = 0.05
-# Holds the locally connected weights near their start, lest they learn the trials by heart.
-_DECAY = 0.01
-# The largest share of a mark's pattern that is taken to be lost by the time it is asked for.
-_MOST_FADED = 0.6
 
 
 def train_csi_matcher(
@@ -60,7 +55,7 @@ def train_csi_matcher(
         "own": trials.mark[:, None] == np.arange(floor.marks),
         "own_curves": np.nan_to_num(own_curves),
         "own_surveyed": np.asarray(np.isfinite(own_curves).any((2, 3)), np.float32),
-        "map": radio_map.mean_without[trials.reading // ROUNDS],
+        "map": radio_map.mean_without[trials.reading // TRIALS.rounds],
         "on_mark": ~trials.off_mark[:, None],
         "labels": trials.labels,
         "left_out": trials.left_out,
@@ -74,14 +69,14 @@ def train_csi_matcher(
         return (
             cross_entropy(tf.where(on_mark, guesses.on_mark, between), batch)
             + tf.reduce_mean(gate)
-            + _DECAY * tf.reduce_sum(model.local.change**2)
+            + CSI_MATCHER.decay * tf.reduce_sum(model.local.change**2)
         )
 
-    rows, adam = np.flatnonzero(answered), settling_adam(_RATE, _STEPS)
-    descend(loss, model.trainable_weights, data, rows, _STEPS, adam, rng)
+    rows, adam = np.flatnonzero(answered), settling_adam(CSI_MATCHER.rate, CSI_MATCHER.steps)
+    descend(loss, model.trainable_weights, data, rows, CSI_MATCHER.steps, adam, rng)
     samples = [
         RadioFeatures(readings.curves[at], readings.levels_dbm[at]).inputs()
-        for at in range(2 * ROUNDS)
+        for at in range(2 * TRIALS.rounds)
     ]
     return Trained(export("lc-dnn", model, samples), _features(model, data), answered)
 
@@ -106,9 +101,11 @@ def _own_curves(survey: Survey, curves: Floats, trials: Trials, rng: np.random.G
     marks = np.array([visit.mark for visit in survey.visits])
     days = np.array([visit.day for visit in survey.visits])
     own = []
-    for visit in np.repeat(trials.visits, ROUNDS):
+    for visit in np.repeat(trials.visits, TRIALS.rounds):
         other_days = mean_of_present(curves[(marks == marks[visit]) & (days != days[visit])])
         stored = np.where(np.isnan(other_days), curves[visit], other_days)
         stranger = curves[rng.choice(np.flatnonzero(marks != marks[visit]))]
-        own.append(stored + np.nan_to_num(stranger - stored) * rng.uniform(0, _MOST_FADED))
+        own.append(
+            stored + np.nan_to_num(stranger - stored) * rng.uniform(0, CSI_MATCHER.most_faded)
+        )
     return np.array(own, np.float32)

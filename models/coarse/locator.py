@@ -13,10 +13,8 @@ from rigd.models.fingerprinting.description import DESCRIPTION_FILE, NETWORK_FIL
 from rigd.models.fingerprinting.image_features import on_cylinder, picture_inputs, thumbnail
 from rigd.models.fingerprinting.lite import Floats, LiteNetwork
 from rigd.models.fingerprinting.radio_features import radio_features
+from rigd.models.fingerprinting.settings import BELIEF
 from rigd.models.observation import Observation, Radio, Views
-
-# Pictures whose log belief varies less than this over the marks are as good as none.
-_LEAST_TELLING = 1.0
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ class CoarseLocator:
     def _fuse(self, radio: Answer | None, pictures: Answer | None) -> Answer | None:
         if radio is None or pictures is None:
             return radio or pictures
-        if np.ptp(pictures.feature) < _LEAST_TELLING:
+        if np.ptp(pictures.feature) < BELIEF.least_telling:
             return radio
         features = {"radio": radio.feature, "pictures": pictures.feature}
         return self._run("mi-frm", features, pictures.used_cameras)

@@ -7,31 +7,23 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve, eigh
 from scipy.optimize import minimize
 
+from rigd.models.coarse.settings import RADIO_MAP
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import LEVELS
 from rigd.models.learning.floor import Floor
+from rigd.models.learning.settings import TRIALS
 
 Array = NDArray[np.float64]
-
-# The blends of the levels that are mapped: about path loss, and how much of it is line of sight.
-BLENDS = 2
-# How far a transmitter's power is taken to drift after the survey.
-DRIFT_DB = 1.0
-
-# The kernel's size, length in spacings, noise, step between rooms and loss of likeness across a
-# wall, before any data. Sizes are in units of the differences between neighbouring marks.
-_USUAL_KERNEL = np.log([2.0, 4.0, 0.8, 2.0, 1.0])
-_MAX_MARKS_FOR_KERNEL = 100
 
 
 @dataclass(frozen=True)
 class RadioMap:
     """What each blend of each transmitter's levels should be at each mark."""
 
-    blend: Floats  # (LEVELS, BLENDS)
-    mean: Floats  # (transmitters, BLENDS, marks)
+    blend: Floats  # (LEVELS, blends)
+    mean: Floats  # (transmitters, blends, marks)
     deviation: Floats  # the same shape
-    mean_without: Floats  # (asked marks, transmitters, BLENDS, marks): had that mark been skipped
+    mean_without: Floats  # (asked marks, transmitters, blends, marks): had that mark been skipped
 
 
 def fit_radio_map(levels_dbm: Floats, floor: Floor, asked: NDArray[np.intp]) -> RadioMap:
@@ -40,13 +32,13 @@ def fit_radio_map(levels_dbm: Floats, floor: Floor, asked: NDArray[np.intp]) -> 
     mapped = np.flatnonzero(heard.any(1))
     blend = _steadiest_blends(levels_dbm[:, mapped], floor)
     blended = (levels_dbm @ blend).T
-    mean = np.zeros((len(heard), BLENDS, floor.marks), np.float32)
+    mean = np.zeros((len(heard), RADIO_MAP.blends, floor.marks), np.float32)
     deviation = np.ones_like(mean)
     mean_without = np.zeros((len(asked), *mean.shape), np.float32)
-    for which in range(BLENDS):
+    for which in range(RADIO_MAP.blends):
         shape = _likeliest_kernel(blended[which, mapped], floor)
         kernel, noise = _kernel(shape, floor.distances, floor.same_room)
-        drift = (DRIFT_DB * blend[:, which].sum()) ** 2
+        drift = (TRIALS.drift_db * blend[:, which].sum()) ** 2
         for at in mapped:
             smooth, variance, shifts = _smoothed(blended[which, at], kernel, noise, asked)
             maps = np.vstack([smooth, smooth + shifts])
@@ -68,9 +60,9 @@ def _steadiest_blends(levels_dbm: Floats, floor: Floor) -> Array:
         between.append((levels[heard][first] - levels[heard][second]) / np.sqrt(2))
     spread, steps = np.concatenate(across), np.concatenate(between)
     # The fewer the marks, the more each level is just taken to be noisy by itself.
-    unexplained = DRIFT_DB**2 + (1 + 20 / len(spread)) * np.eye(LEVELS)
+    unexplained = TRIALS.drift_db**2 + (1 + 20 / len(spread)) * np.eye(LEVELS)
     _, blends = eigh(spread.T @ spread / len(spread), steps.T @ steps / len(steps) + unexplained)
-    return np.asarray(blends[:, ::-1][:, :BLENDS])
+    return np.asarray(blends[:, ::-1][:, : RADIO_MAP.blends])
 
 
 def _kernel(shape: Array, distances: Array, same_room: NDArray[np.bool_]) -> tuple[Array, float]:
@@ -83,26 +75,26 @@ def _kernel(shape: Array, distances: Array, same_room: NDArray[np.bool_]) -> tup
 
 def _likeliest_kernel(values: Array, floor: Floor) -> Array:
     """One kernel for all (transmitters, marks), judged on a patch round each one's median mark."""
-    patches = []
+    usual, patches = np.log(RADIO_MAP.usual_kernel), []
     for row in values:
         heard = np.flatnonzero(np.isfinite(row))
         middle = heard[np.argsort(row[heard])[len(heard) // 2]]
-        patch = heard[np.argsort(floor.distances[middle, heard])[:_MAX_MARKS_FOR_KERNEL]]
+        patch = heard[np.argsort(floor.distances[middle, heard])[: RADIO_MAP.max_marks_for_kernel]]
         pairs = np.ix_(patch, patch)
         patches.append(
             (row[patch] - row[patch].mean(), floor.distances[pairs], floor.same_room[pairs])
         )
 
     def surprise(shape: Array) -> float:
-        total = ((shape - _USUAL_KERNEL) ** 2).sum()
+        total = ((shape - usual) ** 2).sum()
         for centred, distances, same_room in patches:
             kernel, noise = _kernel(shape, distances, same_room)
             factor = cho_factor(kernel + noise * np.eye(len(kernel)))
             total += centred @ cho_solve(factor, centred) / 2 + np.log(np.diag(factor[0])).sum()
         return float(total)
 
-    bounds = np.stack([_USUAL_KERNEL - 2, _USUAL_KERNEL + 2], axis=1)
-    return np.asarray(minimize(surprise, _USUAL_KERNEL, bounds=bounds, tol=1e-4).x)
+    bounds = np.stack([usual - 2, usual + 2], axis=1)
+    return np.asarray(minimize(surprise, usual, bounds=bounds, tol=1e-4).x)
 
 
 def _smoothed(

@@ -7,7 +7,7 @@ import numpy as np
 
 from rigd.models.coarse.belief_product_training import train_belief_product
 from rigd.models.coarse.csi_matcher_training import train_csi_matcher
-from rigd.models.coarse.view_matcher_training import train_view_matcher
+from rigd.models.coarse.view_matcher_training import stored_thumbnails, train_view_matcher
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.description import (
     DESCRIPTION_FILE,
@@ -16,15 +16,12 @@ from rigd.models.fingerprinting.description import (
     Description,
     RadioLayout,
 )
+from rigd.models.fingerprinting.settings import INPUTS
 from rigd.models.learning.calibration import radius_factor
 from rigd.models.learning.floor import Floor
-from rigd.models.learning.picture_survey import stored_thumbnails
 from rigd.models.learning.radio_survey import radio_layout
 from rigd.models.learning.trials import Trained, Trials, make_trials
 from rigd.models.observation import Progress, Survey
-
-# Wider lenses are far from pinholes, and a cylinder made for one would lose their middle.
-_MAX_FOV_DEG = 100.0
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,9 @@ def train_each(survey: Survey, seed: int, progress: Progress) -> Training:
     # The pictures go first: a missing download should not cost the wait for the radio.
     thumbnails = stored_thumbnails(survey, progress)
     if sum(len(of_mark) > 0 for of_mark in thumbnails) >= 2:
-        fov_deg = min(float(np.median([camera.fov_deg for camera in survey.cameras])), _MAX_FOV_DEG)
+        fov_deg = min(
+            float(np.median([camera.fov_deg for camera in survey.cameras])), INPUTS.max_fov_deg
+        )
         pictures = CameraLayout(cameras=len(survey.cameras), fov_deg=fov_deg)
         trained["sc-afn"] = train_view_matcher(
             survey, pictures, thumbnails, floor, trials, picture_rng, progress

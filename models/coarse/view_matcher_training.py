@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from rigd.models.coarse.settings import VIEW_MATCHER
 from rigd.models.coarse.view_matcher import ViewMatcher
 from rigd.models.fingerprinting.description import CameraLayout
 from rigd.models.fingerprinting.image_features import (
@@ -28,17 +29,27 @@ from rigd.models.learning.export import export
 from rigd.models.learning.floor import Floor
 from rigd.models.learning.framework import tf
 from rigd.models.learning.mobilenet import MobileNet
-from rigd.models.learning.picture_survey import ZOOMS, readings_of
+from rigd.models.learning.picture_survey import frame_set, readings_of
 from rigd.models.learning.strips import LENGTH, StripProjection
 from rigd.models.learning.trials import Trained, Trials
 from rigd.models.observation import Progress, Survey
 
-_STEPS = 200
-_RATE = 0.05
 _PICTURES_AT_ONCE = 4
 _MAX_PICTURES_FOR_PROJECTION = 256
 # Zoom and turn: the changes that a strip's descriptor should ignore, after the unchanged one.
 _VARIANTS = ((1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.1))
+
+
+def stored_thumbnails(survey: Survey, progress: Progress) -> list[list[Pixels]]:
+    """By mark, every camera's picture from its latest visits."""
+    stored: list[list[list[Pixels]]] = [[] for _ in survey.marks_xy]
+    if survey.cameras:
+        affordable = VIEW_MATCHER.enough_pictures // (len(stored) * len(survey.cameras))
+        most = min(max(affordable, 1), VIEW_MATCHER.max_visits_of_mark)
+        for visit in progress(survey.visits[::-1], "SC-AFN: reading the pictures"):
+            if len(stored[visit.mark]) < most and (pictures := frame_set(visit, 0)):
+                stored[visit.mark].append(pictures)
+    return [[picture for pictures in visits for picture in pictures] for visits in stored]
 
 
 def train_view_matcher(
@@ -81,13 +92,13 @@ def train_view_matcher(
     def logits(batch: Tensors) -> Tensor:
         return without(model.logits(batch["added"], batch["cameras"]), batch["left_out"])
 
-    rows, adam = np.flatnonzero(answered), settling_adam(_RATE, _STEPS)
+    rows, adam = np.flatnonzero(answered), settling_adam(VIEW_MATCHER.rate, VIEW_MATCHER.steps)
     descend(
         lambda batch: cross_entropy(logits(batch), batch),
         model.trainable_weights,
         data,
         rows,
-        _STEPS,
+        VIEW_MATCHER.steps,
         adam,
         rng,
     )
@@ -140,7 +151,11 @@ def _stored_strips(
     """(marks, strips, LENGTH). A mark with fewer strips repeats them, which changes no maximum."""
     run, by_mark = _compiled(describe), []
     for pictures in progress(thumbnails, "SC-AFN: storing the views"):
-        zoomed = [on_cylinder(one, layout.fov_deg, zoom) for one in pictures for zoom in ZOOMS]
+        zoomed = [
+            on_cylinder(one, layout.fov_deg, zoom)
+            for one in pictures
+            for zoom in VIEW_MATCHER.zooms
+        ]
         by_mark.append(np.array(_each(run, zoomed), np.float32).reshape(-1, LENGTH))
     most = max(len(strips) for strips in by_mark)
     return np.stack([np.resize(strips, (most, LENGTH)) for strips in by_mark])

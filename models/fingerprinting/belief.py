@@ -4,18 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.settings import BELIEF
 
 Metres = NDArray[np.float64]
-
-
-# A mark this many spacings from the position counts half.
-_REACH = 2
-_ROUNDS = 8
-# Marks nearer than this are there to be told apart, so the likeliest counts ever more.
-_DENSE_M = 0.6
-_MAX_SHARPENING = 9
-# How far the floor that a mark stands for reaches, in spacings: to the corners of its cell.
-_AROUND_MARK = 0.75
 
 
 def position_and_spread(
@@ -28,9 +19,11 @@ def position_and_spread(
     floor around a mark counts as spread too.
     """
     chances = belief / belief.sum(-1, keepdims=True, dtype=np.float64)
-    weights = sharpened = chances ** np.clip((_DENSE_M / spacing_m) ** 2, 1, _MAX_SHARPENING)
-    for _ in range(_ROUNDS):
+    weights = sharpened = chances ** np.clip(
+        (BELIEF.dense_m / spacing_m) ** 2, 1, BELIEF.max_sharpening
+    )
+    for _ in range(BELIEF.rounds):
         xy = weights @ marks_xy / weights.sum(-1, keepdims=True)
         squares = (marks_xy[:, 0] - xy[..., :1]) ** 2 + (marks_xy[:, 1] - xy[..., 1:]) ** 2
-        weights = sharpened / (squares + (_REACH * spacing_m) ** 2)
-    return xy, (chances * np.sqrt(squares + (_AROUND_MARK * spacing_m) ** 2)).sum(-1)
+        weights = sharpened / (squares + (BELIEF.reach * spacing_m) ** 2)
+    return xy, (chances * np.sqrt(squares + (BELIEF.around_mark * spacing_m) ** 2)).sum(-1)

@@ -9,15 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.settings import INPUTS
 from rigd.models.observation import View
 
 WIDTH, HEIGHT = 160, 120
 Pixels = NDArray[np.uint8]
-
-# A cylinder is shorter at the picture's sides; a wide lens keeps this much of its height anyway.
-_MIN_HEIGHT_SHARE = 0.8
-# A picture with this little contrast counts half.
-_FAINT_CONTRAST = 0.035
 
 
 def thumbnail(view: View) -> Pixels:
@@ -46,7 +42,7 @@ def detail(pixels: Pixels) -> float:
     )
     # Noise is strongest between neighbouring pixels; things are not.
     power = max(coarse_power - fine_power / 2, 0) / max(coarse.mean(), 1) ** 2
-    return float(power**2 / (power**2 + _FAINT_CONTRAST**4))
+    return float(power**2 / (power**2 + INPUTS.faint_contrast**4))
 
 
 def picture_inputs(pictures: Sequence[Pixels], slots: int) -> dict[str, Floats]:
@@ -67,7 +63,7 @@ def _cylinder_map(fov_deg: float, zoom: float, turn: float) -> tuple[Floats, Flo
     down = (np.arange(HEIGHT)[:, None] + 0.5) / HEIGHT * 2 - 1
     bearing = np.clip((across / zoom + 2 * turn) * half_fov, -half_fov, half_fov)
     x = np.broadcast_to(np.tan(bearing) / np.tan(half_fov), (HEIGHT, WIDTH))
-    y = down * max(np.cos(half_fov), _MIN_HEIGHT_SHARE) / zoom / np.cos(bearing)
+    y = down * max(np.cos(half_fov), INPUTS.min_height_share) / zoom / np.cos(bearing)
     return (
         ((x + 1) * WIDTH / 2 - 0.5).astype(np.float32, order="C"),
         ((y + 1) * HEIGHT / 2 - 0.5).astype(np.float32),

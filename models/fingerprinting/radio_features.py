@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rigd.models.fingerprinting.description import TONES, Links, RadioLayout
 from rigd.models.fingerprinting.lite import Floats
+from rigd.models.fingerprinting.settings import INPUTS
 from rigd.models.observation import Radio
 
 Channels = NDArray[np.complex64]
@@ -16,14 +17,10 @@ Channels = NDArray[np.complex64]
 # The received power, then that of three ever weaker echoes.
 LEVELS = 4
 
-# Averaging more packets of one transmitter than this gains nothing.
-_MAX_PACKETS = 48
 # At either channel width, each half of the tones starts with this many evenly spaced ones.
 _EVEN_TONES = 14
 _ECHO_WINDOWS = np.arange(3)[:, None] + np.arange(12)
 _NEXT_ANTENNA = [1, 2, 0]
-# Keeps a tone or link without any power finite: 40 dB below the mean.
-_FLOOR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -142,7 +139,7 @@ def _best_alike(
     usable_streams = np.minimum(streams[packets], links.streams)
     rank = 32 * usable_streams + 8 * wanted.sum(1) + antennas @ (1, 2, 4)
     best = np.flatnonzero(rank == rank.max())
-    count = min(len(best), _MAX_PACKETS)
+    count = min(len(best), INPUTS.max_packets)
     spread = np.arange(count) * (len(best) - 1) // max(count - 1, 1)
     return packets[best[spread]], antennas[best[0]], int(usable_streams[best[0]])
 
@@ -163,7 +160,7 @@ def _echoes_db(channels: Channels) -> Floats:
     powers = np.abs(np.linalg.eigvalsh(covariance.sum(1)))[:, ::-1]
     shares = powers[:, :LEVELS] / (powers.sum(1, keepdims=True) + 1e-20)
     shares[:, 0] = 1
-    return cast(Floats, 10 * np.log10(shares + _FLOOR**1.5))
+    return cast(Floats, 10 * np.log10(shares + INPUTS.power_floor**1.5))
 
 
 def _turns(angles: NDArray[Any]) -> Channels:
@@ -176,18 +173,18 @@ def _curves(heard: _Heard) -> Floats:
     conjugates, there = channels.conj(), np.where(has_link, np.float32(1), np.nan)[..., None]
     power = (channels * conjugates).sum(1).real / packets
     tones = np.maximum(TONES * has_link.sum(1, np.float32, keepdims=True), 1)[..., None]
-    stream_power = power.sum((1, 3), keepdims=True) / tones + _FLOOR
+    stream_power = power.sum((1, 3), keepdims=True) / tones + INPUTS.power_floor
     # The phase between antennas jumps by quarter turns, so each packet is turned onto the first.
     antennas = channels * conjugates[:, :, _NEXT_ANTENNA]
     first = antennas[:, :1] / stream_power[:, None] ** 2
     antennas *= _turns(-np.angle(np.vecdot(first, antennas).sum(3)))[..., None, None]
     antennas = antennas.sum(1) / (packets * stream_power)
-    antennas *= (np.abs(antennas) + _FLOOR) ** -0.5 * there * there[:, _NEXT_ANTENNA]
+    antennas *= (np.abs(antennas) + INPUTS.power_floor) ** -0.5 * there * there[:, _NEXT_ANTENNA]
     # That between streams flips by half a turn, which squaring undoes.
     streams = ((channels[..., 1:, :] * conjugates[..., :1, :]) ** 2).sum(1)
     streams /= packets * stream_power[:, :, 1:] * stream_power[:, :, :1]
-    streams *= (np.abs(streams) + _FLOOR) ** -0.75 * there[:, :, 1:]
-    gain_db = 10 * np.log10(power + _FLOOR).mean(3, keepdims=True) * there
+    streams *= (np.abs(streams) + INPUTS.power_floor) ** -0.75 * there[:, :, 1:]
+    gain_db = 10 * np.log10(power + INPUTS.power_floor).mean(3, keepdims=True) * there
     kinds = (
         np.broadcast_to(heard.level_dbm[:, None, None, None] + gain_db, power.shape),
         np.sqrt(power / stream_power) * there,

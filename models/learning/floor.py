@@ -8,14 +8,8 @@ from scipy.special import softmax
 
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.settings import FLOOR
 from rigd.models.observation import Survey
-
-# Marks that are nearer to each other than this are one place.
-_SAME_PLACE_M = 0.01
-# A wall parts two marks as much as this many spacings do.
-_WALL_SPACINGS = 2
-# Marks nearer than this leave ever less floor between them.
-_OPEN_FLOOR_M = 1.0
 
 
 class Floor:
@@ -25,17 +19,17 @@ class Floor:
         self.marks_xy = survey.marks_xy
         self.marks = len(self.marks_xy)
         metres = cdist(self.marks_xy, self.marks_xy)
-        if not (metres > _SAME_PLACE_M).any():
+        if not (metres > FLOOR.same_place_m).any():
             raise ModelError("training needs reference takes from at least two different places")
         self.spacing_m = float(
-            np.median(metres.min(1, where=metres > _SAME_PLACE_M, initial=metres.max()))
+            np.median(metres.min(1, where=metres > FLOOR.same_place_m, initial=metres.max()))
         )
         self.distances: NDArray[np.float64] = metres / self.spacing_m
         # From 0, where marks touch, to 1, where a rig mostly stands between them.
-        self.openness = min(self.spacing_m / _OPEN_FLOOR_M, 1)
+        self.openness = min(self.spacing_m / FLOOR.open_floor_m, 1)
         rooms = np.array([_room(xy, survey) for xy in self.marks_xy])
         self.same_room: NDArray[np.bool_] = rooms[:, None] == rooms
-        self.walks = self.distances + _WALL_SPACINGS * ~self.same_room
+        self.walks = self.distances + FLOOR.wall_spacings * ~self.same_room
 
     def neighbours(self, reach: float, among: NDArray[np.bool_] | None = None) -> Floats:
         """(marks, marks): rows that average over a mark's neighbours, without the mark itself."""

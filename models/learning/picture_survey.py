@@ -1,4 +1,4 @@
-"""A survey's pictures as SC-AFN's stored views and as its trials."""
+"""A survey's pictures, as they are and disturbed."""
 
 from typing import cast
 
@@ -6,49 +6,25 @@ import cv2
 import numpy as np
 
 from rigd.models.fingerprinting.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, thumbnail
-from rigd.models.learning.trials import ROUNDS
-from rigd.models.observation import Progress, Survey, Visit
-
-# Each stored view is also kept as it would look from further back and from nearer.
-ZOOMS = (1, 1 / 1.2, 1.2, 1.45)
-
-# A standing rig's frame sets are all alike, so one of each visit is stored, of this many visits.
-_MAX_VISITS_OF_MARK = 3
-# Every stored picture costs time in every fix, so a large site stores fewer visits, down to one.
-_ENOUGH_PICTURES = 2_500
-# Frame sets to look through for a camera whose picture is missing from the first.
-_MAX_FRAME_SETS = 4
-# A disturbed reading lacks each camera with a chance of up to this.
-_MAX_CAMERA_LOSS = 0.7
-
-
-def stored_thumbnails(survey: Survey, progress: Progress) -> list[list[Pixels]]:
-    """By mark, every camera's picture from its latest visits."""
-    stored: list[list[list[Pixels]]] = [[] for _ in survey.marks_xy]
-    if survey.cameras:
-        affordable = _ENOUGH_PICTURES // (len(stored) * len(survey.cameras))
-        most = min(max(affordable, 1), _MAX_VISITS_OF_MARK)
-        for visit in progress(survey.visits[::-1], "SC-AFN: reading the pictures"):
-            if len(stored[visit.mark]) < most and (pictures := _thumbnails(visit, 0)):
-                stored[visit.mark].append(pictures)
-    return [[picture for pictures in visits for picture in pictures] for visits in stored]
+from rigd.models.learning.settings import TRIALS
+from rigd.models.observation import Visit
 
 
 def readings_of(visit: Visit, fov_deg: float, rng: np.random.Generator) -> list[list[Pixels]]:
     """The visit's last frame set on the cylinder: once as it is, then disturbed."""
-    pictures = _thumbnails(visit, visit.frame_sets - 1)
+    pictures = frame_set(visit, visit.frame_sets - 1)
     readings = [[on_cylinder(picture, fov_deg) for picture in pictures]]
-    for _ in range(ROUNDS - 1):
+    for _ in range(TRIALS.rounds - 1):
         draws = rng.random(len(pictures))
-        kept = (draws > rng.uniform(0, _MAX_CAMERA_LOSS)) | (draws == draws.max(initial=0))
+        kept = (draws > rng.uniform(0, TRIALS.max_camera_loss)) | (draws == draws.max(initial=0))
         readings.append([_disturbed(pictures[at], fov_deg, rng) for at in np.flatnonzero(kept)])
     return readings
 
 
-def _thumbnails(visit: Visit, first: int) -> list[Pixels]:
+def frame_set(visit: Visit, first: int) -> list[Pixels]:
     """Each camera's picture from frame set `first`, or failing that from one of the others."""
     found: dict[int, Pixels] = {}
-    tries = min(visit.frame_sets, _MAX_FRAME_SETS)
+    tries = min(visit.frame_sets, TRIALS.max_frame_sets)
     for attempt in range(tries):
         views = visit.views((first + attempt * visit.frame_sets // tries) % visit.frame_sets)
         for camera, view in enumerate(views):

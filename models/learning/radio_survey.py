@@ -7,7 +7,6 @@ from dataclasses import fields
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.models.coarse.radio_map import DRIFT_DB
 from rigd.models.fingerprinting.description import TONES, Links, RadioLayout
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import (
@@ -17,11 +16,9 @@ from rigd.models.fingerprinting.radio_features import (
     held_antennas,
     radio_features,
 )
-from rigd.models.learning.trials import ROUNDS, Trials
+from rigd.models.learning.settings import TRIALS
+from rigd.models.learning.trials import Trials
 from rigd.models.observation import Progress, Radio, Survey
-
-# The chance that a disturbed reading lacks a given transmitter.
-_SILENCE = 0.12
 
 
 def radio_layout(survey: Survey, progress: Progress) -> RadioLayout | None:
@@ -70,7 +67,7 @@ def read_features(
         radio = survey.visits[index].radio()
         of_visits.append(radio_features(radio, layout))
         if index in tried:
-            moments = [radio and _moment(radio, rng) for _ in range(ROUNDS - 1)]
+            moments = [radio and _moment(radio, rng) for _ in range(TRIALS.rounds - 1)]
             of_readings.append(of_visits[-1])
             of_readings += [_drifted(radio_features(part, layout), layout, rng) for part in moments]
     return _stacked(of_visits), _stacked(of_readings)
@@ -102,7 +99,7 @@ def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
     length = int(2 ** rng.uniform(5, 8))
     start = int(rng.integers(max(len(radio.transmitter) - length, 0) + 1))
     packets = np.arange(start, min(start + length, len(radio.transmitter)))
-    silent = rng.random(radio.transmitter.max() + 1) < _SILENCE
+    silent = rng.random(radio.transmitter.max() + 1) < TRIALS.silence
     silent[radio.transmitter[start]] = False
     packets = packets[~silent[radio.transmitter[packets]]]
     return Radio(*(getattr(radio, field.name)[packets] for field in fields(radio)))
@@ -112,7 +109,7 @@ def _drifted(
     features: RadioFeatures, layout: RadioLayout, rng: np.random.Generator
 ) -> RadioFeatures:
     """With twice the usual drift, as the radius must hold on bad days too."""
-    drift_db = rng.normal(0, 2 * DRIFT_DB, (len(layout.links), 1))
+    drift_db = rng.normal(0, 2 * TRIALS.drift_db, (len(layout.links), 1))
     features.levels_dbm[:] += drift_db
     features.curves[:, curve_kinds(layout.streams)[0].rows] += drift_db[..., None]
     return features

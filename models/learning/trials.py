@@ -11,19 +11,13 @@ from numpy.typing import NDArray
 
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.learning.floor import Floor
+from rigd.models.learning.settings import TRIALS
 from rigd.models.observation import Survey
-
-# Readings of one visit. The first is as it was recorded; the others are disturbed.
-ROUNDS = 4
-# Few weights are trained, so more visits than this would only cost time.
-_MAX_VISITS = 160
-# Off the marks, the label is spread over the neighbours within about this many spacings.
-_LABEL_REACH = 0.6
 
 
 @dataclass(frozen=True)
 class Trials:
-    """Trial `i` asks about reading `reading[i]`: round `r` of `visits[v]` is `v * ROUNDS + r`."""
+    """Trial `i` asks about reading `reading[i]`: round `r` of `visits[v]` is `v * rounds + r`."""
 
     visits: NDArray[np.intp]
     reading: NDArray[np.intp]
@@ -44,11 +38,11 @@ class Trained:
 
 def make_trials(survey: Survey, floor: Floor, rng: np.random.Generator) -> Trials:
     """Trials for all visits, or for a random share of a large survey's."""
-    visits = np.sort(rng.permutation(len(survey.visits))[:_MAX_VISITS])
-    readings = len(visits) * ROUNDS
+    visits = np.sort(rng.permutation(len(survey.visits))[: TRIALS.max_visits])
+    readings = len(visits) * TRIALS.rounds
     reading = np.tile(np.arange(readings), 2)
-    mark = np.array([survey.visits[visit].mark for visit in visits])[reading // ROUNDS]
+    mark = np.array([survey.visits[visit].mark for visit in visits])[reading // TRIALS.rounds]
     off_mark = np.arange(2 * readings) >= readings
     own = (mark[:, None] == np.arange(floor.marks)).astype(np.float32)
-    labels = np.where(off_mark[:, None], floor.neighbours(_LABEL_REACH)[mark], own)
+    labels = np.where(off_mark[:, None], floor.neighbours(TRIALS.label_reach)[mark], own)
     return Trials(visits, reading, mark, off_mark, labels, own * off_mark[:, None])
