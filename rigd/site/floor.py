@@ -1,7 +1,7 @@
 """A site as a map shows it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,21 @@ from rigd.site.site import Site
 
 
 @dataclass(frozen=True)
+class WalkedPath:
+    """Where a survey walk went."""
+
+    name: str
+    pieces: Sequence[Sequence[tuple[float, float]]]  # more than one if it broke
+    stops: Sequence[str]  # the points' ids
+
+
+@dataclass(frozen=True)
 class Floor:
     config: SiteConfig  # name, rooms, transmitters, and the floor plan's extent
     marks: tuple[Point, ...]  # every reference point, surveyed or not
     takes: Mapping[str, int]  # reference takes by mark; a mark without any is absent
     plan_image: Path | None = None
+    walks: Sequence[WalkedPath] = ()
 
 
 def floor_of(site: Site) -> Floor:
