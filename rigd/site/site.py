@@ -16,6 +16,7 @@ from rigd.site.points import POINTS_FILE, Point, Role, read_points
 from rigd.site.take import Take
 from rigd.site.take_info import INFO_FILE, read_info
 from rigd.site.text import check_name
+from rigd.site.walk import WALKS_FOLDER, Walk
 from rigd.system.atomic import restore_interrupted
 
 SURVEYS_FOLDER = "surveys"
@@ -85,6 +86,12 @@ class Site:
         if role and (doubt := next((take.doubt for take in takes if take.doubt), None)):
             raise InputError(doubt)
         return [take for take in takes if role in (None, take.role)]
+
+    def walks(self, role: Role | None = None) -> list[Walk]:
+        """The walks by name. Those of one role are given only if no walk's role is in doubt."""
+        folders = sorted(_folders(self.path / WALKS_FOLDER), key=_natural_order)
+        walks = [Walk(folder) for folder in folders if any(folder.iterdir())]
+        return [walk for walk in walks if role is None or walk.role == role]
 
 
 def _site_take(survey: str, point: Point, folder: Path) -> SiteTake:
