@@ -11,13 +11,13 @@ from rigd.models.arrays import Floats, norm
 from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation, Views
-from rigd.models.vision.features.corners import GLANCE, TRACKING
+from rigd.models.vision.features.corners import HALF_SIZE, TRACKING
 from rigd.models.vision.geometry.rig import NO_SIZE
-from rigd.models.vision.landmark_map import MAP_FILE, Atlas
+from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.localizing.evidence import is_textured
 from rigd.models.vision.localizing.flow import Carried, carry
 from rigd.models.vision.localizing.pose import Pose
-from rigd.models.vision.localizing.relocalizer import Finder
+from rigd.models.vision.localizing.relocalizer import Relocalizer
 from rigd.models.vision.localizing.scoring import STEERING, Hints, Verdict, judge
 from rigd.models.vision.localizing.wiring import rewired
 
@@ -60,15 +60,17 @@ class Locator:
     def __init__(
         self,
         files: Mapping[str, bytes],
-        networks: CoarseLocator,
+        coarse: CoarseLocator,
         mark_names: Sequence[str],
         marks_xy: Floats,
         camera_names: Sequence[str],
     ) -> None:
-        self._networks = networks
+        self._coarse = coarse
         self._mark_names, self._camera_names = mark_names, camera_names
         self._marks_xy = np.asarray(marks_xy, float)
-        self.finder = Finder(Atlas.from_bytes(files[MAP_FILE])) if MAP_FILE in files else None
+        self.relocalizer = (
+            Relocalizer(LandmarkMap.from_bytes(files[MAP_FILE])) if MAP_FILE in files else None
+        )
 
     def locate(self, observation: Observation) -> Estimate:
         """A fix from this observation alone."""
@@ -76,39 +78,44 @@ class Locator:
 
     def search(self, observation: Observation, patient: bool) -> Attempt:
         """From cold. Where the quick search is unsure, a patient one takes much longer."""
-        coarse, radio = self._networks.locate_both(observation)
-        if self.finder is None:
+        coarse, radio = self._coarse.locate_both(observation)
+        if self.relocalizer is None:
             return Attempt(coarse)
-        views, misfits = self._fitting(self.finder, observation.views)
+        views, misfits = self._fitting(self.relocalizer, observation.views)
         coarse = replace(coarse, warnings=coarse.warnings + misfits)
         if not any(views):
             return Attempt(coarse)
-        searcher, hints = self.finder.searcher, Hints(self._handicap(self.finder, coarse), radio)
-        sight = searcher.look(views, GLANCE)
-        closer = partial(searcher.look_closer, views, sight) if patient else None
-        verdict = self.finder.find(sight, hints, closer)
+        searcher, hints = (
+            self.relocalizer.searcher,
+            Hints(self._penalty(self.relocalizer, coarse), radio),
+        )
+        query = searcher.query(views, HALF_SIZE)
+        finer = partial(searcher.with_finer_corners, views, query) if patient else None
+        verdict = self.relocalizer.find(query, hints, finer)
         if verdict and (verdict.fine or verdict.margin >= _VAGUE_MARGIN):
             return Attempt(self._estimate(verdict, views, radio, misfits), verdict)
         if verdict and coarse.xy and _is_best_guess(verdict):
-            x, y, _ = verdict.placing.pose.position.tolist()
+            x, y, _ = verdict.registration.pose.position.tolist()
             return Attempt(
-                self._unrecognised(replace(coarse, xy=(x, y))), verdict, is_textured(sight)
+                self._unrecognised(replace(coarse, xy=(x, y))), verdict, is_textured(query)
             )
-        if is_textured(sight):
+        if is_textured(query):
             return Attempt(self._unrecognised(coarse), verdict, unrecognised=True)
         return Attempt(coarse, verdict)
 
     def follow(self, observation: Observation, guess: Pose, last: Verdict) -> Attempt | None:
         """The pose near a guess, with the cables as they last were. The caller judges it."""
-        if self.finder is None:
+        if self.relocalizer is None:
             return None
-        views, misfits = self._fitting(self.finder, observation.views)
+        views, misfits = self._fitting(self.relocalizer, observation.views)
         if not any(views):
             return None
-        searcher, atlas = self.finder.searcher, self.finder.atlas
-        sight = rewired(searcher.look(views, TRACKING), atlas.rig, last.swap)
-        hints = Hints(np.zeros(len(atlas.places)), self._networks.locate_radio(observation))
-        verdict = judge(atlas, searcher.approach(sight, guess, hints.handicap), hints, last.swap)
+        searcher, landmark_map = self.relocalizer.searcher, self.relocalizer.map
+        query = rewired(searcher.query(views, TRACKING), landmark_map.rig, last.swap)
+        hints = Hints(np.zeros(len(landmark_map.keyframes)), self._coarse.locate_radio(observation))
+        verdict = judge(
+            landmark_map, searcher.approach(query, guess, hints.penalty), hints, last.swap
+        )
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, hints.radio, misfits), verdict)
 
@@ -116,33 +123,37 @@ class Locator:
         self, observation: Observation, guess: Pose, last: Verdict, carried: Carried | Views
     ) -> tuple[Attempt, Carried] | None:
         """As `follow`, by optical flow from the views of `last`, or from an earlier `carry`."""
-        if self.finder is None or last.swap:
+        if self.relocalizer is None or last.swap:
             return None
-        atlas = self.finder.atlas
-        views, misfits = self._fitting(self.finder, observation.views)
+        landmark_map = self.relocalizer.map
+        views, misfits = self._fitting(self.relocalizer, observation.views)
         if not isinstance(carried, Carried):
-            carried = Carried.of(atlas, self._fitting(self.finder, carried)[0], last.placing)
-        if (found := carry(atlas, carried, views, guess)) is None:
+            carried = Carried.of(
+                landmark_map, self._fitting(self.relocalizer, carried)[0], last.registration
+            )
+        if (found := carry(landmark_map, carried, views, guess)) is None:
             return None
-        radio = self._networks.locate_radio(observation)
-        hints = Hints(np.zeros(len(atlas.places)), radio)
-        verdict = judge(atlas, replace(last.placing, fit=found[1]), hints)
+        radio = self._coarse.locate_radio(observation)
+        hints = Hints(np.zeros(len(landmark_map.keyframes)), radio)
+        verdict = judge(landmark_map, replace(last.registration, fit=found[1]), hints)
         verdict = replace(verdict, heading_known=last.heading_known)
         return Attempt(self._estimate(verdict, views, radio, misfits), verdict), found[0]
 
     def warm_up(self) -> None:
         """Build the tables and touch the memory that a first search would otherwise wait for."""
-        if self.finder:
-            views = [_Speckles(tuple(size)) for size in self.finder.atlas.rig.size.tolist()]
+        if self.relocalizer:
+            views = [_Speckles(tuple(size)) for size in self.relocalizer.map.rig.size.tolist()]
             self.search(Observation(None, views), patient=False)
 
     def nearest_mark(self, xy: tuple[float, float]) -> str:
         return self._mark_names[int(norm(self._marks_xy - xy).argmin())]
 
-    def _fitting(self, finder: Finder, views: Views) -> tuple[Views, tuple[str, ...]]:
+    def _fitting(self, relocalizer: Relocalizer, views: Views) -> tuple[Views, tuple[str, ...]]:
         """The views of the survey's size. At another, a camera may crop: its lens is unknown."""
         kept, warnings = [], []
-        for name, view, size in zip(self._camera_names, views, finder.atlas.rig.size, strict=False):
+        for name, view, size in zip(
+            self._camera_names, views, relocalizer.map.rig.size, strict=False
+        ):
             fits = view is None or view.size == tuple(size)
             kept.append(view if fits else None)
             if view and tuple(size) == NO_SIZE:
@@ -153,18 +164,18 @@ class Locator:
         return kept, tuple(warnings)
 
     @staticmethod
-    def _handicap(finder: Finder, coarse: Estimate) -> Floats:
-        marks = finder.atlas.places.mark
+    def _penalty(relocalizer: Relocalizer, coarse: Estimate) -> Floats:
+        marks = relocalizer.map.keyframes.mark
         if coarse.belief is None:
             return np.zeros(len(marks))
         share = coarse.belief[marks] / coarse.belief.max()
-        handicap: Floats = -STEERING * np.log(share + _LEAST_BELIEF)
-        return handicap
+        penalty: Floats = -STEERING * np.log(share + _LEAST_BELIEF)
+        return penalty
 
     def _estimate(
         self, verdict: Verdict, views: Views, radio: Estimate, warnings: tuple[str, ...]
     ) -> Estimate:
-        pose = verdict.placing.pose
+        pose = verdict.registration.pose
         x, y, _ = pose.position.tolist()
         if verdict.swap:
             a, b = (self._camera_names[camera] for camera in verdict.swap)

@@ -32,7 +32,7 @@ class _Track:
 
     def guess(self, time_s: float) -> Pose:
         x, y, heading = self.motion.predict(time_s)
-        pose = self.verdict.placing.pose
+        pose = self.verdict.registration.pose
         shift = [x - pose.position[0], y - pose.position[1], 0]
         return pose.moved(np.array([0, 0, heading - pose.heading, *shift]))
 
@@ -80,7 +80,7 @@ class Tracker:
         found = self._locator.carry(observation, track.guess(time_s), track.verdict, carried)
         if not found or not (verdict := found[0].verdict) or not _is_sure(verdict):
             return None
-        if not track.leads_to(time_s, verdict.placing.pose.position[:2]):
+        if not track.leads_to(time_s, verdict.registration.pose.position[:2]):
             return None
         self._carried = found[1]
         return self._accept(time_s, found[0].estimate, verdict)
@@ -106,7 +106,11 @@ class Tracker:
         verdict = attempt.verdict if attempt else None
         if not verdict or not verdict.precise or verdict.margin < _LEAST_MARGIN:
             return None
-        return attempt if self._track.leads_to(time_s, verdict.placing.pose.position[:2]) else None
+        return (
+            attempt
+            if self._track.leads_to(time_s, verdict.registration.pose.position[:2])
+            else None
+        )
 
     def _dropped(self, verdict: Verdict) -> bool:
         before = self._track.verdict.margin if self._track else np.inf
@@ -133,7 +137,7 @@ class Tracker:
         return searched is None or searched.margin < followed.margin or _agree(followed, searched)
 
     def _accept(self, time_s: float, estimate: Estimate, verdict: Verdict) -> Estimate:
-        pose = verdict.placing.pose
+        pose = verdict.registration.pose
         measured = np.array([*pose.position[:2], pose.heading])
         if self._track and self._track.leads_to(time_s, measured[:2]):
             motion = self._track.motion.update(time_s, measured)
@@ -178,4 +182,4 @@ def _is_sure(verdict: Verdict) -> bool:
 
 
 def _agree(a: Verdict, b: Verdict) -> bool:
-    return bool(norm(a.placing.pose.position - b.placing.pose.position) < _LEAST_REACH_M)
+    return bool(norm(a.registration.pose.position - b.registration.pose.position) < _LEAST_REACH_M)

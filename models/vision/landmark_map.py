@@ -15,21 +15,28 @@ from rigd.models.vision.geometry.rig import Rays, Rig
 
 MAP_FILE = "landmarks.npz"
 _FORMAT = 2
+_NAMES_IN_FILE = {
+    "keyframes": "places",
+    "keyframe": "station",
+    "observations": "sightings",
+    "inverse_depth": "nearness",
+    "sigma": "spread",
+}
 # Until the map has been tried on its own survey.
 FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.25
 
 
 @dataclass(frozen=True)
 class Landmarks(Table):
-    """Landmarks as each station saw them, ordered by station."""
+    """Landmarks as each keyframe saw them, ordered by keyframe."""
 
-    station: Ints
-    point: Ints  # the same for all sightings of one landmark
-    sightings: Ints  # how many the landmark has
+    keyframe: Ints
+    point: Ints  # the same for all observations of one landmark
+    observations: Ints  # how many the landmark has
     origin: Floats  # (n, 3) of the camera
     direction: Floats  # (n, 3)
-    nearness: Floats  # 1/m
-    spread: Floats  # standard deviation of the nearness; infinite if one station alone saw it
+    inverse_depth: Floats  # 1/m
+    sigma: Floats  # standard deviation of the inverse depth; infinite if one keyframe alone saw it
     noise: Floats
     extent: Floats
     descriptor: Ints  # packed
@@ -42,8 +49,8 @@ class Landmarks(Table):
 
 
 @dataclass(frozen=True)
-class Places(Table):
-    """The stations, where the pictures put them."""
+class Keyframes(Table):
+    """The keyframes, where the pictures put them."""
 
     mark: Ints
     position: Floats  # (n, 3)
@@ -55,16 +62,16 @@ class Places(Table):
 class Constants:
     words: Floats  # (words, descriptor size)
     centre_variance: Floats  # of where the rig's centre is among its cameras, x and y summed
-    height_scatter_m: Floats  # of the rig, from one station to the next
+    height_scatter_m: Floats  # of the rig, from one keyframe to the next
     fine_weight: Floats  # the evidence that a fine fix needs
     changed_share: Floats  # of a view contradicted, above which its place has changed
 
 
 @dataclass(frozen=True)
-class Atlas:
+class LandmarkMap:
     rig: Rig
     projection: Projection
-    places: Places
+    keyframes: Keyframes
     landmarks: Landmarks
     constants: Constants
 
@@ -72,13 +79,13 @@ class Atlas:
         arrays: dict[str, Any] = {"format": _FORMAT}
         for part in fields(self):
             table = getattr(self, part.name)
-            arrays |= {f"{part.name}.{f.name}": getattr(table, f.name) for f in fields(table)}
+            arrays |= {_key(part.name, f.name): getattr(table, f.name) for f in fields(table)}
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Atlas":
+    def from_bytes(cls, data: bytes) -> "LandmarkMap":
         try:
             arrays = dict(np.load(io.BytesIO(data)))
             if arrays["format"] == 1:
@@ -87,18 +94,22 @@ class Atlas:
                 raise ModelError(f"{MAP_FILE} is from another version of rigd: train again")
             parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
             return cls(**{
-                name: table(**{f.name: arrays[f"{name}.{f.name}"] for f in fields(table)})
+                name: table(**{f.name: arrays[_key(name, f.name)] for f in fields(table)})
                 for name, table in parts.items()
             })  # fmt: skip
         except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise ModelError(f"{MAP_FILE} is damaged: train again") from error
 
 
+def _key(table: str, column: str) -> str:
+    return ".".join(_NAMES_IN_FILE.get(name, name) for name in (table, column))
+
+
 def _added_since_format_1(arrays: dict[str, Any]) -> dict[str, Floats]:
-    stations = np.arange(len(arrays["places.mark"]) + 1)
-    starts = np.searchsorted(arrays["landmarks.station"], stations)
+    keyframes = np.arange(len(arrays["places.mark"]) + 1)
+    starts = np.searchsorted(arrays["landmarks.station"], keyframes)
     return {
         "landmarks.commonness": commonness(unpack(arrays["landmarks.descriptor"]), starts),
-        # Its leniency was measured on other signs.
+        # Its leniency was measured on other cues.
         "constants.fine_weight": np.array(FINE_WEIGHT),
     }

@@ -6,16 +6,16 @@ from hypothesis import strategies as st
 from rigd.models.arrays import best_by, rank_by, unit, wrap
 from rigd.models.observation import Camera
 from rigd.models.tracking.motion import Motion
-from rigd.models.vision.features.corners import CLOSER, GLANCE, extract
+from rigd.models.vision.features.corners import FINER, HALF_SIZE, extract
 from rigd.models.vision.features.descriptors import pack, unpack
 from rigd.models.vision.features.rarity import MAX_COMMONNESS, RARE, commonness
 from rigd.models.vision.geometry.rig import Poses, Rays, Rig, level_rotation, turn
-from rigd.models.vision.geometry.triangulation import meet
+from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import find_motion
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.index import Index
 from rigd.models.vision.localizing.pose import Pose, refine
-from rigd.models.vision.mapping.adjustment import Reprojection, Scene, Sightings
+from rigd.models.vision.mapping.adjustment import Observations, Reprojection, Scene
 from rigd.models.vision.mapping.tracks import Points
 from tools.sim.rooms import picture_of
 
@@ -34,9 +34,9 @@ def rays_to(points, origin):
 def test_rays_meet_at_their_landmark(seed):
     random = np.random.default_rng(seed)
     points, (a, b) = random.uniform(2, 30, (20, 3)), random.uniform(-1, 1, (2, 3))
-    meeting = meet(rays_to(points, a), rays_to(points, b))
-    assert 1 / meeting.nearness == pytest.approx(np.linalg.norm(points - a, axis=1), rel=1e-3)
-    assert meeting.miss.max() < 0.01
+    met = triangulate(rays_to(points, a), rays_to(points, b))
+    assert 1 / met.inverse_depth == pytest.approx(np.linalg.norm(points - a, axis=1), rel=1e-3)
+    assert met.miss.max() < 0.01
 
 
 @given(seeds, angles, angles)
@@ -58,11 +58,13 @@ def test_the_adjustments_derivatives_are_those_of_its_errors(seed):
     poses = Poses(turn(random.normal(0, 0.05, (1, 3))), random.normal(0, 0.2, (1, 3)))
     points = Points(np.zeros((1, 3)), unit(random.normal([[1, 0, 0]], 0.1)), np.array([0.3]))
     scene, first = Scene(poses, rig, points), np.zeros(1, int)
-    pixel = Reprojection(scene, Sightings(first, first, first, np.zeros((1, 2)), np.ones(1))).errors
-    seen = Sightings(first, first, first, pixel, np.ones(1))
+    pixel = Reprojection(
+        scene, Observations(first, first, first, np.zeros((1, 2)), np.ones(1))
+    ).errors
+    seen = Observations(first, first, first, pixel, np.ones(1))
     steps = [random.normal(0, 1e-7, (1, size)) for size in (6, 11, 3)]
-    slopes = Reprojection(scene, seen).by_all(np.ones(1))
-    foreseen = sum(slope[0] @ step[0] for slope, step in zip(slopes, steps, strict=True))
+    jacobian = Reprojection(scene, seen).by_all(np.ones(1))
+    foreseen = sum(slope[0] @ step[0] for slope, step in zip(jacobian, steps, strict=True))
     assert Reprojection(scene.moved(*steps), seen).errors[0] == pytest.approx(foreseen, abs=1e-8)
 
 
@@ -76,7 +78,7 @@ def test_each_group_has_one_best_and_distinct_ranks(rows):
 
 
 @pytest.mark.parametrize("size", [(320, 240), (1280, 720), (1001, 751), (480, 640), (3000, 2000)])
-@pytest.mark.parametrize("detail", [CLOSER, GLANCE])
+@pytest.mark.parametrize("detail", [FINER, HALF_SIZE])
 def test_a_corner_keeps_its_place_at_any_picture_size(size, detail):
     width, height = size
     corner = np.array([width * 2 // 3, height // 4])
@@ -103,13 +105,13 @@ def landmarks_at(points, origin, descriptors):
     count, towards = len(points), points - origin
     zeros, distance = np.zeros(count), np.linalg.norm(towards, axis=1)
     return Landmarks(
-        station=np.arange(count) % 3,
+        keyframe=np.arange(count) % 3,
         point=np.arange(count),
-        sightings=zeros + 3,
+        observations=zeros + 3,
         origin=np.tile(origin, (count, 1)),
         direction=unit(towards),
-        nearness=1 / distance,
-        spread=zeros + 1e-3,
+        inverse_depth=1 / distance,
+        sigma=zeros + 1e-3,
         noise=zeros + 1e-3,
         extent=zeros,
         descriptor=descriptors,
@@ -141,17 +143,17 @@ def test_the_index_finds_the_likest_landmark_that_is_not_hidden(seed):
     stored = pack(unit(random.normal(size=(60, 64))))
     landmarks = landmarks_at(random.normal(size=(60, 3)), np.zeros(3), stored)
     index = Index(landmarks, unit(random.normal(size=(4, 64))).astype(np.float32))
-    asked, handicap = unpack(stored), np.array([0, 0.05, np.inf])
-    found = index.search(asked, handicap)
+    asked, penalty = unpack(stored), np.array([0, 0.05, np.inf])
+    found = index.search(asked, penalty)
     similarity = (asked @ asked.T)[found.feature]
-    assert found.landmark.tolist() == (similarity - handicap[landmarks.station]).argmax(1).tolist()
+    assert found.landmark.tolist() == (similarity - penalty[landmarks.keyframe]).argmax(1).tolist()
     assert found.similarity == pytest.approx(
         similarity[np.arange(len(found)), found.landmark], 1e-4
     )
-    assert set(found.feature) >= set(np.flatnonzero(landmarks.station < 2))
+    assert set(found.feature) >= set(np.flatnonzero(landmarks.keyframe < 2))
 
 
-def test_a_corner_that_every_station_sees_many_of_is_common_and_a_landmark_is_not():
+def test_a_corner_that_every_keyframe_sees_many_of_is_common_and_a_landmark_is_not():
     random = np.random.default_rng(0)
     tile, poster = unit(random.normal(size=(2, 64)))
     each = [np.vstack([poster, [tile] * 100, random.normal(size=(299, 64))]) for _ in range(5)]

@@ -5,7 +5,7 @@ import pytest
 
 from rigd.models.errors import ModelError
 from rigd.models.observation import Observation
-from rigd.models.vision.landmark_map import MAP_FILE, Atlas
+from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping import adjustment
 from rigd.models.vision.mapping.mapper import build_map
 from tests.vision.conftest import BOXES, MARKS, error_m, heading_error_deg, locator_of
@@ -25,10 +25,10 @@ def fix_in(survey, views):
 
 
 def test_a_sound_survey_needs_no_notes_and_calibrates_the_rig(mapped):
-    atlas = Atlas.from_bytes(mapped.files[MAP_FILE])
+    landmark_map = LandmarkMap.from_bytes(mapped.files[MAP_FILE])
     assert mapped.notes == ()
-    assert np.hypot(*atlas.rig.offset[:, :2].T) == pytest.approx(0.1, abs=0.01)
-    assert atlas.places.position[:, :2] == pytest.approx(np.array(MARKS)[:, :2], abs=0.01)
+    assert np.hypot(*landmark_map.rig.offset[:, :2].T) == pytest.approx(0.1, abs=0.01)
+    assert landmark_map.keyframes.position[:, :2] == pytest.approx(np.array(MARKS)[:, :2], abs=0.01)
 
 
 def test_the_same_survey_gives_the_same_bytes(rig, mark_views):
@@ -38,7 +38,7 @@ def test_the_same_survey_gives_the_same_bytes(rig, mark_views):
 
 
 def test_fitting_to_a_sample_of_the_landmarks_loses_little(survey, query_views, monkeypatch):
-    monkeypatch.setattr(adjustment, "_ENOUGH_SIGHTINGS", 2000)
+    monkeypatch.setattr(adjustment, "_ENOUGH_OBSERVATIONS", 2000)
     fix, result = fix_in(survey, query_views)
     assert result.notes == () and fix.status == "fine" and error_m(fix, QUERY) < 0.015
 
@@ -71,7 +71,7 @@ def test_two_takes_filed_under_each_others_marks_are_both_named(rig, mark_views)
 def test_identical_rooms_keep_their_own_marks(rig, mark_views):
     typed = [*MARKS[:4], *((x + 20, y, heading) for x, y, heading in MARKS[:4])]
     result = build_map(survey_of(rig.cameras, typed, mark_views[:4] * 2), quietly)
-    places = Atlas.from_bytes(result.files[MAP_FILE]).places
+    places = LandmarkMap.from_bytes(result.files[MAP_FILE]).keyframes
     assert result.notes == ()
     assert places.position[:, :2] == pytest.approx(np.array(typed)[:, :2], abs=0.02)
 
@@ -174,7 +174,7 @@ def test_two_visits_to_a_lone_mark_give_no_distances(room, rig, mark_views):
 @pytest.mark.parametrize("kept", [0, 10, 5000])
 def test_a_damaged_map_is_refused(mapped, kept):
     with pytest.raises(ModelError, match="damaged"):
-        Atlas.from_bytes(mapped.files[MAP_FILE][:kept])
+        LandmarkMap.from_bytes(mapped.files[MAP_FILE][:kept])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -195,5 +195,5 @@ def test_the_same_tiles_in_the_next_room_do_not_bend_the_map():
             typed.append((x + 3.2 * number, y, 0))
             views.append(rig.views(room, x, y, 0))
     result = build_map(survey_of(rig.cameras, typed, views), quietly)
-    places = Atlas.from_bytes(result.files[MAP_FILE]).places
+    places = LandmarkMap.from_bytes(result.files[MAP_FILE]).keyframes
     assert places.position[:, :2] == pytest.approx(np.array(typed)[:, :2], abs=0.015)

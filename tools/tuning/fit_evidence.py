@@ -1,4 +1,4 @@
-"""Fit the weights of the signs that judge a pose: python -m tools.tuning.fit_evidence FLOORS OFFICE
+"""Fit the weights of the cues that judge a pose: python -m tools.tuning.fit_evidence FLOORS OFFICE
 
 It uses the cases of `landmark_cases`, and richly patterned rooms with look-alikes that share
 a wall. The results belong in models/vision/localizing/evidence.py.
@@ -16,9 +16,9 @@ from scipy.optimize import minimize
 
 from rigd.models.arrays import Floats, norm
 from rigd.models.observation import Views
-from rigd.models.vision.features.corners import GLANCE
-from rigd.models.vision.landmark_map import MAP_FILE, Atlas
-from rigd.models.vision.localizing.evidence import Signs
+from rigd.models.vision.features.corners import HALF_SIZE
+from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
+from rigd.models.vision.localizing.evidence import Cues
 from rigd.models.vision.localizing.scoring import Hints, judge
 from rigd.models.vision.localizing.search import Searcher
 from rigd.models.vision.mapping.mapper import build_map
@@ -37,7 +37,7 @@ Random = np.random.Generator
 
 @dataclass(frozen=True)
 class Candidate:
-    signs: Signs
+    cues: Cues
     error_m: float
 
 
@@ -45,16 +45,18 @@ Search = list[Candidate]  # the precise poses for one frame set, the highest sco
 
 
 def searches(searcher: Searcher, views: Views, truth: Floats) -> Iterator[Search]:
-    """At a glance, and in full."""
-    handicap, glance = np.zeros(len(searcher.atlas.places)), searcher.look(views, GLANCE)
-    for sight in (glance, searcher.look_closer(views, glance)):
-        matches = searcher.putative(sight, handicap)
-        placings = searcher.quick(sight, matches, handicap)
-        placings += searcher.thorough(sight, matches, handicap) if sight is not glance else []
-        placings.sort(key=lambda placing: -placing.score)
-        verdicts = [judge(searcher.atlas, p, Hints(handicap)) for p in placings]
+    """At a half_size, and in full."""
+    penalty, half_size = np.zeros(len(searcher.map.keyframes)), searcher.query(views, HALF_SIZE)
+    for query in (half_size, searcher.with_finer_corners(views, half_size)):
+        matches = searcher.putative(query, penalty)
+        registrations = searcher.quick(query, matches, penalty)
+        registrations += (
+            searcher.exhaustive(query, matches, penalty) if query is not half_size else []
+        )
+        registrations.sort(key=lambda registration: -registration.score)
+        verdicts = [judge(searcher.map, p, Hints(penalty)) for p in registrations]
         yield [
-            Candidate(v.evidence.signs, norm(v.placing.pose.position[:2] - truth))
+            Candidate(v.evidence.cues, norm(v.registration.pose.position[:2] - truth))
             for v in verdicts
             if v.precise
         ]
@@ -63,9 +65,9 @@ def searches(searcher: Searcher, views: Views, truth: Floats) -> Iterator[Search
 def planned_searches(plan: Plan) -> list[Search]:
     found = []
     for case in cases(plan):
-        if "swapped" not in case.group and WALK not in case.group and case.locator.finder:
+        if "swapped" not in case.group and WALK not in case.group and case.locator.relocalizer:
             truth, unknown = np.array(case.truth[:2]), case.group in UNKNOWN
-            for poses in searches(case.locator.finder.searcher, case.observe().views, truth):
+            for poses in searches(case.locator.relocalizer.searcher, case.observe().views, truth):
                 # A refurnished floor keeps its doors and carpet, which may rightly place the rig.
                 found.append([c for c in poses if c.error_m > WRONG_M or not unknown])
     return found
@@ -101,7 +103,10 @@ def patterned_searches(clusters: int) -> list[Search]:
         for y in (1.5, size[1] - 1.5)
     ]
     survey = survey_of(rig.cameras, marks, [rig.views(room, *mark) for mark in marks])
-    searcher, found = Searcher(Atlas.from_bytes(build_map(survey, quietly).files[MAP_FILE])), []
+    searcher, found = (
+        Searcher(LandmarkMap.from_bytes(build_map(survey, quietly).files[MAP_FILE])),
+        [],
+    )
     for pose in random.uniform((1, 1, -180), (*(size - 1), 180), (POSES_PER_ROOM, 3)):
         views = rig.views(refurnished, *pose)
         found += searches(searcher, views, pose[:2])
@@ -111,42 +116,42 @@ def patterned_searches(clusters: int) -> list[Search]:
     return found
 
 
-def _regress(signs: Floats, found: Sequence[Candidate], known: Floats | float = 0.0) -> Floats:
+def _regress(cues: Floats, found: Sequence[Candidate], known: Floats | float = 0.0) -> Floats:
     """Logistic regression on top of `known` log-odds. The first sign is the constant."""
     side = np.array([1 if c.error_m < RIGHT_M else -1 for c in found])
 
     def loss(weights: Floats) -> float:
-        misfit = np.logaddexp(0, -side * (known + signs @ weights)).sum()
+        misfit = np.logaddexp(0, -side * (known + cues @ weights)).sum()
         return float(misfit + RIDGE * (weights[1:] ** 2).sum())
 
-    weights: Floats = minimize(loss, np.zeros(signs.shape[1])).x.round(1)
+    weights: Floats = minimize(loss, np.zeros(cues.shape[1])).x.round(1)
     return weights
 
 
-def fit_signs(found: Sequence[Search]) -> Floats:
+def fit_cues(found: Sequence[Search]) -> Floats:
     """From the best right pose and the best wrong pose of each search."""
     chosen = []
     for poses in found:
         chosen += [c for c in poses if c.error_m < RIGHT_M][:1]
         chosen += [c for c in poses if c.error_m > WRONG_M][:1]
-    return _regress(np.array([c.signs for c in chosen]), chosen)
+    return _regress(np.array([c.cues for c in chosen]), chosen)
 
 
 def leaders(found: Sequence[Search], weights: Floats) -> list[Candidate]:
     """The poses that would be given as fine, had they the evidence."""
-    best = [max(poses, key=lambda c: float(weights @ c.signs)) for poses in found if poses]
+    best = [max(poses, key=lambda c: float(weights @ c.cues)) for poses in found if poses]
     return [c for c in best if not RIGHT_M <= c.error_m <= WRONG_M]
 
 
 def report(found: Sequence[Search]) -> None:
-    weights = fit_signs(found)
+    weights = fit_cues(found)
     best = leaders(found, weights)
-    signs, wrong = np.array([c.signs for c in best]), np.array([c.error_m > WRONG_M for c in best])
-    weights[0] += _regress(signs[:, :1], best, signs @ weights)[0] - np.log(ODDS_OF_A_FINE_FIX)
-    for name, weight in zip(Signs._fields, weights, strict=True):
+    cues, wrong = np.array([c.cues for c in best]), np.array([c.error_m > WRONG_M for c in best])
+    weights[0] += _regress(cues[:, :1], best, cues @ weights)[0] - np.log(ODDS_OF_A_FINE_FIX)
+    for name, weight in zip(Cues._fields, weights, strict=True):
         click.echo(f"{name:14}{weight:6.1f}")
     for title, chosen in (("right", ~wrong), ("wrong", wrong)):
-        click.echo(f"{np.sum(signs[chosen] @ weights >= 0)} of {chosen.sum()} {title} poses pass")
+        click.echo(f"{np.sum(cues[chosen] @ weights >= 0)} of {chosen.sum()} {title} poses pass")
 
 
 @click.command()

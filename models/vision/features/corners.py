@@ -39,8 +39,8 @@ class Detail:
 
 
 SURVEY = Detail(0, (200, 220, 160, 110, 60, 30))
-GLANCE = Detail(2, (140, 90, 50, 25))
-CLOSER = Detail(1, (190,))  # added to a glance that leaves doubt
+HALF_SIZE = Detail(2, (140, 90, 50, 25))
+FINER = Detail(1, (190,))  # added where half size leaves doubt
 TRACKING = Detail(2, (140, 100))
 
 
@@ -86,7 +86,7 @@ def _by_level(
             else:
                 smaller = cv2.resize(larger[layer], cylinder.shape[::-1])
                 cv2.GaussianBlur(smaller, (3, 3), 0.55, stack[layer])
-        larger, (dx, dy) = stack, _slopes(stack)
+        larger, (dx, dy) = stack, _gradients(stack)
         layers, x, y, strength = _corners(_response(dx, dy), cylinder.inside, count)
         if len(x):
             pixel, levels = np.column_stack(cylinder.pixels(x, y)), np.full(len(x), level, np.int8)
@@ -94,12 +94,12 @@ def _by_level(
             yield Features(cameras[layers], pixel, levels, strength, described)
 
 
-def _slopes(stack: Floats) -> tuple[Any, Any]:
+def _gradients(stack: Floats) -> tuple[Any, Any]:
     """Across and down, with the layers one below the other; 0 along each layer's edges."""
     flat, columns = stack.ravel(), stack.shape[2]
     dx, dy = np.empty_like(stack), np.empty_like(stack)
-    for slope, step in ((dx, 1), (dy, columns)):
-        np.subtract(flat[2 * step :], flat[: -2 * step], out=slope.ravel()[step:-step])
+    for gradient, step in ((dx, 1), (dy, columns)):
+        np.subtract(flat[2 * step :], flat[: -2 * step], out=gradient.ravel()[step:-step])
     dx[:, :, :: columns - 1] = dy[:, :: stack.shape[1] - 1] = 0
     return dx.reshape(-1, columns), dy.reshape(-1, columns)
 
@@ -140,7 +140,7 @@ def _corners(response: Any, inside: Mask, count: int) -> tuple[Ints, Floats, Flo
 
 
 def _rectifier() -> Floats:
-    """From four absolute slopes and two signed ones to the positive slope in eight directions."""
+    """From four absolute and two signed gradients to their positive part in eight directions."""
     angles = np.arange(8) * np.pi / 4
     absolute = np.tile(np.diag([1, 0.5**0.5, 1, 0.5**0.5]), 2)
     return np.vstack([absolute, np.cos(angles), np.sin(angles)]).astype(np.float32)
@@ -150,16 +150,16 @@ _RECTIFIER = _rectifier()
 
 
 def _describe(dx: Any, dy: Any, x: Floats, y: Floats, layer: Ints, layer_rows: int) -> Floats:
-    """Slopes in eight directions, pooled at half size in a 4x4 grid of cells round each corner."""
+    """Gradients in eight directions, pooled at half size in 4x4 cells round each corner."""
     across = (x.astype(np.float32)[:, None] + _CELL_OFFSETS[1]) / 2 - 0.25
     down = (y.astype(np.float32)[:, None] + _CELL_OFFSETS[0]) / 2 - 0.25
-    # Not so near a layer's edge that the next one's slopes are pooled in.
+    # Not so near a layer's edge that the next one's gradients are pooled in.
     down = np.clip(down, 1, layer_rows // 2 - 2)
     down += layer[:, None] * (layer_rows // 2)
     cells, scratch = np.empty((6, *across.shape), np.float32), np.empty_like(dx)
 
-    def pool(slope: Any, out: Floats) -> None:
-        half = cv2.resize(slope, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    def pool(gradient: Any, out: Floats) -> None:
+        half = cv2.resize(gradient, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         pooled = cv2.GaussianBlur(half, (5, 5), 1.0)
         cv2.remap(pooled, across, down, cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE)
 
@@ -170,7 +170,7 @@ def _describe(dx: Any, dy: Any, x: Floats, y: Floats, layer: Ints, layer_rows: i
     pool(dx, cells[4])
     pool(dy, cells[5])
     cells *= _CELL_WEIGHTS
-    slopes = (cells.reshape(6, -1).T @ _RECTIFIER).reshape(len(x), DESCRIPTOR_SIZE)
-    roots: Floats = np.sqrt(np.abs(slopes, out=slopes), out=slopes)
+    gradients = (cells.reshape(6, -1).T @ _RECTIFIER).reshape(len(x), DESCRIPTOR_SIZE)
+    roots: Floats = np.sqrt(np.abs(gradients, out=gradients), out=gradients)
     roots /= np.sqrt(dot(roots, roots) + 1e-20)[:, None]
     return roots

@@ -11,14 +11,14 @@ MAX_COMMONNESS = 0.8
 RARE = 0.7  # below it, a corner is unlikely to be matched by chance
 
 _DRAWS, _MOST_A_DRAW = 3, 1000
-# So small a draw seldom holds another sighting of the corner itself.
+# So small a draw seldom holds another observation of the corner itself.
 _LARGEST_SHARE = 0.04
 
 
 def commonness(descriptors: Floats, starts: Ints) -> Floats:
-    """How like each descriptor the best of a random draw from other stations is, on average.
+    """How like each descriptor the best of a random draw from other keyframes is, on average.
 
-    `starts` holds each station's first row, and then the number of rows.
+    `starts` holds each keyframe's first row, and then the number of rows.
     """
     size = min(_MOST_A_DRAW, int(np.ceil(_LARGEST_SHARE * len(descriptors))))
     rows = np.random.default_rng(0).integers(len(descriptors), size=_DRAWS * size)

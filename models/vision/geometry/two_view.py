@@ -1,4 +1,4 @@
-"""Match the features of two stations, and find how the rig moved between them."""
+"""Match the features of two keyframes, and find how the rig moved between them."""
 
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ _MIN_AGREEING = 12
 
 @dataclass(frozen=True)
 class Candidates(Table):
-    """Features of two stations that look alike. A feature may occur many times."""
+    """Features of two keyframes that look alike. A feature may occur many times."""
 
     first: Ints
     second: Ints
@@ -42,7 +42,7 @@ class Candidates(Table):
 
 
 def find_candidates(a: Floats, a_rays: Rays, b: Floats, b_rays: Rays) -> Candidates:
-    """From descriptors. What is above one station's horizon is above the other's: half the work."""
+    """From descriptors. What is above one keyframe's horizon is above the other's too."""
     a_up, b_up = a_rays.direction[:, 2], b_rays.direction[:, 2]
     halves = [(a_up >= 0, b_up > -_HORIZON_OVERLAP), (a_up < 0, b_up < _HORIZON_OVERLAP)]
     return Candidates.join(
@@ -70,7 +70,7 @@ def _alike(a: Floats, rows: Ints, b: Floats, columns: Ints) -> Candidates:
 
 @dataclass(frozen=True)
 class Motion:
-    """The direction from the first station to the second, as each of them sees it."""
+    """The direction from the first keyframe to the second, as each of them sees it."""
 
     bearings: Floats  # (2,)
     agreeing: Ints  # rows of the matches

@@ -13,27 +13,27 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, Mask, dot, norm
 from rigd.models.vision.features.corners import BOLD_STRENGTH
 from rigd.models.vision.features.rarity import RARE
-from rigd.models.vision.landmark_map import Atlas
-from rigd.models.vision.localizing.guided import Sight
-from rigd.models.vision.localizing.search import Placing
+from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.localizing.guided import Query
+from rigd.models.vision.localizing.search import Registration
 
 _CELL = np.radians(10.0)
 _CELL_ROWS = 20
 _CELLS = 37 * _CELL_ROWS
 # Within 20 degrees of the horizon. Above and below, ceilings and floors match in every room.
 _EYE_LEVEL = np.abs(np.arange(_CELLS) % _CELL_ROWS - (_CELL_ROWS - 1) / 2) < 2
-_LEAST_NEARNESS = 1 / 20  # what lies beyond a window is the same from every room
+_LEAST_INVERSE_DEPTH = 1 / 20  # what lies beyond a window is the same from every room
 _GOOD_SIMILARITY, _CLOSE_SIMILARITY, _SHARP_SIMILARITY = 0.75, 0.8, 0.85
 _MIN_TEXTURED_CELLS = 10.0
 # A fit's own covariance takes its matches' errors for independent, which they are not.
 _FIT_INFLATION = 4.0
 _MAP_INFLATION = 1.3
-# The map's errors in heading and scale grow with the distance from its stations.
+# The map's errors in heading and scale grow with the distance from its keyframes.
 _MAP_LEVER_M = 1.5
 _LEAST_ERROR_M = 0.004
 
 
-class Signs(NamedTuple):
+class Cues(NamedTuple):
     """What speaks for or against a pose, on scales on which it adds up."""
 
     constant: float
@@ -42,11 +42,11 @@ class Signs(NamedTuple):
     crowding: float  # how many of them there are for that breadth
     recognised: float  # the parts of the view that hold a close match of something rare
     missing: float  # the parts at eye level where landmarks were due, and none came
-    afloat: float  # how far the rig seems above or below the nearest station
+    afloat: float  # how far the rig seems above or below the nearest keyframe
 
 
 # From tools/tuning/fit_evidence.py.
-_COEFFICIENTS = Signs(
+_COEFFICIENTS = Cues(
     constant=1.1,
     explained=6.8,
     breadth=3.1,
@@ -61,56 +61,56 @@ _COEFFICIENTS = Signs(
 class Evidence:
     contradicted: float  # of the textured parts where landmarks were due, the share that had none
     changed: bool  # more is contradicted than is usual on this site
-    signs: Signs
+    cues: Cues
     ranged: int  # matched landmarks of known distance
     radius95_m: float  # if the pose is right
 
     @property
     def weight(self) -> float:
         """About the log-odds that the pose is right, before rivals and Wi-Fi."""
-        return float(np.dot(_COEFFICIENTS, self.signs))
+        return float(np.dot(_COEFFICIENTS, self.cues))
 
 
-def is_textured(sight: Sight) -> bool:
+def is_textured(query: Query) -> bool:
     """Whether the pictures show enough for a surveyed place to be recognised."""
-    return bool(_texture(sight).sum() >= _MIN_TEXTURED_CELLS)
+    return bool(_texture(query).sum() >= _MIN_TEXTURED_CELLS)
 
 
-def weigh(atlas: Atlas, placing: Placing) -> Evidence:
-    inliers, landmarks = placing.inliers, atlas.landmarks
-    texture, due = _texture(placing.sight), _due(atlas, placing)
-    cells = _cells(placing.sight.rays.direction[inliers.feature])
-    ranged = np.isfinite(landmarks.spread[inliers.landmark])
+def weigh(landmark_map: LandmarkMap, registration: Registration) -> Evidence:
+    inliers, landmarks = registration.inliers, landmark_map.landmarks
+    texture, due = _texture(registration.query), _due(landmark_map, registration)
+    cells = _cells(registration.query.rays.direction[inliers.feature])
+    ranged = np.isfinite(landmarks.sigma[inliers.landmark])
 
     def holding(chosen: Mask) -> Mask:
         return np.bincount(cells[chosen], minlength=_CELLS) > 0
 
-    close = ranged & (landmarks.nearness[inliers.landmark] > _LEAST_NEARNESS)
+    close = ranged & (landmarks.inverse_depth[inliers.landmark] > _LEAST_INVERSE_DEPTH)
     close &= inliers.similarity > _CLOSE_SIMILARITY
     rare = landmarks.commonness[inliers.landmark] < RARE
     by_bearing = np.bincount(cells[close & _EYE_LEVEL[cells]] // _CELL_ROWS)
     breadth = 1 + np.minimum(by_bearing / 2, 1).sum()
     matched = holding(inliers.similarity > _GOOD_SIMILARITY)
     explained = texture[_EYE_LEVEL & matched].sum() / (texture[_EYE_LEVEL].sum() + 1)
-    offsets = atlas.places.position - placing.pose.position
+    offsets = landmark_map.keyframes.position - registration.pose.position
     nearest = offsets[norm(offsets).argmin()]
-    signs = Signs(
+    cues = Cues(
         constant=1.0,
         explained=explained,
         breadth=np.log(breadth),
         crowding=np.log((3 + by_bearing.sum()) / breadth),
         recognised=np.log1p(holding(close & rare).sum()),
         missing=np.log1p(due[_EYE_LEVEL & ~matched].sum()),
-        afloat=np.log1p(0.75 * abs(nearest[2]) / atlas.constants.height_scatter_m),
+        afloat=np.log1p(0.75 * abs(nearest[2]) / landmark_map.constants.height_scatter_m),
     )
     watched = due * (_EYE_LEVEL & (texture > 0))
     contradicted = (watched.sum() - watched[np.unique(cells)].sum()) / (watched.sum() + 5)
     # Blur hides landmarks too, but it also dulls the matches that remain.
     dulled = 2 * np.count_nonzero(inliers.similarity < _SHARP_SIMILARITY) > len(inliers)
-    changed = bool(contradicted > atlas.constants.changed_share and not dulled)
+    changed = bool(contradicted > landmark_map.constants.changed_share and not dulled)
     count = int(ranged.sum())
-    radius95_m = _radius95_m(atlas, placing, count, float(norm(nearest)))
-    return Evidence(float(contradicted), changed, signs, count, radius95_m)
+    radius95_m = _radius95_m(landmark_map, registration, count, float(norm(nearest)))
+    return Evidence(float(contradicted), changed, cues, count, radius95_m)
 
 
 def _cells(directions: Floats) -> Ints:
@@ -120,34 +120,37 @@ def _cells(directions: Floats) -> Ints:
     return cells
 
 
-def _texture(sight: Sight) -> Floats:
-    bold = sight.rays.direction[sight.features.strength > BOLD_STRENGTH]
+def _texture(query: Query) -> Floats:
+    bold = query.rays.direction[query.features.strength > BOLD_STRENGTH]
     return np.minimum(np.bincount(_cells(bold), minlength=_CELLS) / 4, 1)
 
 
-def _due(atlas: Atlas, placing: Placing) -> Floats:
+def _due(landmark_map: LandmarkMap, registration: Registration) -> Floats:
     """For each cell of the view, from 0 to 1: how surely a landmark should be found there."""
-    expected, landmarks = placing.expected, atlas.landmarks
+    expected, landmarks = registration.expected, landmark_map.landmarks
     rows = expected.landmark
-    cosine = dot(expected.direction @ placing.pose.rotation.T, landmarks.direction[rows])
-    # A landmark is found again if many stations saw it, from about this side and distance.
+    cosine = dot(expected.direction @ registration.pose.rotation.T, landmarks.direction[rows])
+    # A landmark is found again if many keyframes saw it, from about this side and distance.
     chance = np.exp(24 * (cosine - 1) - 0.55 * (expected.extent - landmarks.extent[rows]) ** 2)
-    chance *= np.minimum(landmarks.sightings[rows] / 6, 1)
-    chance *= expected.extent > placing.sight.rays.extent.min(initial=np.inf) - 0.5
+    chance *= np.minimum(landmarks.observations[rows] / 6, 1)
+    chance *= expected.extent > registration.query.rays.extent.min(initial=np.inf) - 0.5
     return np.minimum(np.bincount(_cells(expected.direction), chance, _CELLS) / 4, 1)
 
 
-def _radius95_m(atlas: Atlas, placing: Placing, ranged: int, from_station_m: float) -> float:
-    """From the fit, the stations that it rests on, and the rig's centre when it faces elsewhere."""
-    stations = atlas.landmarks.station[placing.inliers.landmark]
-    if not len(stations):
+def _radius95_m(
+    landmark_map: LandmarkMap, registration: Registration, ranged: int, from_keyframe_m: float
+) -> float:
+    """From the fit, the keyframes under it, and the rig's centre when it faces elsewhere."""
+    keyframes = landmark_map.landmarks.keyframe[registration.inliers.landmark]
+    if not len(keyframes):
         return np.inf
     inflation = _FIT_INFLATION * (1 + 30 / (ranged + 1))
-    fit = np.linalg.inv(placing.fit.information)[3:5, 3:5].trace() * inflation**2
-    mapped = atlas.places.variance[stations].mean() * _MAP_INFLATION**2
-    mapped *= 1 + (from_station_m / _MAP_LEVER_M) ** 2
+    fit = np.linalg.inv(registration.fit.information)[3:5, 3:5].trace() * inflation**2
+    mapped = landmark_map.keyframes.variance[keyframes].mean() * _MAP_INFLATION**2
+    mapped *= 1 + (from_keyframe_m / _MAP_LEVER_M) ** 2
     turned = abs(
-        np.exp(1j * placing.pose.heading) - np.exp(1j * atlas.places.heading[stations]).mean()
+        np.exp(1j * registration.pose.heading)
+        - np.exp(1j * landmark_map.keyframes.heading[keyframes]).mean()
     )
-    centre = atlas.constants.centre_variance * turned**2
+    centre = landmark_map.constants.centre_variance * turned**2
     return float(1.9 * np.sqrt(fit + mapped + centre + _LEAST_ERROR_M**2))

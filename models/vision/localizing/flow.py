@@ -9,9 +9,9 @@ from rigd.models.arrays import Floats, Ints, Mask, rank_by, wrap
 from rigd.models.observation import View, Views
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
-from rigd.models.vision.landmark_map import Atlas
+from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.pose import Fit, Pose, refine
-from rigd.models.vision.localizing.search import Placing
+from rigd.models.vision.localizing.search import Registration
 
 _WIDTH = 304  # the scale that tracking decodes anyway
 _MOST_A_VIEW = 40
@@ -32,14 +32,18 @@ class Carried:
     steps: int = 0  # since they were matched to the map; each adds a little drift
 
     @classmethod
-    def of(cls, atlas: Atlas, views: Views, placing: Placing) -> "Carried":
-        inliers = placing.inliers[np.isfinite(atlas.landmarks.spread[placing.inliers.landmark])]
-        features = placing.sight.features[inliers.feature]
+    def of(cls, landmark_map: LandmarkMap, views: Views, registration: Registration) -> "Carried":
+        inliers = registration.inliers[
+            np.isfinite(landmark_map.landmarks.sigma[registration.inliers.landmark])
+        ]
+        features = registration.query.features[inliers.feature]
         best = rank_by(features.view, inliers.similarity) < _MOST_A_VIEW
-        return cls(views, placing.pose.heading, features[best], inliers.landmark[best])
+        return cls(views, registration.pose.heading, features[best], inliers.landmark[best])
 
 
-def carry(atlas: Atlas, carried: Carried, views: Views, guess: Pose) -> tuple[Carried, Fit] | None:
+def carry(
+    landmark_map: LandmarkMap, carried: Carried, views: Views, guess: Pose
+) -> tuple[Carried, Fit] | None:
     """None unless the same cameras see most of the landmarks again, all from one pose."""
     if [view and view.size for view in views] != [view and view.size for view in carried.views]:
         return None
@@ -48,13 +52,15 @@ def carry(atlas: Atlas, carried: Carried, views: Views, guess: Pose) -> tuple[Ca
     for index, (before, after) in enumerate(zip(carried.views, views, strict=True)):
         rows = features.view == index
         if before and after and rows.any():
-            turn_px = atlas.rig.lens[index, 0] * wrap(guess.heading - carried.heading)
+            turn_px = landmark_map.rig.lens[index, 0] * wrap(guess.heading - carried.heading)
             pixel[rows], found[rows] = _flow(before, after, features.pixel[rows], float(turn_px))
     needed = max(_LEAST_KEPT, _LEAST_KEPT_SHARE * len(features))
     if found.sum() < needed:
         return None
     features, landmark = replace(features, pixel=pixel)[found], carried.landmark[found]
-    fit = refine(guess, atlas.rig.rays(features), atlas.landmarks[landmark], (8, 4, 2))
+    fit = refine(
+        guess, landmark_map.rig.rays(features), landmark_map.landmarks[landmark], (8, 4, 2)
+    )
     if fit.inliers.sum() < needed:
         return None
     kept = features[fit.inliers], landmark[fit.inliers]

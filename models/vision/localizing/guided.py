@@ -10,18 +10,18 @@ from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import LEVEL_STEP, working_size
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.geometry.rig import Rays, Rig
-from rigd.models.vision.landmark_map import Atlas
+from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.pose import Pose
 
-_STATIONS = 7
+_KEYFRAMES = 7
 _LEVELS_TOO_SMALL = 1.2
 # In the search tree, one level of size counts as this share of the search radius.
 _LEVEL_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Sight:
+class Query:
     """One frame set, ready to be matched. A feature's `view` is the camera that really took it."""
 
     features: Features
@@ -40,48 +40,57 @@ class Expected:
 
 
 class Guide:
-    def __init__(self, atlas: Atlas) -> None:
-        self._atlas = atlas
-        ranged = np.flatnonzero(np.isfinite(atlas.landmarks.spread))
-        starts = np.searchsorted(atlas.landmarks.station[ranged], np.arange(len(atlas.places) + 1))
+    def __init__(self, landmark_map: LandmarkMap) -> None:
+        self._map = landmark_map
+        ranged = np.flatnonzero(np.isfinite(landmark_map.landmarks.sigma))
+        starts = np.searchsorted(
+            landmark_map.landmarks.keyframe[ranged], np.arange(len(landmark_map.keyframes) + 1)
+        )
         self._rows, self._has_rows = np.split(ranged, starts[1:-1]), np.diff(starts) > 0
-        self._half_views = _half_views(atlas.rig)
+        self._half_views = _half_views(landmark_map.rig)
 
-    def expect(self, pose: Pose, sight: Sight, handicap: Floats) -> Expected:
-        """Each nearby landmark, as seen by the station whose view of it is most like this one."""
-        distance = norm(self._atlas.places.position - pose.position)
-        usable = np.flatnonzero(np.isfinite(handicap) & self._has_rows)
-        stations = usable[np.argsort(distance[usable])[:_STATIONS]]
-        rows = np.concatenate([self._rows[s] for s in stations] or [usable])
-        landmarks, rig = self._atlas.landmarks, self._atlas.rig
-        direction, nearness = landmarks.direction.take(rows, 0), landmarks.nearness[rows, None]
-        towards = direction + nearness * (landmarks.origin.take(rows, 0) - pose.position)
+    def expect(self, pose: Pose, query: Query, penalty: Floats) -> Expected:
+        """Each nearby landmark, as seen by the keyframe whose view of it is most like this one."""
+        distance = norm(self._map.keyframes.position - pose.position)
+        usable = np.flatnonzero(np.isfinite(penalty) & self._has_rows)
+        keyframes = usable[np.argsort(distance[usable])[:_KEYFRAMES]]
+        rows = np.concatenate([self._rows[s] for s in keyframes] or [usable])
+        landmarks, rig = self._map.landmarks, self._map.rig
+        direction, inverse_depth = (
+            landmarks.direction.take(rows, 0),
+            landmarks.inverse_depth[rows, None],
+        )
+        towards = direction + inverse_depth * (landmarks.origin.take(rows, 0) - pose.position)
         stretch = np.maximum(norm(towards), 1e-3)
         levels = np.log(stretch) / np.log(LEVEL_STEP)
         likeness = dot(towards, direction) / stretch - 0.01 * levels**2
         point = landmarks.point[rows]
         best = best_by(point - point.min(initial=0), likeness)
         extent = landmarks.extent[rows[best]] - levels[best]
-        large_enough = extent > sight.rays.extent.min(initial=np.inf) - _LEVELS_TOO_SMALL
+        large_enough = extent > query.rays.extent.min(initial=np.inf) - _LEVELS_TOO_SMALL
         visible = large_enough & (likeness[best] > 0.4)
-        best, extent, cameras = best[visible], extent[visible], sight.cameras
-        rows, towards, nearness = rows[best], towards[best] @ pose.rotation, nearness[best]
+        best, extent, cameras = best[visible], extent[visible], query.cameras
+        rows, towards, inverse_depth = (
+            rows[best],
+            towards[best] @ pose.rotation,
+            inverse_depth[best],
+        )
         camera = cameras[(towards @ rig.rotation[cameras, :, 2].T).argmax(1)]
-        towards -= nearness * rig.offset[camera]
+        towards -= inverse_depth * rig.offset[camera]
         towards /= np.maximum(norm(towards), 1e-6)[:, None]
         seen = self._in_view(towards, camera)
         return Expected(rows[seen], towards[seen], extent[seen], camera[seen])
 
     def _in_view(self, directions: Floats, camera: Ints) -> Mask:
-        local = np.einsum("nij,ni->nj", self._atlas.rig.rotation[camera], directions)
+        local = np.einsum("nij,ni->nj", self._map.rig.rotation[camera], directions)
         inside: Mask = np.abs(local[:, :2]) < self._half_views[camera] * local[:, 2:]
         return inside[:, 0] & inside[:, 1]
 
-    def match(self, sight: Sight, expected: Expected, radius: float, rivals: int) -> Matches:
+    def match(self, query: Query, expected: Expected, radius: float, rivals: int) -> Matches:
         """Each expected landmark's likest feature among its nearest `rivals` within `radius`."""
         squeeze = radius * _LEVEL_SHARE
         tree = KDTree(
-            np.column_stack([sight.rays.direction, sight.rays.extent * squeeze]),
+            np.column_stack([query.rays.direction, query.rays.extent * squeeze]),
             balanced_tree=False,
             compact_nodes=False,
         )
@@ -89,8 +98,8 @@ class Guide:
         apart, found = tree.query(wanted, rivals, distance_upper_bound=radius)
         row, column = np.nonzero(np.isfinite(apart))
         feature, landmark = found[row, column], expected.landmark[row]
-        described = unpack(self._atlas.landmarks.descriptor.take(landmark, 0))
-        similarity = dot(sight.features.descriptor.take(feature, 0), described)
+        described = unpack(self._map.landmarks.descriptor.take(landmark, 0))
+        similarity = dot(query.features.descriptor.take(feature, 0), described)
         keep = best_by(row, similarity)
         return Matches(feature[keep], landmark[keep], similarity[keep])
 

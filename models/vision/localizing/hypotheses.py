@@ -24,9 +24,9 @@ _SAME_PLACE_M, _SAME_HEADING = 0.45, 0.2
 
 def propose(rays: Rays, landmarks: Landmarks, weight: Floats, count: int) -> list[Pose]:
     """Up to `count` different poses, the best supported first."""
-    nearness = np.maximum(landmarks.nearness, 0.01)
-    points = landmarks.origin + landmarks.direction / nearness[:, None]
-    turns, places = _sample(rays, points, landmarks.station)
+    inverse_depth = np.maximum(landmarks.inverse_depth, 0.01)
+    points = landmarks.origin + landmarks.direction / inverse_depth[:, None]
+    turns, places = _sample(rays, points, landmarks.keyframe)
     if not len(turns):
         return []
     support = _agreement(rays, points, turns, places) @ weight.astype(np.float32)
@@ -44,18 +44,18 @@ def _flat(vectors: Floats) -> Floats:
     return vectors[:, 0] + 1j * vectors[:, 1]
 
 
-def _sample(rays: Rays, points: Floats, station: Ints) -> tuple[Floats, Floats]:
+def _sample(rays: Rays, points: Floats, keyframe: Ints) -> tuple[Floats, Floats]:
     """Headings and places from pairs of matches whose distance apart is the same as on the map."""
     rise = rays.direction[:, 2]
     steep = np.abs(rise) > _MIN_SLOPE
     ranges = (points[:, 2] - rays.origin[:, 2]) / np.where(steep, rise, np.inf)
     rows = np.flatnonzero((ranges > 0) & (ranges < _MAX_RANGE_M))
-    rows = rows[np.argsort(station[rows], kind="stable")]
+    rows = rows[np.argsort(keyframe[rows], kind="stable")]
     seen = (_flat(rays.origin) + _flat(rays.direction) * ranges)[rows]
     mapped = _flat(points)[rows]
     if len(rows) < 2:
         return seen[:0], seen[:0]
-    # Right matches gather at a few stations, so partners mostly come from the same one.
+    # Right matches gather at a few keyframes, so partners mostly come from the same one.
     random = np.random.default_rng(0)
     a = random.integers(len(rows), size=_SAMPLES)
     b = (a + np.exp(random.random(_SAMPLES) * np.log(len(rows) / 2 + 1)).astype(int)) % len(rows)

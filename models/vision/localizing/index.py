@@ -12,7 +12,7 @@ from rigd.models.vision.landmark_map import Landmarks
 _PROBES = 2
 _SAMPLES_PER_WORD = 60
 _CHUNK = 8192
-_HIDDEN = 10.0  # a handicap that no similarity makes up for
+_HIDDEN = 10.0  # a penalty that no similarity makes up for
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,16 @@ class Index:
         self._rows = listed[np.argsort(landmarks.word[listed], kind="stable")]
         used, starts = np.unique(landmarks.word[self._rows], return_index=True)
         self._words, self._starts = words[used], np.append(starts, len(listed))
-        self._station = landmarks.station[self._rows].astype(np.intp)
-        # The last column takes each search's handicaps, so that one product does it all.
+        self._keyframe = landmarks.keyframe[self._rows].astype(np.intp)
+        # The last column takes each search's penaltys, so that one product does it all.
         self._table = _with_ones(unpack(landmarks.descriptor[self._rows]))
         self._lists = np.split(self._table, self._starts[1:-1])
 
-    def search(self, descriptors: Floats, handicap: Floats) -> Matches:
-        """The best match of each descriptor, after each station's handicap is taken off."""
+    def search(self, descriptors: Floats, penalty: Floats) -> Matches:
+        """The best match of each descriptor, after each keyframe's penalty is taken off."""
         feature, word = self._probes(descriptors)
         asked = _with_ones(descriptors).take(feature, 0)
-        self._table[:, -1] = -np.minimum(handicap, _HIDDEN).astype(np.float32).take(self._station)
+        self._table[:, -1] = -np.minimum(penalty, _HIDDEN).astype(np.float32).take(self._keyframe)
         bounds = pairwise(np.searchsorted(word, np.arange(len(self._words) + 1)).tolist())
         best = np.zeros(len(word), np.intp)
         for listed, (low, high) in zip(self._lists, bounds, strict=True):

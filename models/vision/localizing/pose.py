@@ -7,11 +7,11 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Mask, tangents
 from rigd.models.vision.geometry.rig import Rays, heading_of
-from rigd.models.vision.geometry.triangulation import MAX_NEARNESS, meet
+from rigd.models.vision.geometry.triangulation import MAX_INVERSE_DEPTH, triangulate
 from rigd.models.vision.landmark_map import Landmarks
 
 INLIER_ERROR = 2.5  # standard deviations
-_LOOSE_SPREAD = 2.0
+_LOOSE_SIGMA = 2.0
 # The rig stands about level, at about the survey's height.
 _PRIOR = np.diag(np.array([np.radians(1.5), np.radians(1.5), 10, 10, 10, 0.04]) ** -2.0)
 # How each of a step's turns and shifts changes a landmark's place relative to the rig, as 3x4.
@@ -51,7 +51,7 @@ class Fit:
 def refine(pose: Pose, rays: Rays, landmarks: Landmarks, scales: tuple[float, ...]) -> Fit:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
     centre, design = pose.position, _design(pose, rays, landmarks)
-    terms, slopes = np.ones(13), np.zeros((13, 6))
+    terms, jacobian = np.ones(13), np.zeros((13, 6))
 
     def errors_at(pose: Pose) -> Floats:
         back = terms[:12].reshape(3, 4)
@@ -64,8 +64,8 @@ def refine(pose: Pose, rays: Rays, landmarks: Landmarks, scales: tuple[float, ..
         weights = 1 / (1 + (errors[0] ** 2 + errors[1] ** 2) / scale**2)
         moves = _MOVES.copy()
         moves[:3, :, 3] = moves[:3, :, :3] @ (centre - pose.position)
-        slopes[:12] = (pose.rotation.T @ moves).reshape(6, 12).T
-        by_step = slopes.T @ design
+        jacobian[:12] = (pose.rotation.T @ moves).reshape(6, 12).T
+        by_step = jacobian.T @ design
         weighted = by_step * weights
         information = (weighted @ by_step.mT).sum(0) + _PRIOR
         up = pose.rotation[:, 2]
@@ -76,13 +76,13 @@ def refine(pose: Pose, rays: Rays, landmarks: Landmarks, scales: tuple[float, ..
 
 
 def _distances(landmarks: Landmarks, world: Rays) -> tuple[Floats, Floats]:
-    """Nearness and spread. What one station alone saw lies wherever the two rays come closest."""
-    loose = np.isinf(landmarks.spread)
+    """Inverse depth and sigma. What one keyframe alone saw lies where the two rays come closest."""
+    loose = np.isinf(landmarks.sigma)
     if not loose.any():
-        return landmarks.nearness, landmarks.spread
-    met = meet(landmarks.rays, world).nearness
-    free = np.where((met > 0) & (met < MAX_NEARNESS), _LOOSE_SPREAD, 0)
-    return np.where(loose, met, landmarks.nearness), np.where(loose, free, landmarks.spread)
+        return landmarks.inverse_depth, landmarks.sigma
+    met = triangulate(landmarks.rays, world).inverse_depth
+    free = np.where((met > 0) & (met < MAX_INVERSE_DEPTH), _LOOSE_SIGMA, 0)
+    return np.where(loose, met, landmarks.inverse_depth), np.where(loose, free, landmarks.sigma)
 
 
 def _design(pose: Pose, rays: Rays, landmarks: Landmarks) -> Floats:
@@ -92,22 +92,22 @@ def _design(pose: Pose, rays: Rays, landmarks: Landmarks) -> Floats:
     rig's frame, and in a constant. So a step of the fit costs a few products of matrices.
     """
     world = rays.placed(pose.rotation, pose.position)
-    nearness, spread = _distances(landmarks, world)
-    point = np.vstack([landmarks.direction.T, nearness], dtype=float)
+    inverse_depth, sigma = _distances(landmarks, world)
+    point = np.vstack([landmarks.direction.T, inverse_depth], dtype=float)
     origin, camera = (landmarks.origin - pose.position).T.copy(), rays.origin.T.copy()
     base = pose.rotation.T @ origin - camera
-    towards = pose.rotation.T @ point[:3] + nearness * base
-    point[:3] += nearness * origin
+    towards = pose.rotation.T @ point[:3] + inverse_depth * base
+    point[:3] += inverse_depth * origin
     stretch = np.sqrt((towards**2).sum(0)) + 1e-6
     noise = np.sqrt(rays.noise**2 + 0.5 * (landmarks.noise / stretch) ** 2)
     astray = (towards * rays.direction.T).sum(0) < 0.7 * stretch
     axes = tangents(rays.direction).transpose(1, 2, 0).copy() * (~astray / (stretch * noise))
     # An uncertain distance lets a landmark slide along one line of the picture: discount that line.
-    slide = (axes * base).sum(1) * spread
+    slide = (axes * base).sum(1) * sigma
     root = np.sqrt(1 + slide[0] ** 2 + slide[1] ** 2)
     along = (slide[0] * axes[0] + slide[1] * axes[1]) / (root * (root + 1))
     axes -= slide[:, None] * along
     design = np.empty((2, 13, len(rays)))
     design[:, :12] = (axes[:, :, None] * point).reshape(2, 12, -1)
-    design[:, 12] = 1e3 * astray - nearness * (axes * camera).sum(1)
+    design[:, 12] = 1e3 * astray - inverse_depth * (axes * camera).sum(1)
     return design

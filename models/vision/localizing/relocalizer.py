@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from rigd.models.vision.landmark_map import Atlas
-from rigd.models.vision.localizing.guided import Sight
+from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.localizing.guided import Query
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, choose, judge
 from rigd.models.vision.localizing.search import Searcher
@@ -20,34 +20,34 @@ _SURE_RADIUS_M = 0.1
 _MIN_SWAP_GAIN = 1.35
 
 
-class Finder:
-    def __init__(self, atlas: Atlas) -> None:
-        self.atlas = atlas
-        self.searcher = Searcher(atlas)
+class Relocalizer:
+    def __init__(self, landmark_map: LandmarkMap) -> None:
+        self.map = landmark_map
+        self.searcher = Searcher(landmark_map)
 
-    def find(
-        self, sight: Sight, hints: Hints, closer: Callable[[], Sight] | None
-    ) -> Verdict | None:
-        """The best pose from no guess. With a `closer` look on offer, it goes on while unsure."""
+    def find(self, query: Query, hints: Hints, finer: Callable[[], Query] | None) -> Verdict | None:
+        """The best pose from no guess. With a `finer` look on offer, it goes on while unsure."""
         searcher = self.searcher
-        best = choose(found := self._quick(sight, hints, searcher.putative(sight, hints.handicap)))
-        if closer is None or _settles(best):
+        best = choose(found := self._quick(query, hints, searcher.putative(query, hints.penalty)))
+        if finer is None or _settles(best):
             return best
-        sight = closer()
-        found = self._again(found, sight, hints)
+        query = finer()
+        found = self._again(found, query, hints)
         if _settles(best := choose(found)):
             return best
-        matches = searcher.putative(sight, hints.handicap)
-        found += self._quick(sight, hints, matches)
+        matches = searcher.putative(query, hints.penalty)
+        found += self._quick(query, hints, matches)
         if _settles(best := choose(found)):
             return best
         swap = best.swap if best and best.margin >= _PLAUSIBLE_MARGIN else None
-        placings = searcher.thorough(rewired(sight, self.atlas.rig, swap), matches, hints.handicap)
-        found += [judge(self.atlas, placing, hints, swap) for placing in placings]
-        best = choose(found + self._again(found, sight, hints))
+        registrations = searcher.exhaustive(
+            rewired(query, self.map.rig, swap), matches, hints.penalty
+        )
+        found += [judge(self.map, registration, hints, swap) for registration in registrations]
+        best = choose(found + self._again(found, query, hints))
         return replace(best, margin=best.margin - _LAST_RESORT_PENALTY) if best else None
 
-    def _again(self, found: list[Verdict], sight: Sight, hints: Hints) -> list[Verdict]:
+    def _again(self, found: list[Verdict], query: Query, hints: Hints) -> list[Verdict]:
         """The best pose, improved. So is a close rival, or the effort alone would break a tie."""
         if (best := choose(found)) is None:
             return []
@@ -55,31 +55,40 @@ class Finder:
         improved = []
         for verdict in (best, rival):
             if verdict and verdict.merit > best.merit - _CLOSE_RIVAL_GAP:
-                wired = rewired(sight, self.atlas.rig, verdict.swap)
-                placing = self.searcher.improve(verdict.placing, wired, hints.handicap)
-                improved.append(judge(self.atlas, placing, hints, verdict.swap))
+                wired = rewired(query, self.map.rig, verdict.swap)
+                registration = self.searcher.improve(verdict.registration, wired, hints.penalty)
+                improved.append(judge(self.map, registration, hints, verdict.swap))
         return improved
 
-    def _quick(self, sight: Sight, hints: Hints, matches: Matches) -> list[Verdict]:
+    def _quick(self, query: Query, hints: Hints, matches: Matches) -> list[Verdict]:
         """From the index's matches, with the cables as surveyed and perhaps swapped."""
-        atlas, searcher, handicap = self.atlas, self.searcher, hints.handicap
-        placings = searcher.quick(sight, matches, handicap)
-        if not placings:
+        landmark_map, searcher, penalty = self.map, self.searcher, hints.penalty
+        registrations = searcher.quick(query, matches, penalty)
+        if not registrations:
             return []
-        first, found = placings[0], [judge(atlas, placing, hints) for placing in placings]
+        first, found = (
+            registrations[0],
+            [judge(landmark_map, registration, hints) for registration in registrations],
+        )
         swapped = [
-            (swap, placing)
-            for swap in suspects(atlas, sight, matches, first.pose.position)
-            for placing in searcher.quick(rewired(sight, atlas.rig, swap), matches, handicap)
-            if placing.score > _MIN_SWAP_GAIN * first.score
+            (swap, registration)
+            for swap in suspects(landmark_map, query, matches, first.pose.position)
+            for registration in searcher.quick(
+                rewired(query, landmark_map.rig, swap), matches, penalty
+            )
+            if registration.score > _MIN_SWAP_GAIN * first.score
         ]
         if found[0].margin > _PLAUSIBLE_MARGIN:
-            for swap, pose in alternatives(atlas.rig, first):
-                placing = searcher.approach(rewired(sight, atlas.rig, swap), pose, handicap)
-                if wakes_cameras(atlas, placing, first):
-                    swapped.append((swap, placing))
-                    found = [verdict for verdict in found if verdict.placing is not first]
-        return found + [judge(atlas, placing, hints, swap) for swap, placing in swapped]
+            for swap, pose in alternatives(landmark_map.rig, first):
+                registration = searcher.approach(
+                    rewired(query, landmark_map.rig, swap), pose, penalty
+                )
+                if wakes_cameras(landmark_map, registration, first):
+                    swapped.append((swap, registration))
+                    found = [verdict for verdict in found if verdict.registration is not first]
+        return found + [
+            judge(landmark_map, registration, hints, swap) for swap, registration in swapped
+        ]
 
 
 def _settles(best: Verdict | None) -> bool:

@@ -6,12 +6,12 @@ import numpy as np
 
 from rigd.models.arrays import Floats, norm, wrap
 from rigd.models.estimate import Estimate
-from rigd.models.vision.landmark_map import Atlas
+from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.evidence import Evidence, weigh
-from rigd.models.vision.localizing.search import Placing
+from rigd.models.vision.localizing.search import Registration
 from rigd.models.vision.localizing.wiring import Swap
 
-# Similarity that a station's matches lose for each factor e by which its mark is less believed.
+# Similarity that a keyframe's matches lose for each factor e by which its mark is less believed.
 STEERING = 0.01
 
 _MAX_FINE_RADIUS_M, _MIN_RANGED = 0.3, 12
@@ -32,13 +32,13 @@ _LEAST_BELIEF, _BELIEF_WEIGHT = 0.02, 0.4
 class Hints:
     """What is known besides the pose at hand."""
 
-    handicap: Floats  # what each station's matches lose in similarity
+    penalty: Floats  # what each keyframe's matches lose in similarity
     radio: Estimate = field(default_factory=Estimate)  # Wi-Fi's own fix
 
 
 @dataclass(frozen=True)
 class Verdict:
-    placing: Placing
+    registration: Registration
     evidence: Evidence
     believed: float  # the logarithm of the networks' belief around it, as a share of the highest
     margin: float  # of all the evidence over what the map asks of a fine fix
@@ -60,26 +60,28 @@ class Verdict:
         return self.margin + _BELIEF_WEIGHT * self.believed
 
 
-def judge(atlas: Atlas, placing: Placing, hints: Hints, swap: Swap | None = None) -> Verdict:
+def judge(
+    landmark_map: LandmarkMap, registration: Registration, hints: Hints, swap: Swap | None = None
+) -> Verdict:
     """The verdict on one pose, were there no other."""
-    evidence = weigh(atlas, placing)
-    believed = _believed(atlas, placing, hints)
-    margin = evidence.weight - atlas.constants.fine_weight
-    margin += _by_radio(atlas, placing, hints.radio) - _SWAP_PENALTY * bool(swap)
-    return Verdict(placing, evidence, believed, float(margin), evidence.radius95_m, swap)
+    evidence = weigh(landmark_map, registration)
+    believed = _believed(landmark_map, registration, hints)
+    margin = evidence.weight - landmark_map.constants.fine_weight
+    margin += _by_radio(landmark_map, registration, hints.radio) - _SWAP_PENALTY * bool(swap)
+    return Verdict(registration, evidence, believed, float(margin), evidence.radius95_m, swap)
 
 
-def _believed(atlas: Atlas, placing: Placing, hints: Hints) -> float:
-    distance = norm(atlas.places.position - placing.pose.position)
-    share = np.exp(-hints.handicap / STEERING - 0.5 * (distance - distance.min()) ** 2).max()
+def _believed(landmark_map: LandmarkMap, registration: Registration, hints: Hints) -> float:
+    distance = norm(landmark_map.keyframes.position - registration.pose.position)
+    share = np.exp(-hints.penalty / STEERING - 0.5 * (distance - distance.min()) ** 2).max()
     return float(np.log(share + _LEAST_BELIEF))
 
 
-def _by_radio(atlas: Atlas, placing: Placing, radio: Estimate) -> float:
+def _by_radio(landmark_map: LandmarkMap, registration: Registration, radio: Estimate) -> float:
     """Wi-Fi's word. Its consent counts by how few of the surveyed places would have had it."""
     if not radio.xy or not radio.radius95_m:
         return 0.0
-    places = np.vstack([placing.pose.position, atlas.places.position])[:, :2]
+    places = np.vstack([registration.pose.position, landmark_map.keyframes.position])[:, :2]
     astray = norm(places - radio.xy) / radio.radius95_m
     penalty = np.clip(_RADIO_PENALTY * (astray - _RADIO_SLACK), 0, _MAX_RADIO_PENALTY)
     return float(min(-np.log(np.exp(-penalty).mean()), _MAX_RADIO_CONSENT) - penalty[0])
@@ -93,13 +95,13 @@ def choose(found: list[Verdict]) -> Verdict | None:
     # The evidence chooses the place; within it, the most matches mean the most exact pose.
     best = max(
         (v for v in found if v.swap == leader.swap and _same_place(v, leader)),
-        key=lambda verdict: verdict.placing.score,
+        key=lambda verdict: verdict.registration.score,
     )
     # Of many tries at one place, the luckiest overstates the evidence.
     best = replace(best, margin=(best.margin + leader.margin) / 2)
     for other in found:
         apart = _apart_m(other, best)
-        share = min(other.placing.score / max(best.placing.score, 1e-9), 1)
+        share = min(other.registration.score / max(best.registration.score, 1e-9), 1)
         if are_rivals(other, best):
             gap = _TWIN_GAP if share > _TWIN_SHARE and other.fine else _TIE_GAP
             if other is not leader and leader.merit - other.merit < gap:
@@ -115,11 +117,11 @@ def are_rivals(a: Verdict, b: Verdict) -> bool:
 
 
 def _apart_m(a: Verdict, b: Verdict) -> float:
-    return float(norm(a.placing.pose.position - b.placing.pose.position))
+    return float(norm(a.registration.pose.position - b.registration.pose.position))
 
 
 def _turned(a: Verdict, b: Verdict) -> bool:
-    return bool(abs(wrap(a.placing.pose.heading - b.placing.pose.heading)) > _RIVAL_TURN)
+    return bool(abs(wrap(a.registration.pose.heading - b.registration.pose.heading)) > _RIVAL_TURN)
 
 
 def _same_place(a: Verdict, b: Verdict) -> bool:

@@ -9,11 +9,11 @@ from rigd.models.arrays import Floats, Ints, unit
 from rigd.models.vision.features.corners import BOLD_STRENGTH
 from rigd.models.vision.features.rarity import RARE
 from rigd.models.vision.geometry.rig import Rig
-from rigd.models.vision.landmark_map import Atlas
-from rigd.models.vision.localizing.guided import Sight
+from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.localizing.guided import Query
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.pose import Pose
-from rigd.models.vision.localizing.search import Placing
+from rigd.models.vision.localizing.search import Registration
 
 Swap = tuple[int, int]
 
@@ -26,54 +26,67 @@ _IDLE_SHARE, _MIN_BOLD_CORNERS = 0.08, 60
 _MIN_WAKING_MATCHES = 8
 
 
-def rewired(sight: Sight, rig: Rig, swap: Swap | None) -> Sight:
+def rewired(query: Query, rig: Rig, swap: Swap | None) -> Query:
     """The same pictures, as taken by each other's cameras."""
     if swap is None:
-        return sight
+        return query
     camera = np.arange(len(rig))
     camera[list(swap)] = swap[::-1]
-    features = replace(sight.features, view=camera[sight.features.view])
-    return Sight(features, rig.rays(features), camera[sight.cameras])
+    features = replace(query.features, view=camera[query.features.view])
+    return Query(features, rig.rays(features), camera[query.cameras])
 
 
-def alternatives(rig: Rig, placing: Placing) -> list[tuple[Swap, Pose]]:
+def alternatives(rig: Rig, registration: Registration) -> list[tuple[Swap, Pose]]:
     """Where a pose leaves cameras idle that see plenty: the swaps it also allows, with poses."""
-    features = placing.sight.features
-    counts = np.bincount(features.view[placing.inliers.feature], minlength=len(rig))
+    features = registration.query.features
+    counts = np.bincount(features.view[registration.inliers.feature], minlength=len(rig))
     busiest, *others = np.argsort(-counts, kind="stable").tolist()
     idle = others[1:]
     bold = np.bincount(features.view[features.strength > BOLD_STRENGTH], minlength=len(rig))
     if counts[idle].sum() > _IDLE_SHARE * counts.sum() or bold[idle].sum() < _MIN_BOLD_CORNERS:
         return []
-    found = [((min(idle), max(idle)), placing.pose)] if len(idle) == 2 else []
+    found = [((min(idle), max(idle)), registration.pose)] if len(idle) == 2 else []
     for other in others:
-        turned = placing.pose.moved(np.array([0, 0, rig.yaw[busiest] - rig.yaw[other], 0, 0, 0]))
+        turned = registration.pose.moved(
+            np.array([0, 0, rig.yaw[busiest] - rig.yaw[other], 0, 0, 0])
+        )
         found.append(((min(busiest, other), max(busiest, other)), turned))
     return found
 
 
-def wakes_cameras(atlas: Atlas, swapped: Placing, unswapped: Placing) -> bool:
+def wakes_cameras(
+    landmark_map: LandmarkMap, swapped: Registration, unswapped: Registration
+) -> bool:
     """Whether a swap keeps the matches, and finds rare things with cameras that had found none."""
 
-    def by_picture(placing: Placing) -> Ints:
-        rare = placing.inliers.feature[atlas.landmarks.commonness[placing.inliers.landmark] < RARE]
-        return np.bincount(unswapped.sight.features.view[rare], minlength=len(atlas.rig))
+    def by_picture(registration: Registration) -> Ints:
+        rare = registration.inliers.feature[
+            landmark_map.landmarks.commonness[registration.inliers.landmark] < RARE
+        ]
+        return np.bincount(unswapped.query.features.view[rare], minlength=len(landmark_map.rig))
 
     woken = by_picture(swapped)[by_picture(unswapped) <= 1].sum()
     return bool(woken >= _MIN_WAKING_MATCHES and swapped.score > unswapped.score)
 
 
-def suspects(atlas: Atlas, sight: Sight, matches: Matches, position: Floats) -> list[Swap]:
+def suspects(
+    landmark_map: LandmarkMap, query: Query, matches: Matches, position: Floats
+) -> list[Swap]:
     """The swaps under which the cameras would agree better on the heading, likeliest first.
 
     The position is about right even if one camera alone gave it.
     """
-    matches = matches[np.isfinite(atlas.landmarks.spread[matches.landmark])]
-    landmarks, seen = atlas.landmarks[matches.landmark], sight.rays.direction[matches.feature]
-    mapped = unit(landmarks.direction + landmarks.nearness[:, None] * (landmarks.origin - position))
+    matches = matches[np.isfinite(landmark_map.landmarks.sigma[matches.landmark])]
+    landmarks, seen = (
+        landmark_map.landmarks[matches.landmark],
+        query.rays.direction[matches.feature],
+    )
+    mapped = unit(
+        landmarks.direction + landmarks.inverse_depth[:, None] * (landmarks.origin - position)
+    )
     level = np.abs(mapped[:, 2] - seen[:, 2]) < _MAX_RISE_ERROR
     heading = (np.arctan2(mapped[:, 1], mapped[:, 0]) - np.arctan2(seen[:, 1], seen[:, 0]))[level]
-    view, yaw = sight.features.view[matches.feature][level], atlas.rig.yaw
+    view, yaw = query.features.view[matches.feature][level], landmark_map.rig.yaw
 
     def agreement(a: int, b: int) -> int:
         turned = heading + (yaw[a] - yaw[b]) * ((view == a).astype(int) - (view == b))

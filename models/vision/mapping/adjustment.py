@@ -1,4 +1,4 @@
-"""Bundle adjustment of the stations' poses, the rig's calibration and the landmarks."""
+"""Bundle adjustment of the keyframes' poses, the rig's calibration and the landmarks."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,21 +9,21 @@ from scipy.sparse.linalg import splu
 
 from rigd.models.arrays import Floats, Ints, Table, cross, dot, sum_by, tangents, unit
 from rigd.models.vision.geometry.rig import LENS_RADIUS_PX, Poses, Rig, turn
-from rigd.models.vision.geometry.triangulation import MAX_NEARNESS
+from rigd.models.vision.geometry.triangulation import MAX_INVERSE_DEPTH
 from rigd.models.vision.mapping.priors import CAMERA_SIZE, POSE_EMPHASIS, POSE_SIZE, Priors
 from rigd.models.vision.mapping.tracks import Points
 
 _MIN_DEPTH = 0.02
-# Keeps the steps finite for a landmark that its sightings do not fix.
+# Keeps the steps finite for a landmark that its observations do not fix.
 _POINT_DAMPING = np.diag([1.0, 1.0, 4.0])
-_ENOUGH_SIGHTINGS, _ENOUGH_A_STATION = 100_000, 300
+_ENOUGH_OBSERVATIONS, _ENOUGH_A_KEYFRAME = 100_000, 300
 _STEP_SHARES = (1.0, 0.4, 0.1)
 
 
 @dataclass(frozen=True)
-class Sightings(Table):
+class Observations(Table):
     point: Ints
-    station: Ints
+    keyframe: Ints
     camera: Ints
     pixel: Floats
     noise_px: Floats
@@ -52,22 +52,22 @@ class Scene:
 def _moved(points: Points, step: Floats) -> Points:
     swing = np.einsum("ni,nij->nj", step[:, :2], tangents(points.direction))
     # Slightly beyond the horizon is allowed, or noise would bias far landmarks.
-    nearness = np.clip(points.nearness + step[:, 2], -0.05, MAX_NEARNESS)
-    return Points(points.origin, unit(points.direction + swing), nearness)
+    inverse_depth = np.clip(points.inverse_depth + step[:, 2], -0.05, MAX_INVERSE_DEPTH)
+    return Points(points.origin, unit(points.direction + swing), inverse_depth)
 
 
 class Reprojection:
-    """The errors of all sightings, in standard deviations, and their derivatives."""
+    """The errors of all observations, in standard deviations, and their derivatives."""
 
-    def __init__(self, scene: Scene, seen: Sightings) -> None:
+    def __init__(self, scene: Scene, seen: Observations) -> None:
         self._scene, self._seen = scene, seen
         rig, points = scene.rig, scene.points[seen.point]
-        self._rotation, self._mount = scene.poses.rotation[seen.station], rig.rotation[seen.camera]
-        self._nearness = points.nearness[:, None]
-        self._base = points.origin - scene.poses.position[seen.station]
-        self._in_world = points.direction + self._nearness * self._base
+        self._rotation, self._mount = scene.poses.rotation[seen.keyframe], rig.rotation[seen.camera]
+        self._inverse_depth = points.inverse_depth[:, None]
+        self._base = points.origin - scene.poses.position[seen.keyframe]
+        self._in_world = points.direction + self._inverse_depth * self._base
         self._in_rig = np.einsum("nij,ni->nj", self._rotation, self._in_world)
-        self._in_rig -= self._nearness * rig.offset[seen.camera]
+        self._in_rig -= self._inverse_depth * rig.offset[seen.camera]
         local = np.einsum("nij,ni->nj", self._mount, self._in_rig)
         self._depth = np.maximum(local[:, 2], _MIN_DEPTH)
         self._flat = local[:, :2] / self._depth[:, None]
@@ -87,7 +87,7 @@ class Reprojection:
         weights: Floats = 1 / np.sqrt(1 + self.squared / scale**2)
         return weights
 
-    def _slopes(self, weights: Floats) -> tuple[Floats, Floats]:
+    def _jacobian(self, weights: Floats) -> tuple[Floats, Floats]:
         """Derivatives by a landmark's direction in the rig's frame, and in the world's."""
         gain = self._focal / self._depth * weights / self._seen.noise_px
         axes = self._mount.transpose(0, 2, 1)
@@ -95,18 +95,18 @@ class Reprojection:
         return in_rig, in_rig @ self._rotation.transpose(0, 2, 1)
 
     def by_point(self, weights: Floats) -> Floats:
-        return self._by_point(*self._slopes(weights))
+        return self._by_point(*self._jacobian(weights))
 
     def _by_point(self, in_rig: Floats, in_world: Floats) -> Floats:
         axes = tangents(self._scene.points.direction).transpose(0, 2, 1)[self._seen.point]
         offset = self._scene.rig.offset[self._seen.camera]
-        by_nearness = dot(in_world, self._base[:, None]) - dot(in_rig, offset[:, None])
-        return np.concatenate([in_world @ axes, by_nearness[..., None]], axis=2)
+        by_inverse_depth = dot(in_world, self._base[:, None]) - dot(in_rig, offset[:, None])
+        return np.concatenate([in_world @ axes, by_inverse_depth[..., None]], axis=2)
 
     def by_all(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """(n, 2, unknowns) for the sighting's pose, camera and landmark."""
-        in_rig, in_world = self._slopes(weights)
-        back = -self._nearness[:, None]
+        """(n, 2, unknowns) for the observation's pose, camera and landmark."""
+        in_rig, in_world = self._jacobian(weights)
+        back = -self._inverse_depth[:, None]
         pose = np.concatenate([cross(in_world, self._in_world[:, None]), back * in_world], axis=2)
         mount = [cross(in_rig, self._in_rig[:, None]), back * in_rig]
         lens = self._by_lens() * (weights / self._seen.noise_px)[:, None, None]
@@ -122,9 +122,9 @@ class Reprojection:
             focal * radius2,
             focal * radius2**2,
         ]
-        slopes: Floats = self._flat[:, :, None] * np.column_stack(terms)[:, None]
-        slopes[:, :, 1:3] += np.eye(2)
-        return slopes
+        jacobian: Floats = self._flat[:, :, None] * np.column_stack(terms)[:, None]
+        jacobian[:, :, 1:3] += np.eye(2)
+        return jacobian
 
 
 def _gram(a: Floats, b: Floats) -> Floats:
@@ -132,17 +132,17 @@ def _gram(a: Floats, b: Floats) -> Floats:
     return products
 
 
-def point_information(scene: Scene, seen: Sightings, scale: float) -> tuple[Floats, Floats]:
+def point_information(scene: Scene, seen: Observations, scale: float) -> tuple[Floats, Floats]:
     """Each landmark's information matrix and gradient, with everything else held still."""
     fit = Reprojection(scene, seen)
     weights = fit.weights(scale)
-    slopes, errors = fit.by_point(weights), (fit.errors * weights[:, None])[..., None]
+    jacobian, errors = fit.by_point(weights), (fit.errors * weights[:, None])[..., None]
     count = len(scene.points)
-    information = sum_by(seen.point, _gram(slopes, slopes), count) + _POINT_DAMPING
-    return information, sum_by(seen.point, _gram(slopes, errors), count)
+    information = sum_by(seen.point, _gram(jacobian, jacobian), count) + _POINT_DAMPING
+    return information, sum_by(seen.point, _gram(jacobian, errors), count)
 
 
-def adjust_points(scene: Scene, seen: Sightings, scales: tuple[float, ...]) -> Scene:
+def adjust_points(scene: Scene, seen: Observations, scales: tuple[float, ...]) -> Scene:
     """One step of the landmarks alone for each scale of the loss."""
     for scale in scales:
         step = -np.linalg.solve(*point_information(scene, seen, scale))[..., 0]
@@ -161,26 +161,28 @@ def _blocks(values: Floats, row: Ints, column: Ints, shape: tuple[int, int]) -> 
 class NormalEquations:
     """One linearisation, with the landmarks eliminated (the Schur complement)."""
 
-    def __init__(self, scene: Scene, seen: Sightings, priors: Priors, scale: float) -> None:
+    def __init__(self, scene: Scene, seen: Observations, priors: Priors, scale: float) -> None:
         fit = Reprojection(scene, seen)
         weights = fit.weights(scale)
         pose, camera, point = fit.by_all(weights)
         errors = (fit.errors * weights[:, None])[..., None]
-        stations, cameras, points = len(scene.poses), len(scene.rig), len(scene.points)
+        keyframes, cameras, points = len(scene.poses), len(scene.rig), len(scene.points)
         self.cost = fit.cost(scale) + _prior_cost(scene, priors)
-        self._pose_unknowns = stations * POSE_SIZE
+        self._pose_unknowns = keyframes * POSE_SIZE
 
         information = sum_by(seen.point, _gram(point, point), points) + _POINT_DAMPING
         self._whitening = np.linalg.cholesky(np.linalg.inv(information))
         point = point @ self._whitening[seen.point]
         self._point_gradient = sum_by(seen.point, _gram(point, errors), points).ravel()
-        self._pose_point = _blocks(_gram(pose, point), seen.station, seen.point, (stations, points))
+        self._pose_point = _blocks(
+            _gram(pose, point), seen.keyframe, seen.point, (keyframes, points)
+        )
         summed = sum_by(seen.point * cameras + seen.camera, _gram(camera, point), points * cameras)
         self._point_camera = (
             summed.reshape(points, -1, 3).transpose(0, 2, 1).reshape(3 * points, -1)
         )
 
-        direct, gradient = _without_points(pose, camera, errors, seen, stations, cameras)
+        direct, gradient = _without_points(pose, camera, errors, seen, keyframes, cameras)
         departures, pose_weights, _ = priors.on_poses(scene.poses)
         rig_departures, rig_information = priors.on_rig(scene.rig)
         mixed = self._pose_point @ self._point_camera
@@ -202,7 +204,7 @@ class NormalEquations:
         return poses.reshape(-1, POSE_SIZE), cameras.reshape(-1, CAMERA_SIZE), points
 
     def variances(self) -> tuple[Floats, float]:
-        """Of each station's place and of the middle of the cameras on the rig, x and y summed."""
+        """Of each keyframe's place and of the middle of the cameras on the rig, x and y summed."""
         size = len(self._gradient)
         places = np.arange(0, self._pose_unknowns, POSE_SIZE)[:, None] + [3, 4]
         offsets = np.arange(self._pose_unknowns, size, CAMERA_SIZE)[:, None] + [8, 9]
@@ -216,19 +218,20 @@ class NormalEquations:
 
 
 def _without_points(
-    pose: Floats, camera: Floats, errors: Floats, seen: Sightings, stations: int, cameras: int
+    pose: Floats, camera: Floats, errors: Floats, seen: Observations, keyframes: int, cameras: int
 ) -> tuple[Any, Any]:
     """The information matrix and gradient of poses and cameras, were the landmarks known."""
-    picture = seen.station * cameras + seen.camera
+    picture = seen.keyframe * cameras + seen.camera
     order = np.argsort(picture, kind="stable")
     pictures, starts = np.unique(picture[order], return_index=True)
     rows = np.concatenate([pose, camera, errors], axis=2)[order].reshape(2 * len(order), -1)
     grams = np.array([part.T @ part for part in np.split(rows, 2 * starts[1:])])
+    first_camera = keyframes * POSE_SIZE
     unknowns = np.hstack([
         (pictures // cameras * POSE_SIZE)[:, None] + np.arange(POSE_SIZE),
-        (pictures % cameras * CAMERA_SIZE)[:, None] + np.arange(CAMERA_SIZE) + stations * POSE_SIZE,
+        (pictures % cameras * CAMERA_SIZE)[:, None] + np.arange(CAMERA_SIZE) + first_camera,
     ])  # fmt: skip
-    size = stations * POSE_SIZE + cameras * CAMERA_SIZE
+    size = first_camera + cameras * CAMERA_SIZE
     row, column = np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
     entries = grams[:, :-1, :-1].ravel(), (row.ravel(), column.ravel())
     gradient = np.bincount(unknowns.ravel(), grams[:, :-1, -1].ravel(), size)
@@ -240,16 +243,18 @@ def _prior_cost(scene: Scene, priors: Priors) -> float:
     return priors.on_poses(scene.poses)[2] + float(departures @ information @ departures)
 
 
-def sampled(scene: Scene, seen: Sightings) -> tuple[Scene, Sightings]:
+def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
     """A large survey's poses are fitted to every few landmarks, which saves most of the memory."""
-    step = min(len(seen) // _ENOUGH_SIGHTINGS, len(seen) // (_ENOUGH_A_STATION * len(scene.poses)))
+    step = min(
+        len(seen) // _ENOUGH_OBSERVATIONS, len(seen) // (_ENOUGH_A_KEYFRAME * len(scene.poses))
+    )
     if step < 2:
         return scene, seen
     kept = seen[seen.point % step == 0]
     return replace(scene, points=scene.points[::step]), replace(kept, point=kept.point // step)
 
 
-def adjust(scene: Scene, seen: Sightings, priors: Priors, scales: tuple[float, ...]) -> Scene:
+def adjust(scene: Scene, seen: Observations, priors: Priors, scales: tuple[float, ...]) -> Scene:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
     for scale in scales:
         equations = NormalEquations(scene, seen, priors, scale)

@@ -10,26 +10,26 @@ from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.landmark_map import (
     CHANGED_SHARE,
     FINE_WEIGHT,
-    Atlas,
     Constants,
+    Keyframes,
+    LandmarkMap,
     Landmarks,
-    Places,
 )
 from rigd.models.vision.localizing.index import learn_words, nearest_word
 from rigd.models.vision.mapping.adjustment import NormalEquations, point_information, sampled
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 
 _LEAST_HEIGHT_SCATTER_M = 0.015
-# A station with fewer sightings is searched by its other corners too, or it would never be found.
-_FEW_SIGHTINGS = 300
+# A keyframe with fewer observations is also searched by its other corners.
+_FEW_OBSERVATIONS = 300
 
 
-def assemble(work: Reconstruction, projection: Projection) -> Atlas:
-    equations = NormalEquations(*sampled(work.scene, work.sightings), work.priors, 1.0)
+def assemble(work: Reconstruction, projection: Projection) -> LandmarkMap:
+    equations = NormalEquations(*sampled(work.scene, work.observations), work.priors, 1.0)
     variance, centre_variance = equations.variances()
     del equations
     heading = heading_of(work.poses.rotation)
-    places = Places(work.priors.stations.mark, work.poses.position, heading, variance)
+    places = Keyframes(work.priors.typed.mark, work.poses.position, heading, variance)
 
     landmarks, words = _landmarks(work)
     constants = Constants(
@@ -39,7 +39,7 @@ def assemble(work: Reconstruction, projection: Projection) -> Atlas:
         np.array(FINE_WEIGHT),
         np.array(CHANGED_SHARE),
     )
-    return Atlas(work.rig, projection, places, landmarks, constants)
+    return LandmarkMap(work.rig, projection, places, landmarks, constants)
 
 
 def _height_scatter_m(work: Reconstruction) -> float:
@@ -50,33 +50,35 @@ def _height_scatter_m(work: Reconstruction) -> float:
 
 
 def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
-    """Every sighting of a landmark, and the clear corners that only their own station saw."""
+    """Every observation of a landmark, and the clear corners that only their own keyframe saw."""
     rays, features, tracks = work.world_rays(), work.features, work.tracks
-    count, sighted = len(features), tracks.feature
+    count, observed = len(features), tracks.feature
     point, word = len(tracks.points) + np.arange(count), np.full(count, -1)
-    direction, nearness, spread = rays.direction.copy(), np.zeros(count), np.full(count, np.inf)
+    direction, inverse_depth, sigma = rays.direction.copy(), np.zeros(count), np.full(count, np.inf)
 
     points = tracks.points[tracks.point]
-    towards = points.direction + points.nearness[:, None] * (points.origin - rays.origin[sighted])
+    towards = points.direction + points.inverse_depth[:, None] * (
+        points.origin - rays.origin[observed]
+    )
     stretch = np.maximum(norm(towards), 1e-3)
-    covariance = np.linalg.inv(point_information(work.scene, work.sightings, 2.0)[0])
-    point[sighted], direction[sighted] = tracks.point, towards / stretch[:, None]
-    nearness[sighted] = points.nearness / stretch
-    spread[sighted] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
-    words = learn_words(features.descriptor[sighted])
+    covariance = np.linalg.inv(point_information(work.scene, work.observations, 2.0)[0])
+    point[observed], direction[observed] = tracks.point, towards / stretch[:, None]
+    inverse_depth[observed] = points.inverse_depth / stretch
+    sigma[observed] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
+    words = learn_words(features.descriptor[observed])
     clear = features.strength > CLEAR_STRENGTH
-    poor = np.bincount(work.station_of[sighted], minlength=len(work.poses)) < _FEW_SIGHTINGS
-    listed = np.isfinite(spread) | (clear & poor[work.station_of])
+    poor = np.bincount(work.keyframe_of[observed], minlength=len(work.poses)) < _FEW_OBSERVATIONS
+    listed = np.isfinite(sigma) | (clear & poor[work.keyframe_of])
     word[listed] = nearest_word(features.descriptor[listed], words)
 
     landmarks = Landmarks(
-        station=work.station_of.astype(np.int32),
+        keyframe=work.keyframe_of.astype(np.int32),
         point=point.astype(np.int32),
-        sightings=np.bincount(point)[point].astype(np.int16),
+        observations=np.bincount(point)[point].astype(np.int16),
         origin=rays.origin,
         direction=direction.astype(np.float32),
-        nearness=nearness.astype(np.float32),
-        spread=spread.astype(np.float32),
+        inverse_depth=inverse_depth.astype(np.float32),
+        sigma=sigma.astype(np.float32),
         noise=rays.noise.astype(np.float32),
         extent=rays.extent.astype(np.float32),
         descriptor=pack(features.descriptor),

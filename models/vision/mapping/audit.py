@@ -1,15 +1,15 @@
-"""Try the map on the survey's own pictures, each with its own station hidden."""
+"""Try the map on the survey's own pictures, each with its own keyframe hidden."""
 
 import numpy as np
 
 from rigd.models.arrays import Floats, Mask, norm, rank_by, wrap
 from rigd.models.observation import Progress
-from rigd.models.vision.features.corners import GLANCE
+from rigd.models.vision.features.corners import HALF_SIZE
 from rigd.models.vision.geometry.rig import heading_of
-from rigd.models.vision.landmark_map import CHANGED_SHARE, FINE_WEIGHT, Atlas
-from rigd.models.vision.localizing.guided import Sight
+from rigd.models.vision.landmark_map import CHANGED_SHARE, FINE_WEIGHT, LandmarkMap
+from rigd.models.vision.localizing.guided import Query
 from rigd.models.vision.localizing.pose import Pose
-from rigd.models.vision.localizing.relocalizer import Finder
+from rigd.models.vision.localizing.relocalizer import Relocalizer
 from rigd.models.vision.localizing.scoring import Hints, Verdict, judge
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 
@@ -27,35 +27,39 @@ _MOST_LENIENT = FINE_WEIGHT - 4.0
 
 
 class Audit:
-    def __init__(self, work: Reconstruction, atlas: Atlas, progress: Progress) -> None:
-        self._work, self._finder = work, Finder(atlas)
-        self._self_made = _in_two_stations_only(work)
+    def __init__(self, work: Reconstruction, landmark_map: LandmarkMap, progress: Progress) -> None:
+        self._work, self._relocalizer = work, Relocalizer(landmark_map)
+        self._self_made = _in_two_keyframes_only(work)
         linked = np.flatnonzero(work.linked).tolist()
         self._in_place = {s: self._judge_in_place(s) for s in progress(linked, "checking marks")}
 
     def strays(self) -> dict[int, Pose]:
-        """The stations that surely belong somewhere else, and not merely in a room like it."""
+        """The keyframes that surely belong somewhere else, and not merely in a room like it."""
         work, poses = self._work, {}
-        sightings = np.bincount(work.sightings.station, minlength=len(work.poses))
-        weak = ~work.outvotable | (sightings < _WEAK_SHARE * np.median(sightings[work.linked]))
-        for station in range(len(weak)):
-            here = self._in_place.get(station)
-            if here and here.fine and not self._differs(station, here) and not weak[station]:
+        observations = np.bincount(work.observations.keyframe, minlength=len(work.poses))
+        weak = ~work.outvotable | (
+            observations < _WEAK_SHARE * np.median(observations[work.linked])
+        )
+        for keyframe in range(len(weak)):
+            here = self._in_place.get(keyframe)
+            if here and here.fine and not self._differs(keyframe, here) and not weak[keyframe]:
                 continue
-            found = self._find(station, self._hiding(station), patient=not here)
-            if found and self._convinces(station, found, here):
-                poses[station] = found.placing.pose
-            elif pose := self._without_accomplices(station, weak):
-                poses[station] = pose
+            found = self._find(keyframe, self._hiding(keyframe), patient=not here)
+            if found and self._convinces(keyframe, found, here):
+                poses[keyframe] = found.registration.pose
+            elif pose := self._without_accomplices(keyframe, weak):
+                poses[keyframe] = pose
         return poses
 
-    def _without_accomplices(self, station: int, weak: Mask) -> Pose | None:
+    def _without_accomplices(self, keyframe: int, weak: Mask) -> Pose | None:
         """Two takes filed under each other's marks back each other up, so hide them both."""
-        handicap = np.where(weak, np.inf, self._hiding(station))
-        found = self._find(station, handicap, patient=False)
-        near = found and self._shift_m(station, found) < _MIX_UP_M
+        penalty = np.where(weak, np.inf, self._hiding(keyframe))
+        found = self._find(keyframe, penalty, patient=False)
+        near = found and self._shift_m(keyframe, found) < _MIX_UP_M
         return (
-            found.placing.pose if found and near and self._convinces(station, found, None) else None
+            found.registration.pose
+            if found and near and self._convinces(keyframe, found, None)
+            else None
         )
 
     def changed_share(self) -> float:
@@ -73,69 +77,73 @@ class Audit:
         return min(max(wanted, safe), FINE_WEIGHT)
 
     def _impostors(self) -> list[float]:
-        """The weights of what is found with every station hidden that sees the same things."""
-        landmarks, count = self._finder.atlas.landmarks, len(self._work.poses)
+        """The weights of what is found with every keyframe hidden that sees the same things."""
+        landmarks, count = self._relocalizer.map.landmarks, len(self._work.poses)
         weights = []
-        for station in range(0, count, -(-count // _MAX_TRIALS)):
-            shared = np.isin(landmarks.point, landmarks.point[landmarks.station == station])
+        for keyframe in range(0, count, -(-count // _MAX_TRIALS)):
+            shared = np.isin(landmarks.point, landmarks.point[landmarks.keyframe == keyframe])
             hidden = (
-                np.bincount(landmarks.station[shared], minlength=count) >= _MIN_SHARED_LANDMARKS
+                np.bincount(landmarks.keyframe[shared], minlength=count) >= _MIN_SHARED_LANDMARKS
             )
-            if hidden[station] and hidden.mean() <= _MAX_HIDDEN_SHARE:
-                found = self._find(station, np.where(hidden, np.inf, 0.0), patient=False)
-                fooled = found and found.precise and self._shift_m(station, found) > _IMPOSTOR_M
+            if hidden[keyframe] and hidden.mean() <= _MAX_HIDDEN_SHARE:
+                found = self._find(keyframe, np.where(hidden, np.inf, 0.0), patient=False)
+                fooled = found and found.precise and self._shift_m(keyframe, found) > _IMPOSTOR_M
                 margin = found.margin if found and fooled else 2 * _MOST_LENIENT
                 weights.append(FINE_WEIGHT + margin)
         return weights
 
-    def _convinces(self, station: int, found: Verdict, here: Verdict | None) -> bool:
-        if not found.fine or found.swap or not self._differs(station, found):
+    def _convinces(self, keyframe: int, found: Verdict, here: Verdict | None) -> bool:
+        if not found.fine or found.swap or not self._differs(keyframe, found):
             return False
-        if self._shift_m(station, found) < _NEARBY_M:
+        if self._shift_m(keyframe, found) < _NEARBY_M:
             return True
-        if here and not self._differs(station, here) and here.margin > found.margin:
+        if here and not self._differs(keyframe, here) and here.margin > found.margin:
             return False
-        # A station that stands there with the same pictures is a twin in an identical room.
-        atlas = self._finder.atlas
-        backers = atlas.places.position[atlas.landmarks.station[found.placing.inliers.landmark]]
-        twin = np.mean(norm(backers - found.placing.pose.position) < _STRAY_M) > _TWIN_SHARE
-        sure = found.margin >= _STRAY_MARGIN and found.evidence.signs.explained >= _STRAY_EXPLAINED
+        # A keyframe that stands there with the same pictures is a twin in an identical room.
+        landmark_map = self._relocalizer.map
+        backers = landmark_map.keyframes.position[
+            landmark_map.landmarks.keyframe[found.registration.inliers.landmark]
+        ]
+        twin = np.mean(norm(backers - found.registration.pose.position) < _STRAY_M) > _TWIN_SHARE
+        sure = found.margin >= _STRAY_MARGIN and found.evidence.cues.explained >= _STRAY_EXPLAINED
         return sure and not twin
 
-    def _shift_m(self, station: int, found: Verdict) -> float:
-        return float(norm(found.placing.pose.position - self._work.poses.position[station]))
+    def _shift_m(self, keyframe: int, found: Verdict) -> float:
+        return float(norm(found.registration.pose.position - self._work.poses.position[keyframe]))
 
-    def _differs(self, station: int, found: Verdict) -> bool:
-        turn = wrap(found.placing.pose.heading - heading_of(self._work.poses.rotation[station]))
-        shifted = self._shift_m(station, found) > max(_STRAY_M, found.radius95_m)
+    def _differs(self, keyframe: int, found: Verdict) -> bool:
+        turn = wrap(
+            found.registration.pose.heading - heading_of(self._work.poses.rotation[keyframe])
+        )
+        shifted = self._shift_m(keyframe, found) > max(_STRAY_M, found.radius95_m)
         return bool(shifted or abs(turn) > _STRAY_TURN)
 
-    def _hiding(self, station: int) -> Floats:
-        return np.where(np.arange(len(self._work.poses)) == station, np.inf, 0.0)
+    def _hiding(self, keyframe: int) -> Floats:
+        return np.where(np.arange(len(self._work.poses)) == keyframe, np.inf, 0.0)
 
-    def _find(self, station: int, handicap: Floats, patient: bool) -> Verdict | None:
-        sight = self._sight(station)
-        return self._finder.find(sight, Hints(handicap), (lambda: sight) if patient else None)
+    def _find(self, keyframe: int, penalty: Floats, patient: bool) -> Verdict | None:
+        query = self._query(keyframe)
+        return self._relocalizer.find(query, Hints(penalty), (lambda: query) if patient else None)
 
-    def _judge_in_place(self, station: int) -> Verdict:
-        poses, handicap = self._work.poses, self._hiding(station)
-        pose = Pose(poses.rotation[station], poses.position[station])
-        placing = self._finder.searcher.approach(self._sight(station), pose, handicap)
-        return judge(self._finder.atlas, placing, Hints(handicap))
+    def _judge_in_place(self, keyframe: int) -> Verdict:
+        poses, penalty = self._work.poses, self._hiding(keyframe)
+        pose = Pose(poses.rotation[keyframe], poses.position[keyframe])
+        registration = self._relocalizer.searcher.approach(self._query(keyframe), pose, penalty)
+        return judge(self._relocalizer.map, registration, Hints(penalty))
 
-    def _sight(self, station: int) -> Sight:
+    def _query(self, keyframe: int) -> Query:
         """About the features that a fix would have, less those that would confirm themselves."""
-        features, starts = self._work.features_of(station), self._work.starts
-        allowed = np.array([0] * GLANCE.first_level + list(GLANCE.corners))[features.level]
+        features, starts = self._work.features_of(keyframe), self._work.starts
+        allowed = np.array([0] * HALF_SIZE.first_level + list(HALF_SIZE.corners))[features.level]
         rank = rank_by(features.view.astype(np.intp) * 16 + features.level, features.strength)
-        kept = (rank < allowed) & ~self._self_made[starts[station] : starts[station + 1]]
-        return self._finder.searcher.sight_of(features[kept], np.unique(features.view))
+        kept = (rank < allowed) & ~self._self_made[starts[keyframe] : starts[keyframe + 1]]
+        return self._relocalizer.searcher.query_of(features[kept], np.unique(features.view))
 
 
-def _in_two_stations_only(work: Reconstruction) -> Mask:
+def _in_two_keyframes_only(work: Reconstruction) -> Mask:
     """The features whose landmarks would not exist without them."""
     tracks, count = work.tracks, len(work.poses)
-    seen = np.unique(tracks.point.astype(np.int64) * count + work.station_of[tracks.feature])
+    seen = np.unique(tracks.point.astype(np.int64) * count + work.keyframe_of[tracks.feature])
     mask = np.zeros(len(work.features), bool)
     mask[tracks.feature] = np.bincount(seen // count)[tracks.point] <= 2
     return mask

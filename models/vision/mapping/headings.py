@@ -1,7 +1,7 @@
-"""Choose the moves between stations that can be trusted, and set the headings by them.
+"""Choose the moves between keyframes that can be trusted, and set the headings by them.
 
 Two rooms with the same lockers and tiles give a convincing move that never happened. Such a move
-is weaker than a station's real ones, and seldom points where the typed positions say it should.
+is weaker than a keyframe's real ones, and seldom points where the typed positions say it should.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.sparse.linalg import spsolve
 from rigd.models.arrays import Floats, Ints, Mask, norm, rank_by, wrap
 from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M
 
-_MOVES_PER_STATION = 4
+_MOVES_PER_KEYFRAME = 4
 _MIN_SHARE_OF_BEST = 0.5
 _MAX_TURN_ERROR = np.radians(5.0)
 _BEARING_SLACK = np.radians(4.0)
@@ -19,11 +19,11 @@ _MAX_SIDESTEP_MEDIANS = 5.0
 
 
 def strongest(pairs: Ints, strength: Floats) -> Mask:
-    """The pairs that are among the best few of one of their stations."""
+    """The pairs that are among the best few of one of their keyframes."""
     ends, both = pairs.ravel(), np.repeat(strength, 2)
     best = np.zeros(ends.max() + 1)
     np.maximum.at(best, ends, both)
-    leading = (rank_by(ends, both) < _MOVES_PER_STATION).reshape(-1, 2).any(1)
+    leading = (rank_by(ends, both) < _MOVES_PER_KEYFRAME).reshape(-1, 2).any(1)
     chosen: Mask = leading & (strength >= _MIN_SHARE_OF_BEST * best[pairs].min(1))
     return chosen
 
@@ -31,7 +31,7 @@ def strongest(pairs: Ints, strength: Floats) -> Mask:
 def fit_headings(xy: Floats, heading: Floats, pairs: Ints, seen: Floats) -> tuple[Floats, Mask]:
     """Corrections to the headings, and the pairs that agree with them.
 
-    `seen` holds the bearing of the second station from the first, in the frame of each.
+    `seen` holds the bearing of the second keyframe from the first, in the frame of each.
     """
     a, b = pairs.T
     baseline = xy[b] - xy[a]

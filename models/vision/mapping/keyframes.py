@@ -12,13 +12,13 @@ from rigd.models.vision.features.corners import SURVEY, Features, extract
 from rigd.models.vision.geometry.rig import NO_SIZE
 
 _MAX_VISITS_PER_MARK = 3
-_STATION_BUDGET = 600  # beyond it, a mark's earlier visits are not worth their memory
+_KEYFRAME_BUDGET = 600  # beyond it, a mark's earlier visits are not worth their memory
 _MAX_FRAME_SETS_TRIED = 4
 _MAX_BASELINE_M = 12.0
 
 
 @dataclass(frozen=True)
-class Stations(Table):
+class TypedPoses(Table):
     """Visits, with the poses that the user typed."""
 
     mark: Ints
@@ -27,10 +27,10 @@ class Stations(Table):
     heading: Floats  # radians
 
 
-def read_stations(
+def read_keyframes(
     survey: Survey, progress: Progress
-) -> tuple[Stations, list[Features], list[tuple[int, int]]]:
-    """The stations, their features, and each camera's usual picture size."""
+) -> tuple[TypedPoses, list[Features], list[tuple[int, int]]]:
+    """The keyframes, their features, and each camera's usual picture size."""
     visits = _latest_visits(survey)
     fovs_deg = np.array([camera.fov_deg for camera in survey.cameras])
     features, sizes = [], []
@@ -46,7 +46,7 @@ def read_stations(
     marks = np.array([visit.mark for visit in visits], np.intp)
     days = np.unique([visit.day for visit in visits], return_inverse=True)[1]
     headings = np.radians([visit.heading_deg for visit in visits])
-    return Stations(marks, days, survey.marks_xy[marks], headings), features, usual
+    return TypedPoses(marks, days, survey.marks_xy[marks], headings), features, usual
 
 
 def _latest_visits(survey: Survey) -> list[Visit]:
@@ -54,7 +54,7 @@ def _latest_visits(survey: Survey) -> list[Visit]:
     for visit in survey.visits:
         if visit.frame_sets:
             by_mark[visit.mark].append(visit)
-    kept = min(max(_STATION_BUDGET // len(by_mark), 1), _MAX_VISITS_PER_MARK)
+    kept = min(max(_KEYFRAME_BUDGET // len(by_mark), 1), _MAX_VISITS_PER_MARK)
     return [visit for mark in sorted(by_mark) for visit in by_mark[mark][-kept:]]
 
 
@@ -75,9 +75,9 @@ def _commonest(sizes: list[tuple[int, int] | None]) -> tuple[int, int]:
     return max(counts, key=counts.__getitem__, default=NO_SIZE)
 
 
-def neighbours(stations: Stations, xy: Floats, count: int) -> list[tuple[int, int]]:
-    """Pairs of stations: each with its mark's other visits, and one visit to each nearby mark."""
-    visits = np.bincount(stations.mark).max()
+def neighbours(keyframes: TypedPoses, xy: Floats, count: int) -> list[tuple[int, int]]:
+    """Pairs of keyframes: each with its mark's other visits, and one visit to each nearby mark."""
+    visits = np.bincount(keyframes.mark).max()
     nearest = KDTree(xy).query(
         xy, list(range(1, (count + 1) * visits + 1)), distance_upper_bound=_MAX_BASELINE_M
     )[1]
@@ -85,10 +85,10 @@ def neighbours(stations: Stations, xy: Floats, count: int) -> list[tuple[int, in
     for a, row in enumerate(nearest):
         chosen: dict[int, int] = {}
         for b in row[(row < len(xy)) & (row != a)]:
-            mark = int(stations.mark[b])
-            if mark == stations.mark[a]:
+            mark = int(keyframes.mark[b])
+            if mark == keyframes.mark[a]:
                 pairs.add((a, int(b)))
-            elif mark not in chosen or stations.day[b] == stations.day[a]:
+            elif mark not in chosen or keyframes.day[b] == keyframes.day[a]:
                 chosen[mark] = int(b)
         pairs.update((a, b) for b in list(chosen.values())[:count])
     return sorted({(min(pair), max(pair)) for pair in pairs})

@@ -8,10 +8,10 @@ import numpy as np
 from rigd.models.observation import Progress, Survey
 from rigd.models.vision.features.descriptors import Projection
 from rigd.models.vision.geometry.rig import Rig
-from rigd.models.vision.landmark_map import MAP_FILE, Atlas
+from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.audit import Audit
-from rigd.models.vision.mapping.keyframes import read_stations
+from rigd.models.vision.mapping.keyframes import read_keyframes
 from rigd.models.vision.mapping.mirror import is_mirrored
 from rigd.models.vision.mapping.notes import survey_notes
 from rigd.models.vision.mapping.priors import Priors
@@ -43,38 +43,38 @@ class MapResult:
 def build_map(survey: Survey, progress: Progress) -> MapResult:
     if not survey.cameras or not any(visit.frame_sets for visit in survey.visits):
         return _no_map("the survey has no pictures")
-    stations, features, sizes = read_stations(survey, progress)
+    keyframes, features, sizes = read_keyframes(survey, progress)
     total = sum(len(found) for found in features)
     if total < _MIN_FEATURES:
         return _no_map("the pictures show too little texture")
     step = -(-total // _PROJECTION_SAMPLE)
     projection = Projection.fit(np.vstack([f.descriptor[::step] for f in features], dtype=float))
-    priors = Priors(stations, Rig.nominal(survey.cameras, sizes))
+    priors = Priors(keyframes, Rig.nominal(survey.cameras, sizes))
     work = Reconstruction([projection(found) for found in features], priors)
     del features
     if is_mirrored(work):
         return _no_map(_MIRRORED)
-    atlas = _mapped(work, projection, _CALIBRATION + _REFINEMENT, progress)
-    if atlas is None:
+    landmark_map = _mapped(work, projection, _CALIBRATION + _REFINEMENT, progress)
+    if landmark_map is None:
         return _no_map(_NO_OVERLAP)
-    audit = Audit(work, atlas, progress)
+    audit = Audit(work, landmark_map, progress)
     if strays := audit.strays():
         work.move(strays)
-        if (atlas := _mapped(work, projection, _REFINEMENT, progress)) is None:
+        if (landmark_map := _mapped(work, projection, _REFINEMENT, progress)) is None:
             return _no_map(_NO_OVERLAP)
-        audit = Audit(work, atlas, progress)
+        audit = Audit(work, landmark_map, progress)
     constants = replace(
-        atlas.constants,
+        landmark_map.constants,
         fine_weight=np.array(audit.fine_weight()),
         changed_share=np.array(audit.changed_share()),
     )
-    files = {MAP_FILE: replace(atlas, constants=constants).to_bytes()}
+    files = {MAP_FILE: replace(landmark_map, constants=constants).to_bytes()}
     return MapResult(files, survey_notes(work, survey))
 
 
 def _mapped(
     work: Reconstruction, projection: Projection, stages: Stages, progress: Progress
-) -> Atlas | None:
+) -> LandmarkMap | None:
     for stage in progress(stages, "mapping landmarks"):
         stage(work)
     return assemble(work, projection) if work.linked.any() else None

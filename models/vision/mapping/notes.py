@@ -8,7 +8,7 @@ from rigd.models.vision.mapping.reconstruction import Reconstruction
 
 _MAX_NAMES = 20
 _MAX_SCATTER_M = 0.2
-_MIN_CAMERA_SHARE = 0.05  # of the busiest camera's sightings
+_MIN_CAMERA_SHARE = 0.05  # of the busiest camera's observations
 
 
 def survey_notes(work: Reconstruction, survey: Survey) -> tuple[str, ...]:
@@ -27,18 +27,18 @@ def _scattered(work: Reconstruction) -> list[str]:
 
 
 def _mistyped(work: Reconstruction, survey: Survey) -> list[str]:
-    stations, notes = work.priors.stations, []
-    for station in np.flatnonzero(work.linked):
-        name = survey.mark_names[stations.mark[station]]
-        if station in work.priors.misplaced:
-            (x, y), (typed_x, typed_y) = work.poses.position[station, :2], stations.xy[station]
+    keyframes, notes = work.priors.typed, []
+    for keyframe in np.flatnonzero(work.linked):
+        name = survey.mark_names[keyframes.mark[keyframe]]
+        if keyframe in work.priors.misplaced:
+            (x, y), (typed_x, typed_y) = work.poses.position[keyframe, :2], keyframes.xy[keyframe]
             notes.append(
                 f"Mark {name} is typed at ({typed_x:.2f}, {typed_y:.2f}), but its pictures were"
                 f" taken at ({x:.2f}, {y:.2f}). Correct its position, or record it again."
             )
-        if station in work.priors.misturned:
+        if keyframe in work.priors.misturned:
             typed, seen = np.degrees(
-                [stations.heading[station], heading_of(work.poses.rotation[station])]
+                [keyframes.heading[keyframe], heading_of(work.poses.rotation[keyframe])]
             )
             notes.append(
                 f"Mark {name} is typed with a heading of {typed:.0f} degrees, but its pictures"
@@ -48,7 +48,7 @@ def _mistyped(work: Reconstruction, survey: Survey) -> list[str]:
 
 
 def _unlinked(work: Reconstruction, survey: Survey) -> list[str]:
-    mapped = set(work.priors.stations.mark[work.linked].tolist())
+    mapped = set(work.priors.typed.mark[work.linked].tolist())
     names = [name for mark, name in enumerate(survey.mark_names) if mark not in mapped]
     if not names:
         return []
@@ -62,9 +62,9 @@ def _unlinked(work: Reconstruction, survey: Survey) -> list[str]:
 
 
 def _idle_cameras(work: Reconstruction, survey: Survey) -> list[str]:
-    sightings = np.bincount(work.sightings.camera, minlength=len(survey.cameras))
+    observations = np.bincount(work.observations.camera, minlength=len(survey.cameras))
     return [
         f"Camera {camera.name} adds almost nothing to the map. Check its yaw and field of view."
-        for camera, count in zip(survey.cameras, sightings, strict=True)
-        if count < _MIN_CAMERA_SHARE * sightings.max()
+        for camera, count in zip(survey.cameras, observations, strict=True)
+        if count < _MIN_CAMERA_SHARE * observations.max()
     ]

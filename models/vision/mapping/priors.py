@@ -1,4 +1,4 @@
-"""What is believed of the stations and the rig before any picture is looked at."""
+"""What is believed of the keyframes and the rig before any picture is looked at."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from rigd.models.arrays import Floats, Mask, norm, wrap
 from rigd.models.vision.geometry.rig import Poses, Rig, heading_of, level_rotation
-from rigd.models.vision.mapping.keyframes import Stations
+from rigd.models.vision.mapping.keyframes import TypedPoses
 
 POSE_SIZE = 6  # a turn about the world's axes, then a shift
 CAMERA_SIZE = 11  # the lens's five, a turn about the rig's axes, then a shift
@@ -36,19 +36,19 @@ _SHARED_OUTWARDS_M = 0.2
 
 @dataclass(frozen=True)
 class Priors:
-    stations: Stations
+    typed: TypedPoses
     nominal: Rig
     mark_m: float = 0.05  # standard deviation of the rig's place on a mark, along each axis
     heading: float = float(np.radians(6.0))
-    misplaced: frozenset[int] = frozenset()  # stations whose typed position is not believed
+    misplaced: frozenset[int] = frozenset()  # keyframes whose typed position is not believed
     misturned: frozenset[int] = frozenset()
     firmness: float = 1.0  # how many times a typed position counts
 
     def departures(self, poses: Poses) -> Floats:
-        """(stations, POSE_SIZE): how far each pose is from level and from what was typed."""
+        """(keyframes, POSE_SIZE): how far each pose is from level and from what was typed."""
         up = poses.rotation[:, :, 2]
-        heading = wrap(heading_of(poses.rotation) - self.stations.heading)
-        shift = poses.position[:, :2] - self.stations.xy
+        heading = wrap(heading_of(poses.rotation) - self.typed.heading)
+        shift = poses.position[:, :2] - self.typed.xy
         return np.column_stack([-up[:, 1], up[:, 0], heading, shift, poses.position[:, 2]])
 
     def on_poses(self, poses: Poses) -> tuple[Floats, Floats, float]:

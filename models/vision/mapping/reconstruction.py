@@ -11,13 +11,13 @@ from rigd.models.arrays import Floats, Mask, norm, rank_by, wrap
 from rigd.models.vision.features.corners import Features, noise_px
 from rigd.models.vision.features.rarity import commonness
 from rigd.models.vision.geometry.rig import Poses, Rays, heading_of, level_rotation
-from rigd.models.vision.geometry.triangulation import meet
+from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates, find_candidates, find_motion
 from rigd.models.vision.localizing.pose import Pose
 from rigd.models.vision.mapping.adjustment import (
+    Observations,
     Reprojection,
     Scene,
-    Sightings,
     adjust,
     adjust_points,
     sampled,
@@ -31,11 +31,11 @@ Pair = tuple[int, int]
 Move = tuple[Floats, Candidates]  # its bearings, and the matches that agree with it
 
 _MATCHES_PER_VIEW_PAIR = 25
-# Two stations alone can agree on a false move. Until more have voted, the marks hold firmer.
+# Two keyframes alone can agree on a false move. Until more have voted, the marks hold firmer.
 _FIRMNESS = 20.0
 _MAX_ERROR = 3.0  # standard deviations
 _MIN_GROUP = 4
-_MIN_SIGHTINGS, _HORIZON_M = 20, 40.0
+_MIN_OBSERVATIONS, _HORIZON_M = 20, 40.0
 _MIN_FITTING_SHARE = 0.5
 _FREE_TOLERANCE = np.radians(2.5)
 _MAX_AIM_ERROR = np.radians(5.0)
@@ -47,56 +47,56 @@ class Reconstruction:
 
     def __init__(self, features: list[Features], priors: Priors) -> None:
         self.priors, self.rig = priors, priors.nominal
-        stations = priors.stations
-        position = np.column_stack([stations.xy, np.zeros(len(stations))])
-        self.poses = Poses(level_rotation(stations.heading), position)
+        keyframes = priors.typed
+        position = np.column_stack([keyframes.xy, np.zeros(len(keyframes))])
+        self.poses = Poses(level_rotation(keyframes.heading), position)
         counts = [len(found) for found in features]
         self.starts = np.concatenate([[0], np.cumsum(counts)])
-        self.station_of = np.repeat(np.arange(len(stations)), counts)
+        self.keyframe_of = np.repeat(np.arange(len(keyframes)), counts)
         self.features = Features.join(features)
         self.commonness = commonness(self.features.descriptor, self.starts)
         self.tracks = Tracks.none()
         self._candidates: dict[Pair, Candidates] = {}
         self._moves: dict[Pair, Move] = {}
-        self._group = np.arange(len(stations))
-        self._moved = np.zeros(len(stations), bool)
+        self._group = np.arange(len(keyframes))
+        self._moved = np.zeros(len(keyframes), bool)
 
     @property
     def scene(self) -> Scene:
         return Scene(self.poses, self.rig, self.tracks.points)
 
     @property
-    def sightings(self) -> Sightings:
+    def observations(self) -> Observations:
         rows, features = self.tracks.feature, self.features
         camera, noise = features.view[rows].astype(np.intp), noise_px(features.level[rows])
-        return Sightings(
-            self.tracks.point, self.station_of[rows], camera, features.pixel[rows], noise
+        return Observations(
+            self.tracks.point, self.keyframe_of[rows], camera, features.pixel[rows], noise
         )
 
     @property
     def linked(self) -> Mask:
-        """The stations whose poses the pictures have fixed."""
-        near = self.tracks.points.nearness[self.tracks.point] > 1 / _HORIZON_M
-        seen = np.bincount(self.station_of[self.tracks.feature[near]], minlength=len(self.poses))
-        return seen >= _MIN_SIGHTINGS
+        """The keyframes whose poses the pictures have fixed."""
+        near = self.tracks.points.inverse_depth[self.tracks.point] > 1 / _HORIZON_M
+        seen = np.bincount(self.keyframe_of[self.tracks.feature[near]], minlength=len(self.poses))
+        return seen >= _MIN_OBSERVATIONS
 
     @property
     def outvotable(self) -> Mask:
-        """The linked stations with enough others in their group to overrule what was typed."""
+        """The linked keyframes with enough others in their group to overrule what was typed."""
         outvotable: Mask = self.linked & (np.bincount(self._group)[self._group] >= _MIN_GROUP)
         return outvotable
 
-    def features_of(self, station: int) -> Features:
-        return self.features[self.starts[station] : self.starts[station + 1]]
+    def features_of(self, keyframe: int) -> Features:
+        return self.features[self.starts[keyframe] : self.starts[keyframe + 1]]
 
     def world_rays(self) -> Rays:
         return Rays.join([
-            rays.placed(self.poses.rotation[station], self.poses.position[station])
-            for station, rays in enumerate(self._rig_rays())
+            rays.placed(self.poses.rotation[keyframe], self.poses.position[keyframe])
+            for keyframe, rays in enumerate(self._rig_rays())
         ])  # fmt: skip
 
     def _rig_rays(self) -> list[Rays]:
-        return [self.rig.rays(self.features_of(station)) for station in range(len(self.poses))]
+        return [self.rig.rays(self.features_of(keyframe)) for keyframe in range(len(self.poses))]
 
     def align(self, neighbour_count: int, tolerance_deg: float, scales: tuple[float, ...]) -> None:
         """Fit poses and rig to distinct matches, which need no good pose to be found."""
@@ -131,22 +131,22 @@ class Reconstruction:
             self._doubt(self.outvotable)
 
     def move(self, found: Mapping[int, Pose]) -> None:
-        """Put stations where their pictures were found to belong. Earlier stages must be redone."""
+        """Put keyframes where their pictures belong. Earlier stages must be redone."""
         rotation, position = self.poses.rotation.copy(), self.poses.position.copy()
-        for station, pose in found.items():
-            rotation[station], position[station] = pose.rotation, pose.position
+        for keyframe, pose in found.items():
+            rotation[keyframe], position[keyframe] = pose.rotation, pose.position
         self.poses = Poses(rotation, position)
         self._moved[list(found)] = True
         self._doubt(self.linked)
 
-    def bearing_seen(self, station: int, other: int) -> float | None:
-        """Where the other station lies in this one's frame, by their pictures alone."""
-        pair = min(station, other), max(station, other)
+    def bearing_seen(self, keyframe: int, other: int) -> float | None:
+        """Where the other keyframe lies in this one's frame, by their pictures alone."""
+        pair = min(keyframe, other), max(keyframe, other)
         rays = {end: self.rig.rays(self.features_of(end)) for end in pair}
         move = self._find_move(pair, rays, None, _FREE_TOLERANCE)
         if move is None:
             return None
-        return float(move[0][0] if station < other else move[0][1] + np.pi)
+        return float(move[0][0] if keyframe < other else move[0][1] + np.pi)
 
     def _doubt(self, sure: Mask) -> None:
         self.priors = self.priors.doubting(self.poses, sure | self._moved)
@@ -160,8 +160,8 @@ class Reconstruction:
         allowed = _MAX_AIM_ERROR * (1 + 1 / apart_m)
         if np.abs(wrap(bearings - self._bearings(a, b))).max() > allowed:
             return False
-        meeting = meet(rays[self.starts[a] + found.first], rays[self.starts[b] + found.second])
-        return bool(np.mean(meeting.miss < band) >= _MIN_FITTING_SHARE)
+        met = triangulate(rays[self.starts[a] + found.first], rays[self.starts[b] + found.second])
+        return bool(np.mean(met.miss < band) >= _MIN_FITTING_SHARE)
 
     def _bearings(self, a: int, b: int) -> Floats:
         x, y, _ = self.poses.position[b] - self.poses.position[a]
@@ -179,7 +179,7 @@ class Reconstruction:
         rays = dict(enumerate(self._rig_rays()))
         return {
             pair: move
-            for pair in neighbours(self.priors.stations, self.poses.position[:, :2], count)
+            for pair in neighbours(self.priors.typed, self.poses.position[:, :2], count)
             if (move := self._find_move(pair, rays, self._bearings(*pair), tolerance))
         }
 
@@ -201,7 +201,7 @@ class Reconstruction:
         return self._candidates[pair]
 
     def _adjust(self, scales: tuple[float, ...], priors: Priors) -> None:
-        seen = self.sightings
+        seen = self.observations
         scene = adjust_points(self.scene, seen, (2 * scales[0], scales[0]))
         sample, sample_seen = sampled(scene, seen)
         fitted = adjust(sample, sample_seen, priors, scales)
@@ -211,5 +211,5 @@ class Reconstruction:
         self.poses, self.rig = scene.poses, scene.rig
         fits = Reprojection(scene, seen).squared < _MAX_ERROR**2
         tracks = replace(self.tracks, points=scene.points)
-        self.tracks = tracks.keep(fits, self.poses.position[seen.station])
+        self.tracks = tracks.keep(fits, self.poses.position[seen.keyframe])
         self.priors = self.priors.fitted(self.poses, self.linked)

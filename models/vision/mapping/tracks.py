@@ -1,4 +1,4 @@
-"""Join matches between stations into landmarks."""
+"""Join matches between keyframes into landmarks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rigd.models.arrays import Floats, Ints, Mask, Table, best_by, norm, rank_by
 from rigd.models.vision.geometry.rig import Rays
-from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M, meet
+from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M, triangulate
 from rigd.models.vision.geometry.two_view import MIN_SIMILARITY, Candidates
 
 Matches = Mapping[tuple[int, int], Candidates]
@@ -23,19 +23,19 @@ _MIN_SUPPORT = 0.2
 
 @dataclass(frozen=True)
 class Points(Table):
-    """Landmarks, each as a direction and a nearness from a fixed origin."""
+    """Landmarks, each as a direction and a inverse depth from a fixed origin."""
 
     origin: Floats
     direction: Floats
-    nearness: Floats
+    inverse_depth: Floats
 
 
 @dataclass(frozen=True)
 class Tracks:
-    """Landmarks and their sightings. Features are numbered through all stations in turn."""
+    """Landmarks and their observations. Features are numbered through all keyframes in turn."""
 
     points: Points
-    point: Ints  # of each sighting
+    point: Ints  # of each observation
     feature: Ints
 
     @classmethod
@@ -43,10 +43,10 @@ class Tracks:
         vectors, rows = np.zeros((0, 3)), np.zeros(0, np.intp)
         return cls(Points(vectors, vectors, np.zeros(0)), rows, rows)
 
-    def keep(self, sightings: Mask, seen_from: Floats) -> "Tracks":
-        """These sightings, less the landmarks that they leave seen from one spot alone."""
-        point, feature = self.point[sightings], self.feature[sightings]
-        spot = seen_from[sightings]
+    def keep(self, observations: Mask, seen_from: Floats) -> "Tracks":
+        """These observations, less the landmarks that they leave seen from one spot alone."""
+        point, feature = self.point[observations], self.feature[observations]
+        spot = seen_from[observations]
         any_spot = np.zeros((len(self.points), 3))
         any_spot[point] = spot
         alive = np.zeros(len(self.points), bool)
@@ -58,8 +58,8 @@ class Tracks:
 @dataclass(frozen=True)
 class _Links(Table):
     feature: Ints  # (n, 2): the two ends
-    nearness: Floats  # (n, 2), from each end
-    spread: Floats  # (n, 2)
+    inverse_depth: Floats  # (n, 2), from each end
+    sigma: Floats  # (n, 2)
     weight: Floats
 
 
@@ -67,8 +67,8 @@ def pair_tracks(rays: Rays, starts: Ints, matches: Matches) -> Tracks:
     """One landmark for each match, however badly its rays meet."""
     first = np.concatenate([starts[a] + found.first for (a, _), found in matches.items()])
     second = np.concatenate([starts[b] + found.second for (_, b), found in matches.items()])
-    nearness = np.minimum(meet(rays[first], rays[second]).nearness, 0.7)
-    points = Points(rays.origin[first], rays.direction[first], nearness)
+    inverse_depth = np.minimum(triangulate(rays[first], rays[second]).inverse_depth, 0.7)
+    points = Points(rays.origin[first], rays.direction[first], inverse_depth)
     return Tracks(points, np.tile(np.arange(len(first)), 2), np.concatenate([first, second]))
 
 
@@ -91,26 +91,26 @@ def link_tracks(rays: Rays, starts: Ints, matches: Matches, band: float) -> Trac
     feature, ends = np.unique(links.feature, return_inverse=True)
     graph = sparse.coo_array((links.weight, tuple(ends.T)), shape=(len(feature),) * 2)
     point = connected_components(graph, directed=False)[1]
-    seeds = links[best_by(point[ends[:, 0]], support.sum(1) / np.sqrt(links.spread[:, 0]))]
+    seeds = links[best_by(point[ends[:, 0]], support.sum(1) / np.sqrt(links.sigma[:, 0]))]
     anchor = seeds.feature[:, 0]
-    points = Points(rays.origin[anchor], rays.direction[anchor], seeds.nearness[:, 0])
+    points = Points(rays.origin[anchor], rays.direction[anchor], seeds.inverse_depth[:, 0])
     return Tracks(points, point, feature)
 
 
 def _in_band(rays: Rays, start_a: int, start_b: int, found: Candidates, band: float) -> _Links:
     first, second = start_a + found.first, start_b + found.second
-    meeting = meet(rays[first], rays[second])
-    rows = np.flatnonzero((meeting.miss < band) & (meeting.misfit < _MAX_MISFIT))
-    merit = found.similarity[rows] - 0.05 * (meeting.miss[rows] / band) ** 2
+    met = triangulate(rays[first], rays[second])
+    rows = np.flatnonzero((met.miss < band) & (met.misfit < _MAX_MISFIT))
+    merit = found.similarity[rows] - 0.05 * (met.miss[rows] / band) ** 2
     rows = rows[
         np.intersect1d(best_by(found.first[rows], merit), best_by(found.second[rows], merit))
     ]
-    first, second, meeting = first[rows], second[rows], meeting[rows]
-    back = meet(rays[second], rays[first])
+    first, second, met = first[rows], second[rows], met[rows]
+    back = triangulate(rays[second], rays[first])
     return _Links(
         np.column_stack([first, second]),
-        np.column_stack([meeting.nearness, back.nearness]),
-        np.column_stack([meeting.spread, back.spread]),
+        np.column_stack([met.inverse_depth, back.inverse_depth]),
+        np.column_stack([met.sigma, back.sigma]),
         found.similarity[rows] - MIN_SIMILARITY + 1e-3,
     )
 
@@ -118,19 +118,25 @@ def _in_band(rays: Rays, start_a: int, start_b: int, found: Candidates, band: fl
 def _vote(links: _Links, band: float) -> tuple[Mask, Floats]:
     """For both ends of each link: if it agrees with the feature's winner, and that one's vote."""
     group = np.unique(links.feature.ravel(), return_inverse=True)[1]
-    nearness, spread = links.nearness.ravel(), links.spread.ravel()
+    inverse_depth, sigma = links.inverse_depth.ravel(), links.sigma.ravel()
     weight = np.repeat(links.weight, 2)
     slot = rank_by(group, weight)
     counted = slot < _MAX_LINKS_PER_FEATURE
     table = np.zeros((3, _MAX_LINKS_PER_FEATURE, group.max() + 1), np.float32)
-    table[:, slot[counted], group[counted]] = nearness[counted], spread[counted], weight[counted]
+    table[:, slot[counted], group[counted]] = (
+        inverse_depth[counted],
+        sigma[counted],
+        weight[counted],
+    )
 
-    def agree(other_nearness: Floats, other_spread: Floats) -> Mask:
-        return (nearness - other_nearness) ** 2 < band**2 * (spread**2 + other_spread**2)
+    def agree(other_inverse_depth: Floats, other_sigma: Floats) -> Mask:
+        return (inverse_depth - other_inverse_depth) ** 2 < band**2 * (sigma**2 + other_sigma**2)
 
     support = np.zeros(len(group))
     for rival in table.transpose(1, 0, 2):
         support += rival[2, group] * agree(rival[0, group], rival[1, group])
     # A vague match agrees with everything, so it must not outvote a sharp one.
-    winner = best_by(group, support / (1 + 5 * np.minimum(spread, 1)))[group]
-    return agree(nearness[winner], spread[winner]).reshape(-1, 2), support[winner].reshape(-1, 2)
+    winner = best_by(group, support / (1 + 5 * np.minimum(sigma, 1)))[group]
+    return agree(inverse_depth[winner], sigma[winner]).reshape(-1, 2), support[winner].reshape(
+        -1, 2
+    )
