@@ -8,7 +8,8 @@ from rigd.models.observation import Camera
 from rigd.models.tracking.motion import Motion
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, extract
 from rigd.models.vision.features.descriptors import pack, unpack
-from rigd.models.vision.features.rarity import MAX_COMMONNESS, RARE, commonness
+from rigd.models.vision.features.rarity import commonness
+from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Poses, Rays, Rig, level_rotation, turn
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import find_motion
@@ -159,4 +160,9 @@ def test_a_corner_that_every_keyframe_sees_many_of_is_common_and_a_landmark_is_n
     each = [np.vstack([poster, [tile] * 100, random.normal(size=(299, 64))]) for _ in range(5)]
     descriptors = unit(unit(np.vstack(each)) + random.normal(0, 0.02, (2000, 64)))
     common = commonness(descriptors, np.arange(0, 2001, 400)).reshape(5, 400)
-    assert common[:, 1:101].min() > MAX_COMMONNESS > RARE > common[:, [0, *range(101, 400)]].max()
+    assert (
+        common[:, 1:101].min()
+        > RARITY.common
+        > RARITY.rare
+        > common[:, [0, *range(101, 400)]].max()
+    )

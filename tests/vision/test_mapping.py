@@ -38,7 +38,8 @@ def test_the_same_survey_gives_the_same_bytes(rig, mark_views):
 
 
 def test_fitting_to_a_sample_of_the_landmarks_loses_little(survey, query_views, monkeypatch):
-    monkeypatch.setattr(adjustment, "_ENOUGH_OBSERVATIONS", 2000)
+    few = replace(adjustment.ADJUSTMENT, enough_observations=2000)
+    monkeypatch.setattr(adjustment, "ADJUSTMENT", few)
     fix, result = fix_in(survey, query_views)
     assert result.notes == () and fix.status == "fine" and error_m(fix, QUERY) < 0.015
 

@@ -14,20 +14,13 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, Mask, Table, dot, rank_by
 from rigd.models.observation import View, Views
 from rigd.models.vision.features.cylinder import LEVEL_STEP, cylinder_for
+from rigd.models.vision.features.settings import CORNERS
 
 DESCRIPTOR_SIZE = 128
-# Noise alone seldom makes a corner of this strength.
-CLEAR_STRENGTH = 2.5
-# A corner of this strength is likely to be found again from elsewhere.
-BOLD_STRENGTH = 10.0
 
-_MIN_LEVEL_SIDE = 24
-_BUCKET = 40
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
 _CELL_OFFSETS = np.float32(5.0) * (np.mgrid[:4, :4].reshape(2, 16).astype(np.float32) - 1.5)
 _CELL_WEIGHTS = np.exp(-(_CELL_OFFSETS**2).sum(0) / 300)
-_MIN_RESPONSE = 1.5
-_NOISE_FACTOR = 8.0
 
 
 @dataclass(frozen=True)
@@ -77,7 +70,7 @@ def _by_level(
     cameras, larger = np.array(list(views), np.int8), None
     for level, count in enumerate(detail.corners, detail.first_level):
         cylinder = cylinder_for(size, fov_deg, level)
-        if min(cylinder.shape) < _MIN_LEVEL_SIDE:
+        if min(cylinder.shape) < CORNERS.min_level_side_px:
             return
         stack = np.empty((len(views), *cylinder.shape), np.float32)
         for layer, view in enumerate(views.values()):
@@ -123,14 +116,16 @@ def _corners(response: Any, inside: Mask, count: int) -> tuple[Ints, Floats, Flo
     layers, columns = response.reshape(-1, *inside.shape), inside.shape[1]
     sample = layers[:, ::8, ::8].reshape(len(layers), -1)
     noise = np.partition(sample, sample.shape[1] // 5)[:, sample.shape[1] // 5]
-    floor = np.maximum(_NOISE_FACTOR * noise, _MIN_RESPONSE)
+    floor = np.maximum(CORNERS.noise_factor * noise, CORNERS.min_response)
     peaks = layers >= cv2.dilate(response, _PEAK_WINDOW).reshape(layers.shape)
     peaks &= layers > floor[:, None, None]
     peaks &= inside
     at, flat = np.flatnonzero(peaks), response.ravel()
     layer, row, column = np.unravel_index(at, layers.shape)
     # Strong corners win, but no one object takes them all.
-    bucket = (layer * len(inside) + row // _BUCKET) * (columns // _BUCKET + 1) + column // _BUCKET
+    bucket = (layer * len(inside) + row // CORNERS.bucket_px) * (
+        columns // CORNERS.bucket_px + 1
+    ) + column // CORNERS.bucket_px
     merit = flat[at] / (1 + rank_by(bucket, flat[at])).astype(np.float32) ** 2
     kept = np.flatnonzero(rank_by(layer, merit) < count)
     at, layer, steps = at[kept], layer[kept], np.array([[1], [columns]])

@@ -9,13 +9,12 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Mask
 from rigd.models.observation import View
+from rigd.models.vision.features.settings import CORNERS
 
 # Pictures of every size are measured in the pixels of a copy with this area.
 WORKING_AREA = 640 * 480
 LEVEL_STEP = 2**0.5
 
-_MAX_FOV_DEG = 140.0
-_MARGIN = 4
 _MEAN_BRIGHTNESS = 128.0
 
 
@@ -26,7 +25,9 @@ def working_size(size: tuple[int, int]) -> tuple[float, float]:
 
 def nominal_focal(size: tuple[int, int], fov_deg: float) -> float:
     """In working pixels, for a lens without distortion."""
-    return float(working_size(size)[0] / 2 / np.tan(np.radians(min(fov_deg, _MAX_FOV_DEG)) / 2))
+    return float(
+        working_size(size)[0] / 2 / np.tan(np.radians(min(fov_deg, CORNERS.max_fov_deg)) / 2)
+    )
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Cylinder:
         """Where the unrolled picture is clear of the recorded one's edges."""
         _, y = _warp(self, 1.0)
         seen = ((y >= 0) & (y <= self.size[1] - 1)).astype(np.uint8)
-        kernel = np.ones((2 * _MARGIN + 1,) * 2, np.uint8)
+        kernel = np.ones((2 * CORNERS.margin_px + 1,) * 2, np.uint8)
         return cv2.erode(seen, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=(0,)) > 0
 
     def unroll(self, view: View, out: Floats) -> None:

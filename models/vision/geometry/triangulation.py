@@ -10,10 +10,7 @@ import numpy as np
 from rigd.models.arrays import Floats, Table, dot
 from rigd.models.vision.features.cylinder import LEVEL_STEP
 from rigd.models.vision.geometry.rig import Rays
-
-MAX_INVERSE_DEPTH = 1 / 0.3
-# Over a shorter move, the marks' own scatter hides both its direction and its length.
-MIN_BASELINE_M = 0.25
+from rigd.models.vision.geometry.settings import TWO_VIEW
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,9 @@ def triangulate(first: Rays, second: Rays) -> Triangulation:
     along_first, along_second = dot(base, first.direction), dot(base, second.direction)
     length2 = dot(base, base)
     lever2 = np.maximum(length2 - along_second**2, 1e-9)
-    inverse_depth = np.clip((between * along_second - along_first) / lever2, 0, MAX_INVERSE_DEPTH)
+    inverse_depth = np.clip(
+        (between * along_second - along_first) / lever2, 0, TWO_VIEW.max_inverse_depth
+    )
     stretch2 = np.maximum(1 + inverse_depth * (2 * along_first + inverse_depth * length2), 1e-6)
     stretch = np.sqrt(stretch2)
     cosine = (between + inverse_depth * along_second) / stretch

@@ -5,19 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints, Table
-from rigd.models.vision.features.rarity import MAX_COMMONNESS
+from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Rays
-
-MIN_SIMILARITY = 0.55
-_MAX_CANDIDATES = 6000
-_NEAR_BEST = 0.15
-_HORIZON_OVERLAP = 0.08
-_MAX_DISTINCT = 250
-_MAX_DISTANCE_RATIO = 0.9
-_NEVER_ALIKE = 1.05  # a similarity that not even noise gives
-_SEARCH = np.radians(48.0)
-_EXPECTED_WITHIN = np.radians(12.0)
-_MIN_AGREEING = 12
+from rigd.models.vision.geometry.settings import TWO_VIEW
 
 
 @dataclass(frozen=True)
@@ -31,20 +21,25 @@ class Candidates(Table):
 
     def doubting(self, commonness: Floats) -> "Candidates":
         """With what chance alone would match, for each candidate, as another runner-up."""
-        by_chance = np.sqrt((_NEVER_ALIKE - self.similarity) / (_NEVER_ALIKE - commonness))
-        ratio = np.where(commonness < MAX_COMMONNESS, np.maximum(self.ratio, by_chance), 1)
+        by_chance = np.sqrt(
+            (TWO_VIEW.never_alike - self.similarity) / (TWO_VIEW.never_alike - commonness)
+        )
+        ratio = np.where(commonness < RARITY.common, np.maximum(self.ratio, by_chance), 1)
         return replace(self, ratio=ratio.astype(self.ratio.dtype))
 
     def distinct(self) -> "Candidates":
         """The matches that can be trusted most without any geometry."""
-        rows = np.flatnonzero(self.ratio < _MAX_DISTANCE_RATIO)
-        return self[rows[np.argsort(self.ratio[rows], kind="stable")[:_MAX_DISTINCT]]]
+        rows = np.flatnonzero(self.ratio < TWO_VIEW.max_distance_ratio)
+        return self[rows[np.argsort(self.ratio[rows], kind="stable")[: TWO_VIEW.max_distinct]]]
 
 
 def find_candidates(a: Floats, a_rays: Rays, b: Floats, b_rays: Rays) -> Candidates:
     """From descriptors. What is above one keyframe's horizon is above the other's too."""
     a_up, b_up = a_rays.direction[:, 2], b_rays.direction[:, 2]
-    halves = [(a_up >= 0, b_up > -_HORIZON_OVERLAP), (a_up < 0, b_up < _HORIZON_OVERLAP)]
+    halves = [
+        (a_up >= 0, b_up > -TWO_VIEW.horizon_overlap),
+        (a_up < 0, b_up < TWO_VIEW.horizon_overlap),
+    ]
     return Candidates.join(
         [_alike(a, np.flatnonzero(rows), b, np.flatnonzero(columns)) for rows, columns in halves]
     )
@@ -55,15 +50,17 @@ def _alike(a: Floats, rows: Ints, b: Floats, columns: Ints) -> Candidates:
         return Candidates(rows[:0], rows[:0], np.zeros(0), np.zeros(0))
     table = a[rows] @ b[columns].T
     best = table.max(1)
-    at = np.flatnonzero(table >= np.maximum(best - _NEAR_BEST, MIN_SIMILARITY)[:, None])
+    at = np.flatnonzero(
+        table >= np.maximum(best - TWO_VIEW.near_best, TWO_VIEW.min_similarity)[:, None]
+    )
     row, column = np.divmod(at, len(columns))
     similarity = table.ravel()[at]
     is_best = similarity == best[row]
-    runner_up = best - _NEAR_BEST
+    runner_up = best - TWO_VIEW.near_best
     np.maximum.at(runner_up, row[~is_best], similarity[~is_best])
     ratio = np.sqrt(np.maximum(1 - similarity, 0) / np.maximum(1 - runner_up[row], 1e-6))
     ratio[~is_best | (similarity < table.max(0)[column])] = 1
-    keep = np.argsort(best[row] - similarity, kind="stable")[: _MAX_CANDIDATES // 2]
+    keep = np.argsort(best[row] - similarity, kind="stable")[: TWO_VIEW.max_candidates // 2]
     first, second = rows[row[keep]].astype(np.int32), columns[column[keep]].astype(np.int32)
     return Candidates(first, second, similarity[keep], ratio[keep].astype(np.float16))
 
@@ -80,9 +77,9 @@ def find_motion(
     first: Floats, second: Floats, expected: Floats | None, tolerance: float
 ) -> Motion | None:
     """The level move that most matched directions agree with, near any expected bearings."""
-    if len(first) < _MIN_AGREEING:
+    if len(first) < TWO_VIEW.min_agreeing:
         return None
-    centre, reach = (np.zeros(2), np.pi) if expected is None else (expected, _SEARCH)
+    centre, reach = (np.zeros(2), np.pi) if expected is None else (expected, TWO_VIEW.search_rad)
     for step in (np.radians(4.0), np.radians(1.0)):
         offsets = np.arange(-reach, reach + step / 2, step)
         slack = max(tolerance, step * 0.6)
@@ -94,15 +91,19 @@ def find_motion(
         centre, reach = centre + offsets[[i, j]], 2 * step
     agreeing = np.flatnonzero(misses[i, j] < slack**2)
     # Chance has many moves to choose from, but few near the expected one.
-    surprising = expected is not None and np.abs(centre - expected).max() > _EXPECTED_WITHIN
-    if len(agreeing) < _MIN_AGREEING + len(first) * tolerance * (5.5 if surprising else 2.2):
+    surprising = (
+        expected is not None and np.abs(centre - expected).max() > TWO_VIEW.expected_within_rad
+    )
+    if len(agreeing) < TWO_VIEW.min_agreeing + len(first) * tolerance * (
+        5.5 if surprising else 2.2
+    ):
         return None
     return Motion(centre, agreeing)
 
 
 def _preference(departures: Floats) -> Floats:
     """A narrow view allows many moves: of those, take the one most like what was expected."""
-    likeness = np.exp(-0.5 * (departures / _EXPECTED_WITHIN) ** 2)
+    likeness = np.exp(-0.5 * (departures / TWO_VIEW.expected_within_rad) ** 2)
     preference: Floats = 1 + 0.6 * np.outer(*likeness.T)
     return preference
 

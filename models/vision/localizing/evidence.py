@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints, Mask, dot, norm
-from rigd.models.vision.features.corners import BOLD_STRENGTH
-from rigd.models.vision.features.rarity import RARE
+from rigd.models.vision.features.settings import CORNERS, RARITY
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.guided import Query
 from rigd.models.vision.localizing.search import Registration
@@ -87,7 +86,7 @@ def weigh(landmark_map: LandmarkMap, registration: Registration) -> Evidence:
 
     close = ranged & (landmarks.inverse_depth[inliers.landmark] > _LEAST_INVERSE_DEPTH)
     close &= inliers.similarity > _CLOSE_SIMILARITY
-    rare = landmarks.commonness[inliers.landmark] < RARE
+    rare = landmarks.commonness[inliers.landmark] < RARITY.rare
     by_bearing = np.bincount(cells[close & _EYE_LEVEL[cells]] // _CELL_ROWS)
     breadth = 1 + np.minimum(by_bearing / 2, 1).sum()
     matched = holding(inliers.similarity > _GOOD_SIMILARITY)
@@ -121,7 +120,7 @@ def _cells(directions: Floats) -> Ints:
 
 
 def _texture(query: Query) -> Floats:
-    bold = query.rays.direction[query.features.strength > BOLD_STRENGTH]
+    bold = query.rays.direction[query.features.strength > CORNERS.bold_strength]
     return np.minimum(np.bincount(_cells(bold), minlength=_CELLS) / 4, 1)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Mask, tangents
 from rigd.models.vision.geometry.rig import Rays, heading_of
-from rigd.models.vision.geometry.triangulation import MAX_INVERSE_DEPTH, triangulate
+from rigd.models.vision.geometry.settings import TWO_VIEW
+from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.landmark_map import Landmarks
 
 INLIER_ERROR = 2.5  # standard deviations
@@ -81,7 +82,7 @@ def _distances(landmarks: Landmarks, world: Rays) -> tuple[Floats, Floats]:
     if not loose.any():
         return landmarks.inverse_depth, landmarks.sigma
     met = triangulate(landmarks.rays, world).inverse_depth
-    free = np.where((met > 0) & (met < MAX_INVERSE_DEPTH), _LOOSE_SIGMA, 0)
+    free = np.where((met > 0) & (met < TWO_VIEW.max_inverse_depth), _LOOSE_SIGMA, 0)
     return np.where(loose, met, landmarks.inverse_depth), np.where(loose, free, landmarks.sigma)
 
 

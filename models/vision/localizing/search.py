@@ -7,7 +7,7 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, best_by, norm, sum_by, wrap
 from rigd.models.observation import Views
 from rigd.models.vision.features.corners import FINER, Detail, Features, extract
-from rigd.models.vision.features.rarity import MAX_COMMONNESS
+from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.exhaustive import compare
 from rigd.models.vision.localizing.guided import Expected, Guide, Query
@@ -119,7 +119,7 @@ class Searcher:
         fits.sort(key=lambda fit: -fit.inliers.sum())
         needed = max([_MIN_PUTATIVE_INLIERS] + [_MIN_RIVAL_SHARE * f.inliers.sum() for f in fits])
         # Without a distance, a tile's corner fits the wrong tile too easily.
-        unranged = np.isinf(landmarks.sigma) & (landmarks.commonness < MAX_COMMONNESS)
+        unranged = np.isinf(landmarks.sigma) & (landmarks.commonness < RARITY.common)
         found: list[Registration] = []
         for fit in fits:
             new = all(norm(fit.pose.position - f.pose.position) > _SAME_PLACE_M for f in found)

@@ -6,8 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints, unit
-from rigd.models.vision.features.corners import BOLD_STRENGTH
-from rigd.models.vision.features.rarity import RARE
+from rigd.models.vision.features.settings import CORNERS, RARITY
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.guided import Query
@@ -42,7 +41,7 @@ def alternatives(rig: Rig, registration: Registration) -> list[tuple[Swap, Pose]
     counts = np.bincount(features.view[registration.inliers.feature], minlength=len(rig))
     busiest, *others = np.argsort(-counts, kind="stable").tolist()
     idle = others[1:]
-    bold = np.bincount(features.view[features.strength > BOLD_STRENGTH], minlength=len(rig))
+    bold = np.bincount(features.view[features.strength > CORNERS.bold_strength], minlength=len(rig))
     if counts[idle].sum() > _IDLE_SHARE * counts.sum() or bold[idle].sum() < _MIN_BOLD_CORNERS:
         return []
     found = [((min(idle), max(idle)), registration.pose)] if len(idle) == 2 else []
@@ -61,7 +60,7 @@ def wakes_cameras(
 
     def by_picture(registration: Registration) -> Ints:
         rare = registration.inliers.feature[
-            landmark_map.landmarks.commonness[registration.inliers.landmark] < RARE
+            landmark_map.landmarks.commonness[registration.inliers.landmark] < RARITY.rare
         ]
         return np.bincount(unswapped.query.features.view[rare], minlength=len(landmark_map.rig))
 

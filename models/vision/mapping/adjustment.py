@@ -9,15 +9,13 @@ from scipy.sparse.linalg import splu
 
 from rigd.models.arrays import Floats, Ints, Table, cross, dot, sum_by, tangents, unit
 from rigd.models.vision.geometry.rig import LENS_RADIUS_PX, Poses, Rig, turn
-from rigd.models.vision.geometry.triangulation import MAX_INVERSE_DEPTH
-from rigd.models.vision.mapping.priors import CAMERA_SIZE, POSE_EMPHASIS, POSE_SIZE, Priors
+from rigd.models.vision.geometry.settings import TWO_VIEW
+from rigd.models.vision.mapping.priors import CAMERA_SIZE, POSE_SIZE, Priors
+from rigd.models.vision.mapping.settings import ADJUSTMENT
 from rigd.models.vision.mapping.tracks import Points
 
-_MIN_DEPTH = 0.02
 # Keeps the steps finite for a landmark that its observations do not fix.
 _POINT_DAMPING = np.diag([1.0, 1.0, 4.0])
-_ENOUGH_OBSERVATIONS, _ENOUGH_A_KEYFRAME = 100_000, 300
-_STEP_SHARES = (1.0, 0.4, 0.1)
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Scene:
 def _moved(points: Points, step: Floats) -> Points:
     swing = np.einsum("ni,nij->nj", step[:, :2], tangents(points.direction))
     # Slightly beyond the horizon is allowed, or noise would bias far landmarks.
-    inverse_depth = np.clip(points.inverse_depth + step[:, 2], -0.05, MAX_INVERSE_DEPTH)
+    inverse_depth = np.clip(points.inverse_depth + step[:, 2], -0.05, TWO_VIEW.max_inverse_depth)
     return Points(points.origin, unit(points.direction + swing), inverse_depth)
 
 
@@ -69,7 +67,7 @@ class Reprojection:
         self._in_rig = np.einsum("nij,ni->nj", self._rotation, self._in_world)
         self._in_rig -= self._inverse_depth * rig.offset[seen.camera]
         local = np.einsum("nij,ni->nj", self._mount, self._in_rig)
-        self._depth = np.maximum(local[:, 2], _MIN_DEPTH)
+        self._depth = np.maximum(local[:, 2], ADJUSTMENT.min_depth)
         self._flat = local[:, :2] / self._depth[:, None]
         centred, _, focal = rig.centred(seen.camera, seen.pixel)
         # Distortion taken at the noisy pixel would favour lenses that shrink the noise.
@@ -77,7 +75,7 @@ class Reprojection:
         self._centred, self._radius2, self._focal = rig.centred(seen.camera, expected)
         self.errors = (self._focal[:, None] * self._flat - centred) / seen.noise_px[:, None]
         self.squared = dot(self.errors, self.errors)
-        self.squared[local[:, 2] < _MIN_DEPTH] = 1e8
+        self.squared[local[:, 2] < ADJUSTMENT.min_depth] = 1e8
 
     def cost(self, scale: float) -> float:
         return float(scale**2 * np.log1p(self.squared / scale**2).sum())
@@ -212,7 +210,7 @@ class NormalEquations:
         def variance(rows: Any) -> float:
             mean = np.zeros((size, 2))
             mean[rows, [0, 1]] = 1 / len(rows)
-            return POSE_EMPHASIS * float((mean * self._factors.solve(mean)).sum())
+            return ADJUSTMENT.pose_emphasis * float((mean * self._factors.solve(mean)).sum())
 
         return np.array([variance(row[None]) for row in places]), variance(offsets)
 
@@ -246,7 +244,8 @@ def _prior_cost(scene: Scene, priors: Priors) -> float:
 def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
     """A large survey's poses are fitted to every few landmarks, which saves most of the memory."""
     step = min(
-        len(seen) // _ENOUGH_OBSERVATIONS, len(seen) // (_ENOUGH_A_KEYFRAME * len(scene.poses))
+        len(seen) // ADJUSTMENT.enough_observations,
+        len(seen) // (ADJUSTMENT.enough_per_keyframe * len(scene.poses)),
     )
     if step < 2:
         return scene, seen
@@ -259,7 +258,7 @@ def adjust(scene: Scene, seen: Observations, priors: Priors, scales: tuple[float
     for scale in scales:
         equations = NormalEquations(scene, seen, priors, scale)
         step = equations.step()
-        for share in _STEP_SHARES:
+        for share in ADJUSTMENT.step_shares:
             trial = scene.moved(*(share * part for part in step))
             if Reprojection(trial, seen).cost(scale) + _prior_cost(trial, priors) < equations.cost:
                 scene = trial

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, norm
-from rigd.models.vision.features.corners import CLEAR_STRENGTH
 from rigd.models.vision.features.descriptors import Projection, pack
+from rigd.models.vision.features.settings import CORNERS
 from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.landmark_map import (
     CHANGED_SHARE,
@@ -18,10 +18,7 @@ from rigd.models.vision.landmark_map import (
 from rigd.models.vision.localizing.index import learn_words, nearest_word
 from rigd.models.vision.mapping.adjustment import NormalEquations, point_information, sampled
 from rigd.models.vision.mapping.reconstruction import Reconstruction
-
-_LEAST_HEIGHT_SCATTER_M = 0.015
-# A keyframe with fewer observations is also searched by its other corners.
-_FEW_OBSERVATIONS = 300
+from rigd.models.vision.mapping.settings import TRACKS
 
 
 def assemble(work: Reconstruction, projection: Projection) -> LandmarkMap:
@@ -46,7 +43,7 @@ def _height_scatter_m(work: Reconstruction) -> float:
     position = work.poses.position[work.linked]
     nearest = KDTree(position[:, :2]).query(position[:, :2], [min(2, len(position))])[1][:, 0]
     steps = np.abs(position[:, 2] - position[nearest, 2])
-    return max(float(np.quantile(steps, 0.8)), _LEAST_HEIGHT_SCATTER_M)
+    return max(float(np.quantile(steps, 0.8)), TRACKS.min_height_scatter_m)
 
 
 def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
@@ -66,8 +63,10 @@ def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
     inverse_depth[observed] = points.inverse_depth / stretch
     sigma[observed] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
     words = learn_words(features.descriptor[observed])
-    clear = features.strength > CLEAR_STRENGTH
-    poor = np.bincount(work.keyframe_of[observed], minlength=len(work.poses)) < _FEW_OBSERVATIONS
+    clear = features.strength > CORNERS.clear_strength
+    poor = (
+        np.bincount(work.keyframe_of[observed], minlength=len(work.poses)) < TRACKS.few_observations
+    )
     listed = np.isfinite(sigma) | (clear & poor[work.keyframe_of])
     word[listed] = nearest_word(features.descriptor[listed], words)
 

@@ -12,17 +12,8 @@ from rigd.models.vision.localizing.pose import Pose
 from rigd.models.vision.localizing.relocalizer import Relocalizer
 from rigd.models.vision.localizing.scoring import Hints, Verdict, judge
 from rigd.models.vision.mapping.reconstruction import Reconstruction
+from rigd.models.vision.mapping.settings import AUDIT
 
-_STRAY_M, _STRAY_TURN = 0.12, np.radians(8.0)
-_STRAY_MARGIN, _STRAY_EXPLAINED, _NEARBY_M = 3.5, 0.4, 0.4
-_WEAK_SHARE = 0.6  # of the usual number of sightings
-_MIX_UP_M = 4.0
-_TWIN_SHARE = 0.25  # of a pose's matches
-_MAX_TRIALS, _MIN_TRIALS = 40, 10
-_MAX_HIDDEN_SHARE = 0.6
-_MIN_SHARED_LANDMARKS = 30
-_IMPOSTOR_M = 0.5
-_LEAD_OVER_IMPOSTORS, _ROOM_UNDER_USUAL = 1.5, 4.5
 _MOST_LENIENT = FINE_WEIGHT - 4.0
 
 
@@ -38,7 +29,7 @@ class Audit:
         work, poses = self._work, {}
         observations = np.bincount(work.observations.keyframe, minlength=len(work.poses))
         weak = ~work.outvotable | (
-            observations < _WEAK_SHARE * np.median(observations[work.linked])
+            observations < AUDIT.weak_share * np.median(observations[work.linked])
         )
         for keyframe in range(len(weak)):
             here = self._in_place.get(keyframe)
@@ -55,7 +46,7 @@ class Audit:
         """Two takes filed under each other's marks back each other up, so hide them both."""
         penalty = np.where(weak, np.inf, self._hiding(keyframe))
         found = self._find(keyframe, penalty, patient=False)
-        near = found and self._shift_m(keyframe, found) < _MIX_UP_M
+        near = found and self._shift_m(keyframe, found) < AUDIT.mix_up_m
         return (
             found.registration.pose
             if found and near and self._convinces(keyframe, found, None)
@@ -70,24 +61,27 @@ class Audit:
     def fine_weight(self) -> float:
         """The evidence to ask of a fine fix: less where right poses and impostors have little."""
         usual = np.median([found.evidence.weight for found in self._in_place.values()])
-        wanted = max(float(usual) - _ROOM_UNDER_USUAL, _MOST_LENIENT)
-        if wanted >= FINE_WEIGHT or len(impostors := self._impostors()) < _MIN_TRIALS:
+        wanted = max(float(usual) - AUDIT.room_under_usual, _MOST_LENIENT)
+        if wanted >= FINE_WEIGHT or len(impostors := self._impostors()) < AUDIT.min_trials:
             return FINE_WEIGHT
-        safe = float(np.quantile(impostors, 0.95)) + _LEAD_OVER_IMPOSTORS
+        safe = float(np.quantile(impostors, 0.95)) + AUDIT.lead_over_impostors
         return min(max(wanted, safe), FINE_WEIGHT)
 
     def _impostors(self) -> list[float]:
         """The weights of what is found with every keyframe hidden that sees the same things."""
         landmarks, count = self._relocalizer.map.landmarks, len(self._work.poses)
         weights = []
-        for keyframe in range(0, count, -(-count // _MAX_TRIALS)):
+        for keyframe in range(0, count, -(-count // AUDIT.max_trials)):
             shared = np.isin(landmarks.point, landmarks.point[landmarks.keyframe == keyframe])
             hidden = (
-                np.bincount(landmarks.keyframe[shared], minlength=count) >= _MIN_SHARED_LANDMARKS
+                np.bincount(landmarks.keyframe[shared], minlength=count)
+                >= AUDIT.min_shared_landmarks
             )
-            if hidden[keyframe] and hidden.mean() <= _MAX_HIDDEN_SHARE:
+            if hidden[keyframe] and hidden.mean() <= AUDIT.max_hidden_share:
                 found = self._find(keyframe, np.where(hidden, np.inf, 0.0), patient=False)
-                fooled = found and found.precise and self._shift_m(keyframe, found) > _IMPOSTOR_M
+                fooled = (
+                    found and found.precise and self._shift_m(keyframe, found) > AUDIT.impostor_m
+                )
                 margin = found.margin if found and fooled else 2 * _MOST_LENIENT
                 weights.append(FINE_WEIGHT + margin)
         return weights
@@ -95,7 +89,7 @@ class Audit:
     def _convinces(self, keyframe: int, found: Verdict, here: Verdict | None) -> bool:
         if not found.fine or found.swap or not self._differs(keyframe, found):
             return False
-        if self._shift_m(keyframe, found) < _NEARBY_M:
+        if self._shift_m(keyframe, found) < AUDIT.nearby_m:
             return True
         if here and not self._differs(keyframe, here) and here.margin > found.margin:
             return False
@@ -104,8 +98,14 @@ class Audit:
         backers = landmark_map.keyframes.position[
             landmark_map.landmarks.keyframe[found.registration.inliers.landmark]
         ]
-        twin = np.mean(norm(backers - found.registration.pose.position) < _STRAY_M) > _TWIN_SHARE
-        sure = found.margin >= _STRAY_MARGIN and found.evidence.cues.explained >= _STRAY_EXPLAINED
+        twin = (
+            np.mean(norm(backers - found.registration.pose.position) < AUDIT.stray_m)
+            > AUDIT.twin_share
+        )
+        sure = (
+            found.margin >= AUDIT.stray_margin
+            and found.evidence.cues.explained >= AUDIT.stray_explained
+        )
         return sure and not twin
 
     def _shift_m(self, keyframe: int, found: Verdict) -> float:
@@ -115,8 +115,8 @@ class Audit:
         turn = wrap(
             found.registration.pose.heading - heading_of(self._work.poses.rotation[keyframe])
         )
-        shifted = self._shift_m(keyframe, found) > max(_STRAY_M, found.radius95_m)
-        return bool(shifted or abs(turn) > _STRAY_TURN)
+        shifted = self._shift_m(keyframe, found) > max(AUDIT.stray_m, found.radius95_m)
+        return bool(shifted or abs(turn) > AUDIT.stray_rad)
 
     def _hiding(self, keyframe: int) -> Floats:
         return np.where(np.arange(len(self._work.poses)) == keyframe, np.inf, 0.0)

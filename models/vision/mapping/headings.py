@@ -9,13 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from rigd.models.arrays import Floats, Ints, Mask, norm, rank_by, wrap
-from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M
-
-_MOVES_PER_KEYFRAME = 4
-_MIN_SHARE_OF_BEST = 0.5
-_MAX_TURN_ERROR = np.radians(5.0)
-_BEARING_SLACK = np.radians(4.0)
-_MAX_SIDESTEP_MEDIANS = 5.0
+from rigd.models.vision.geometry.settings import TWO_VIEW
+from rigd.models.vision.mapping.settings import ALIGNMENT
 
 
 def strongest(pairs: Ints, strength: Floats) -> Mask:
@@ -23,8 +18,8 @@ def strongest(pairs: Ints, strength: Floats) -> Mask:
     ends, both = pairs.ravel(), np.repeat(strength, 2)
     best = np.zeros(ends.max() + 1)
     np.maximum.at(best, ends, both)
-    leading = (rank_by(ends, both) < _MOVES_PER_KEYFRAME).reshape(-1, 2).any(1)
-    chosen: Mask = leading & (strength >= _MIN_SHARE_OF_BEST * best[pairs].min(1))
+    leading = (rank_by(ends, both) < ALIGNMENT.moves_per_keyframe).reshape(-1, 2).any(1)
+    chosen: Mask = leading & (strength >= ALIGNMENT.min_share_of_best * best[pairs].min(1))
     return chosen
 
 
@@ -40,8 +35,8 @@ def fit_headings(xy: Floats, heading: Floats, pairs: Ints, seen: Floats) -> tupl
     design = sparse.vstack([each[b] - each[a], each[a], each]).tocsr()
     turn = seen[:, 0] - seen[:, 1] - heading[b] + heading[a]
     wanted = wrap(np.concatenate([turn, bearing - seen[:, 0] - heading[a], 0 * heading]))
-    apart = length > MIN_BASELINE_M
-    blur = np.where(apart, 0.02 + 0.05 / np.maximum(length, MIN_BASELINE_M), 10.0)
+    apart = length > TWO_VIEW.min_baseline_m
+    blur = np.where(apart, 0.02 + 0.05 / np.maximum(length, TWO_VIEW.min_baseline_m), 10.0)
     sigma = np.concatenate([np.full(len(a), 0.02), blur, np.full(len(heading), 0.2)])
     weights = sigma**-2
     for softness in (8, 4, 2, 1, 1, 1):
@@ -52,5 +47,5 @@ def fit_headings(xy: Floats, heading: Floats, pairs: Ints, seen: Floats) -> tupl
     turn_error, bearing_error = errors[: 2 * len(a)].reshape(2, -1)
     sidestep = bearing_error * length
     usual = max(float(np.median(sidestep[apart])), 0.02) if apart.any() else 0.0
-    aimed = sidestep < _MAX_SIDESTEP_MEDIANS * usual + _BEARING_SLACK * length
-    return corrections, (turn_error < _MAX_TURN_ERROR) & (aimed | ~apart)
+    aimed = sidestep < ALIGNMENT.max_sidestep_medians * usual + ALIGNMENT.bearing_slack_rad * length
+    return corrections, (turn_error < ALIGNMENT.max_turn_error_rad) & (aimed | ~apart)

@@ -10,11 +10,7 @@ from rigd.models.arrays import Floats, Ints, Table
 from rigd.models.observation import Progress, Survey, View, Visit
 from rigd.models.vision.features.corners import SURVEY, Features, extract
 from rigd.models.vision.geometry.rig import NO_SIZE
-
-_MAX_VISITS_PER_MARK = 3
-_KEYFRAME_BUDGET = 600  # beyond it, a mark's earlier visits are not worth their memory
-_MAX_FRAME_SETS_TRIED = 4
-_MAX_BASELINE_M = 12.0
+from rigd.models.vision.mapping.settings import KEYFRAMES
 
 
 @dataclass(frozen=True)
@@ -54,15 +50,15 @@ def _latest_visits(survey: Survey) -> list[Visit]:
     for visit in survey.visits:
         if visit.frame_sets:
             by_mark[visit.mark].append(visit)
-    kept = min(max(_KEYFRAME_BUDGET // len(by_mark), 1), _MAX_VISITS_PER_MARK)
+    kept = min(max(KEYFRAMES.budget // len(by_mark), 1), KEYFRAMES.max_visits_per_mark)
     return [visit for mark in sorted(by_mark) for visit in by_mark[mark][-kept:]]
 
 
 def _views(visit: Visit, cameras: int) -> list[View | None]:
     """Mid-take pictures, when the surveyor has stepped away; other frame sets fill any gaps."""
     views: list[View | None] = [None] * cameras
-    step = max(visit.frame_sets // _MAX_FRAME_SETS_TRIED, 1)
-    for attempt in range(min(visit.frame_sets, _MAX_FRAME_SETS_TRIED)):
+    step = max(visit.frame_sets // KEYFRAMES.max_frame_sets_tried, 1)
+    for attempt in range(min(visit.frame_sets, KEYFRAMES.max_frame_sets_tried)):
         offered = visit.views((visit.frame_sets // 2 + attempt * step) % visit.frame_sets)
         views = [kept or new for kept, new in zip(views, offered, strict=True)]
         if all(views):
@@ -79,7 +75,7 @@ def neighbours(keyframes: TypedPoses, xy: Floats, count: int) -> list[tuple[int,
     """Pairs of keyframes: each with its mark's other visits, and one visit to each nearby mark."""
     visits = np.bincount(keyframes.mark).max()
     nearest = KDTree(xy).query(
-        xy, list(range(1, (count + 1) * visits + 1)), distance_upper_bound=_MAX_BASELINE_M
+        xy, list(range(1, (count + 1) * visits + 1)), distance_upper_bound=KEYFRAMES.max_baseline_m
     )[1]
     pairs = set()
     for a, row in enumerate(nearest):

@@ -16,6 +16,7 @@ from rigd.models.vision.mapping.mirror import is_mirrored
 from rigd.models.vision.mapping.notes import survey_notes
 from rigd.models.vision.mapping.priors import Priors
 from rigd.models.vision.mapping.reconstruction import Reconstruction
+from rigd.models.vision.mapping.settings import KEYFRAMES
 
 Stages = tuple[Callable[[Reconstruction], None], ...]
 
@@ -30,8 +31,6 @@ _REFINEMENT: Stages = (
 )
 _NO_OVERLAP = "no two marks see enough of the same things"
 _MIRRORED = "the pictures show the marks as a mirror image; y must lie counter-clockwise from x"
-_MIN_FEATURES = 200
-_PROJECTION_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,9 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
         return _no_map("the survey has no pictures")
     keyframes, features, sizes = read_keyframes(survey, progress)
     total = sum(len(found) for found in features)
-    if total < _MIN_FEATURES:
+    if total < KEYFRAMES.min_features:
         return _no_map("the pictures show too little texture")
-    step = -(-total // _PROJECTION_SAMPLE)
+    step = -(-total // KEYFRAMES.projection_sample)
     projection = Projection.fit(np.vstack([f.descriptor[::step] for f in features], dtype=float))
     priors = Priors(keyframes, Rig.nominal(survey.cameras, sizes))
     work = Reconstruction([projection(found) for found in features], priors)

@@ -9,25 +9,20 @@ from itertools import combinations
 import numpy as np
 
 from rigd.models.arrays import wrap
-from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M
+from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.mapping.reconstruction import Reconstruction
-
-_KEYFRAMES, _NEIGHBOURS = 12, 4
-_ANGLE_SLACK = np.radians(12.0)
-_LEAST_OFF_LINE_M = 0.4  # in a nearly straight row, the tape's errors would decide
-_LEAST_MARKS = 6  # among fewer, two swapped names look the same
-_LEAST_VOTES, _LEAST_LEAD = 4, 3.0
+from rigd.models.vision.mapping.settings import MIRROR
 
 
 def is_mirrored(work: Reconstruction) -> bool:
     """Whether, seen from a keyframe, its neighbours mostly lie the other way round than typed."""
     keyframes, votes = work.priors.typed, np.zeros(2)
-    if len(np.unique(keyframes.mark)) < _LEAST_MARKS:
+    if len(np.unique(keyframes.mark)) < MIRROR.min_marks:
         return False
-    for keyframe in range(0, len(keyframes), -(-len(keyframes) // _KEYFRAMES)):
+    for keyframe in range(0, len(keyframes), -(-len(keyframes) // MIRROR.keyframes)):
         offsets = (keyframes.xy - keyframes.xy[keyframe]) @ [1, 1j]
         nearest = np.argsort(np.abs(offsets), kind="stable")
-        nearest = nearest[np.abs(offsets[nearest]) > MIN_BASELINE_M][:_NEIGHBOURS]
+        nearest = nearest[np.abs(offsets[nearest]) > TWO_VIEW.min_baseline_m][: MIRROR.neighbours]
         neighbours = [
             (offsets[other], seen)
             for other in nearest.tolist()
@@ -35,8 +30,8 @@ def is_mirrored(work: Reconstruction) -> bool:
         ]
         for (a, seen_a), (b, seen_b) in combinations(neighbours, 2):
             between = b * a.conjugate()
-            if abs(between.imag) > _LEAST_OFF_LINE_M * max(abs(a), abs(b), abs(b - a)):
+            if abs(between.imag) > MIRROR.min_off_line_m * max(abs(a), abs(b), abs(b - a)):
                 typed = np.angle(between) * np.array([1, -1])
-                votes += np.abs(wrap(seen_b - seen_a - typed)) < _ANGLE_SLACK
+                votes += np.abs(wrap(seen_b - seen_a - typed)) < MIRROR.slack_rad
     as_typed, mirrored = votes
-    return bool(mirrored >= max(_LEAST_VOTES, _LEAST_LEAD * as_typed))
+    return bool(mirrored >= max(MIRROR.min_votes, MIRROR.min_lead * as_typed))

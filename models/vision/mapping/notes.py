@@ -5,10 +5,9 @@ import numpy as np
 from rigd.models.observation import Survey
 from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.mapping.reconstruction import Reconstruction
+from rigd.models.vision.mapping.settings import AUDIT
 
 _MAX_NAMES = 20
-_MAX_SCATTER_M = 0.2
-_MIN_CAMERA_SHARE = 0.05  # of the busiest camera's observations
 
 
 def survey_notes(work: Reconstruction, survey: Survey) -> tuple[str, ...]:
@@ -18,7 +17,7 @@ def survey_notes(work: Reconstruction, survey: Survey) -> tuple[str, ...]:
 
 
 def _scattered(work: Reconstruction) -> list[str]:
-    if work.priors.mark_m < _MAX_SCATTER_M:
+    if work.priors.mark_m < AUDIT.max_scatter_m:
         return []
     return [
         f"Most marks are typed about {work.priors.mark_m:.1f} m from where their pictures were"
@@ -66,5 +65,5 @@ def _idle_cameras(work: Reconstruction, survey: Survey) -> list[str]:
     return [
         f"Camera {camera.name} adds almost nothing to the map. Check its yaw and field of view."
         for camera, count in zip(survey.cameras, observations, strict=True)
-        if count < _MIN_CAMERA_SHARE * observations.max()
+        if count < AUDIT.min_camera_share * observations.max()
     ]

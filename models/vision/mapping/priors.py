@@ -10,28 +10,16 @@ from scipy.spatial.transform import Rotation
 from rigd.models.arrays import Floats, Mask, norm, wrap
 from rigd.models.vision.geometry.rig import Poses, Rig, heading_of, level_rotation
 from rigd.models.vision.mapping.keyframes import TypedPoses
+from rigd.models.vision.mapping.settings import ADJUSTMENT
 
 POSE_SIZE = 6  # a turn about the world's axes, then a shift
 CAMERA_SIZE = 11  # the lens's five, a turn about the rig's axes, then a shift
 
-_TILT = np.radians(1.0)
-_HEIGHT_M = 0.015
-_MIN_MARK_M = 0.01
-_MIN_HEADING = np.radians(1.0)
-# The usual scatter of a rig on a mark, and as how many marks it counts against a survey's own.
-_USUAL_MARK_M, _USUAL_HEADING, _USUAL_WEIGHT = 0.03, np.radians(4.0), 3
-_HUBER = 2.5
-_MISTYPED_M = 30.0
-_TYPO_SIGMAS, _LEAST_TYPO_M, _LEAST_TYPO_TURN = 5.0, 0.12, np.radians(15.0)
-# Thousands of sightings share the same small faults, so they know less than their number says.
-POSE_EMPHASIS, _RIG_EMPHASIS = 3.0, 10.0
 
 # Cameras with the same field of view are likely to be alike. Focal lengths are in shares.
 _OWN_LENS = np.array([0.025, 6.0, 6.0, 0.02, 0.01])
 _SHARED_LENS = np.array([0.15, 3.0, 3.0, 0.15, 0.05])
 _MOUNT_TURN = np.radians([3.0, 5.0, 2.0])  # roll, pitch, yaw
-_MOUNT_SHIFT_M = (0.03, 0.01, 0.03)  # outwards, sideways, up
-_SHARED_OUTWARDS_M = 0.2
 
 
 @dataclass(frozen=True)
@@ -54,15 +42,24 @@ class Priors:
     def on_poses(self, poses: Poses) -> tuple[Floats, Floats, float]:
         """Departures, their weights and their cost. The loss is Huber's: no mark pulls hard."""
         departures = self.departures(poses)
-        sigma = np.array([_TILT, _TILT, self.heading, self.mark_m, self.mark_m, _HEIGHT_M])
+        sigma = np.array(
+            [
+                ADJUSTMENT.tilt_rad,
+                ADJUSTMENT.tilt_rad,
+                self.heading,
+                self.mark_m,
+                self.mark_m,
+                ADJUSTMENT.height_m,
+            ]
+        )
         sigma = np.tile(sigma, (len(poses), 1))
-        sigma[list(self.misplaced), 3:5] = _MISTYPED_M
+        sigma[list(self.misplaced), 3:5] = ADJUSTMENT.mistyped_m
         sigma[list(self.misturned), 2] = np.pi
         size = np.abs(departures / sigma)
         size[:, 3:5] = norm(size[:, 3:5])[:, None]
-        capped = np.minimum(size, _HUBER)
-        emphasis = POSE_EMPHASIS * np.array([1, 1, 1, self.firmness, self.firmness, 1])
-        weights = emphasis * _HUBER / np.maximum(size, _HUBER) / sigma**2
+        capped = np.minimum(size, ADJUSTMENT.huber)
+        emphasis = ADJUSTMENT.pose_emphasis * np.array([1, 1, 1, self.firmness, self.firmness, 1])
+        weights = emphasis * ADJUSTMENT.huber / np.maximum(size, ADJUSTMENT.huber) / sigma**2
         cost = np.delete(emphasis * capped * (2 * size - capped), 4, axis=1).sum()
         return departures, weights, float(cost)
 
@@ -79,20 +76,28 @@ class Priors:
         axes = level_rotation(rig.yaw)
         for k, other in np.ndindex(len(rig), len(rig)):
             block, lens_units = covariance[k, :, other], np.array([rig.lens[k, 0], 1, 1, 1, 1])
-            block[8:, 8:] = _SHARED_OUTWARDS_M**2 * np.outer(axes[k, :, 0], axes[other, :, 0])
+            block[8:, 8:] = ADJUSTMENT.shared_outwards_m**2 * np.outer(
+                axes[k, :, 0], axes[other, :, 0]
+            )
             if rig.lens[k, 0] == rig.lens[other, 0]:
                 block[:5, :5] = np.diag(_SHARED_LENS * lens_units) ** 2
             if k == other:
-                turns, shifts = axes[k] * _MOUNT_TURN, axes[k] * _MOUNT_SHIFT_M
+                turns, shifts = axes[k] * _MOUNT_TURN, axes[k] * ADJUSTMENT.mount_shift_m
                 lens = np.diag(_OWN_LENS * lens_units) ** 2
                 block += block_diag(lens, turns @ turns.T, shifts @ shifts.T)
-        return _RIG_EMPHASIS * np.linalg.inv(covariance.reshape(len(rig) * CAMERA_SIZE, -1))
+        return ADJUSTMENT.rig_emphasis * np.linalg.inv(
+            covariance.reshape(len(rig) * CAMERA_SIZE, -1)
+        )
 
     def doubting(self, poses: Poses, sure: Mask) -> "Priors":
         """Without belief in whatever was typed that is far from the poses that are `sure`."""
         departures = self.departures(poses)
-        misplaced = norm(departures[:, 3:5]) > max(_TYPO_SIGMAS * self.mark_m, _LEAST_TYPO_M)
-        misturned = np.abs(departures[:, 2]) > max(_TYPO_SIGMAS * self.heading, _LEAST_TYPO_TURN)
+        misplaced = norm(departures[:, 3:5]) > max(
+            ADJUSTMENT.typo_sigmas * self.mark_m, ADJUSTMENT.min_typo_m
+        )
+        misturned = np.abs(departures[:, 2]) > max(
+            ADJUSTMENT.typo_sigmas * self.heading, ADJUSTMENT.min_typo_rad
+        )
         return replace(
             self,
             misplaced=frozenset(np.flatnonzero(misplaced & sure).tolist()),
@@ -107,14 +112,14 @@ class Priors:
             return self
 
         def pooled(found: float, usual: float) -> float:
-            total = (count - 2) * found**2 + _USUAL_WEIGHT * usual**2
-            return float(np.sqrt(total / (count - 2 + _USUAL_WEIGHT)))
+            total = (count - 2) * found**2 + ADJUSTMENT.usual_weight * usual**2
+            return float(np.sqrt(total / (count - 2 + ADJUSTMENT.usual_weight)))
 
         # Medians of a Rayleigh and a half-normal distribution; the fit has used up two marks.
         mark_m = np.median(norm(departures[:, 3:5])) / 1.177 * np.sqrt(count / (count - 2))
         heading = np.median(np.abs(departures[:, 2])) / 0.674
         return replace(
             self,
-            mark_m=max(pooled(mark_m, _USUAL_MARK_M), _MIN_MARK_M),
-            heading=max(pooled(heading, _USUAL_HEADING), _MIN_HEADING),
+            mark_m=max(pooled(mark_m, ADJUSTMENT.usual_mark_m), ADJUSTMENT.min_mark_m),
+            heading=max(pooled(heading, ADJUSTMENT.usual_heading_rad), ADJUSTMENT.min_heading_rad),
         )

@@ -25,21 +25,11 @@ from rigd.models.vision.mapping.adjustment import (
 from rigd.models.vision.mapping.headings import fit_headings, strongest
 from rigd.models.vision.mapping.keyframes import neighbours
 from rigd.models.vision.mapping.priors import Priors
+from rigd.models.vision.mapping.settings import ALIGNMENT, TRACKS
 from rigd.models.vision.mapping.tracks import Tracks, link_tracks, pair_tracks
 
 Pair = tuple[int, int]
 Move = tuple[Floats, Candidates]  # its bearings, and the matches that agree with it
-
-_MATCHES_PER_VIEW_PAIR = 25
-# Two keyframes alone can agree on a false move. Until more have voted, the marks hold firmer.
-_FIRMNESS = 20.0
-_MAX_ERROR = 3.0  # standard deviations
-_MIN_GROUP = 4
-_MIN_OBSERVATIONS, _HORIZON_M = 20, 40.0
-_MIN_FITTING_SHARE = 0.5
-_FREE_TOLERANCE = np.radians(2.5)
-_MAX_AIM_ERROR = np.radians(5.0)
-_MAX_BAND_BETWEEN_GROUPS = 3.0
 
 
 class Reconstruction:
@@ -76,14 +66,14 @@ class Reconstruction:
     @property
     def linked(self) -> Mask:
         """The keyframes whose poses the pictures have fixed."""
-        near = self.tracks.points.inverse_depth[self.tracks.point] > 1 / _HORIZON_M
+        near = self.tracks.points.inverse_depth[self.tracks.point] > 1 / TRACKS.horizon_m
         seen = np.bincount(self.keyframe_of[self.tracks.feature[near]], minlength=len(self.poses))
-        return seen >= _MIN_OBSERVATIONS
+        return seen >= TRACKS.min_observations
 
     @property
     def outvotable(self) -> Mask:
         """The linked keyframes with enough others in their group to overrule what was typed."""
-        outvotable: Mask = self.linked & (np.bincount(self._group)[self._group] >= _MIN_GROUP)
+        outvotable: Mask = self.linked & (np.bincount(self._group)[self._group] >= TRACKS.min_group)
         return outvotable
 
     def features_of(self, keyframe: int) -> Features:
@@ -117,7 +107,7 @@ class Reconstruction:
         self._group = connected_components(graph, directed=False)[1]
         thinned = {pair: self._thinned(pair, matches) for pair, matches in trusted.items()}
         self.tracks = pair_tracks(self.world_rays(), self.starts, thinned)
-        self._adjust(scales, replace(self.priors, firmness=_FIRMNESS))
+        self._adjust(scales, replace(self.priors, firmness=ALIGNMENT.firmness))
 
     def densify(self, band: float, scales: tuple[float, ...]) -> None:
         """Match again wherever the poses let rays meet, and fit everything to that."""
@@ -143,7 +133,7 @@ class Reconstruction:
         """Where the other keyframe lies in this one's frame, by their pictures alone."""
         pair = min(keyframe, other), max(keyframe, other)
         rays = {end: self.rig.rays(self.features_of(end)) for end in pair}
-        move = self._find_move(pair, rays, None, _FREE_TOLERANCE)
+        move = self._find_move(pair, rays, None, ALIGNMENT.free_tolerance_rad)
         if move is None:
             return None
         return float(move[0][0] if keyframe < other else move[0][1] + np.pi)
@@ -154,14 +144,14 @@ class Reconstruction:
     def _fits(self, pair: Pair, rays: Rays, band: float) -> bool:
         """Whether the move that the pair shows is the one between its present poses."""
         (a, b), (bearings, found) = pair, self._moves[pair]
-        if self._group[a] != self._group[b] and band > _MAX_BAND_BETWEEN_GROUPS:
+        if self._group[a] != self._group[b] and band > ALIGNMENT.max_band_between_groups:
             return False
         apart_m = max(float(norm(self.poses.position[b] - self.poses.position[a])), 0.01)
-        allowed = _MAX_AIM_ERROR * (1 + 1 / apart_m)
+        allowed = ALIGNMENT.max_aim_error_rad * (1 + 1 / apart_m)
         if np.abs(wrap(bearings - self._bearings(a, b))).max() > allowed:
             return False
         met = triangulate(rays[self.starts[a] + found.first], rays[self.starts[b] + found.second])
-        return bool(np.mean(met.miss < band) >= _MIN_FITTING_SHARE)
+        return bool(np.mean(met.miss < band) >= ALIGNMENT.min_fitting_share)
 
     def _bearings(self, a: int, b: int) -> Floats:
         x, y, _ = self.poses.position[b] - self.poses.position[a]
@@ -173,7 +163,9 @@ class Reconstruction:
         first = self.features_of(pair[0]).view[matches.first].astype(np.intp)
         second = self.features_of(pair[1]).view[matches.second]
         shuffled = np.random.default_rng(0).random(len(matches))
-        return matches[rank_by(first * len(self.rig) + second, shuffled) < _MATCHES_PER_VIEW_PAIR]
+        return matches[
+            rank_by(first * len(self.rig) + second, shuffled) < ALIGNMENT.matches_per_view_pair
+        ]
 
     def _find_moves(self, count: int, tolerance: float) -> dict[Pair, Move]:
         rays = dict(enumerate(self._rig_rays()))
@@ -209,7 +201,7 @@ class Reconstruction:
             fitted = adjust_points(replace(fitted, points=scene.points), seen, scales)
         scene = fitted
         self.poses, self.rig = scene.poses, scene.rig
-        fits = Reprojection(scene, seen).squared < _MAX_ERROR**2
+        fits = Reprojection(scene, seen).squared < TRACKS.max_error**2
         tracks = replace(self.tracks, points=scene.points)
         self.tracks = tracks.keep(fits, self.poses.position[seen.keyframe])
         self.priors = self.priors.fitted(self.poses, self.linked)

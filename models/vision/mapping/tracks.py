@@ -9,16 +9,12 @@ from scipy.sparse.csgraph import connected_components
 
 from rigd.models.arrays import Floats, Ints, Mask, Table, best_by, norm, rank_by
 from rigd.models.vision.geometry.rig import Rays
-from rigd.models.vision.geometry.triangulation import MIN_BASELINE_M, triangulate
-from rigd.models.vision.geometry.two_view import MIN_SIMILARITY, Candidates
+from rigd.models.vision.geometry.settings import TWO_VIEW
+from rigd.models.vision.geometry.triangulation import triangulate
+from rigd.models.vision.geometry.two_view import Candidates
+from rigd.models.vision.mapping.settings import TRACKS
 
 Matches = Mapping[tuple[int, int], Candidates]
-
-_MAX_MISFIT = 1.5
-_MAX_LINKS_PER_FEATURE = 10
-_MIN_LINKS_PER_PAIR = 12
-# In summed similarity above the least: one very good match, or several fair ones that agree.
-_MIN_SUPPORT = 0.2
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,7 @@ class Tracks:
         any_spot = np.zeros((len(self.points), 3))
         any_spot[point] = spot
         alive = np.zeros(len(self.points), bool)
-        alive[point[norm(spot - any_spot[point]) > MIN_BASELINE_M]] = True
+        alive[point[norm(spot - any_spot[point]) > TWO_VIEW.min_baseline_m]] = True
         rows = alive[point]
         return Tracks(self.points[alive], (np.cumsum(alive) - 1)[point[rows]], feature[rows])
 
@@ -79,12 +75,12 @@ def link_tracks(rays: Rays, starts: Ints, matches: Matches, band: float) -> Trac
     takes the distance that most of its matches agree on, and drops the others.
     """
     parts = [_in_band(rays, starts[a], starts[b], m, band) for (a, b), m in matches.items()]
-    parts = [part for part in parts if len(part) >= _MIN_LINKS_PER_PAIR]
+    parts = [part for part in parts if len(part) >= TRACKS.min_links_per_pair]
     if not parts:
         return Tracks.none()
     links = _Links.join(parts)
     agrees, support = _vote(links, band)
-    keep = agrees.all(1) & (support.max(1) >= _MIN_SUPPORT)
+    keep = agrees.all(1) & (support.max(1) >= TRACKS.min_support)
     links, support = links[keep], support[keep]
     if not len(links):
         return Tracks.none()
@@ -100,7 +96,7 @@ def link_tracks(rays: Rays, starts: Ints, matches: Matches, band: float) -> Trac
 def _in_band(rays: Rays, start_a: int, start_b: int, found: Candidates, band: float) -> _Links:
     first, second = start_a + found.first, start_b + found.second
     met = triangulate(rays[first], rays[second])
-    rows = np.flatnonzero((met.miss < band) & (met.misfit < _MAX_MISFIT))
+    rows = np.flatnonzero((met.miss < band) & (met.misfit < TRACKS.max_misfit))
     merit = found.similarity[rows] - 0.05 * (met.miss[rows] / band) ** 2
     rows = rows[
         np.intersect1d(best_by(found.first[rows], merit), best_by(found.second[rows], merit))
@@ -111,7 +107,7 @@ def _in_band(rays: Rays, start_a: int, start_b: int, found: Candidates, band: fl
         np.column_stack([first, second]),
         np.column_stack([met.inverse_depth, back.inverse_depth]),
         np.column_stack([met.sigma, back.sigma]),
-        found.similarity[rows] - MIN_SIMILARITY + 1e-3,
+        found.similarity[rows] - TWO_VIEW.min_similarity + 1e-3,
     )
 
 
@@ -121,8 +117,8 @@ def _vote(links: _Links, band: float) -> tuple[Mask, Floats]:
     inverse_depth, sigma = links.inverse_depth.ravel(), links.sigma.ravel()
     weight = np.repeat(links.weight, 2)
     slot = rank_by(group, weight)
-    counted = slot < _MAX_LINKS_PER_FEATURE
-    table = np.zeros((3, _MAX_LINKS_PER_FEATURE, group.max() + 1), np.float32)
+    counted = slot < TRACKS.max_links_per_feature
+    table = np.zeros((3, TRACKS.max_links_per_feature, group.max() + 1), np.float32)
     table[:, slot[counted], group[counted]] = (
         inverse_depth[counted],
         sigma[counted],
