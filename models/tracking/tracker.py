@@ -8,7 +8,7 @@ from rigd.models.arrays import Floats, norm, wrap
 from rigd.models.estimate import Estimate
 from rigd.models.locator import Attempt, Locator
 from rigd.models.observation import Observation, Views
-from rigd.models.tracking.motion import Motion
+from rigd.models.tracking.kalman import Motion
 from rigd.models.vision.localizing.flow import Carried
 from rigd.models.vision.localizing.pose import Pose
 from rigd.models.vision.localizing.scoring import Verdict

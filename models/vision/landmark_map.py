@@ -9,19 +9,12 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Ints, Table
 from rigd.models.errors import ModelError
-from rigd.models.vision.features.descriptors import Projection, unpack
-from rigd.models.vision.features.rarity import commonness
+from rigd.models.vision.features.descriptors import Projection
 from rigd.models.vision.geometry.rig import Rays, Rig
+from rigd.models.vision.map_migrations import MIGRATIONS
 
 MAP_FILE = "landmarks.npz"
-_FORMAT = 2
-_NAMES_IN_FILE = {
-    "keyframes": "places",
-    "keyframe": "station",
-    "observations": "sightings",
-    "inverse_depth": "nearness",
-    "sigma": "spread",
-}
+_FORMAT = 3
 # Until the map has been tried on its own survey.
 FINE_WEIGHT, CHANGED_SHARE = 0.0, 0.25
 
@@ -79,7 +72,7 @@ class LandmarkMap:
         arrays: dict[str, Any] = {"format": _FORMAT}
         for part in fields(self):
             table = getattr(self, part.name)
-            arrays |= {_key(part.name, f.name): getattr(table, f.name) for f in fields(table)}
+            arrays |= {f"{part.name}.{f.name}": getattr(table, f.name) for f in fields(table)}
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
         return buffer.getvalue()
@@ -88,28 +81,15 @@ class LandmarkMap:
     def from_bytes(cls, data: bytes) -> "LandmarkMap":
         try:
             arrays = dict(np.load(io.BytesIO(data)))
-            if arrays["format"] == 1:
-                arrays |= _added_since_format_1(arrays)
-            elif arrays["format"] != _FORMAT:
+            for version, migrate in MIGRATIONS.items():
+                if arrays["format"] == version:
+                    arrays = migrate(arrays) | {"format": version + 1}
+            if arrays["format"] != _FORMAT:
                 raise ModelError(f"{MAP_FILE} is from another version of rigd: train again")
             parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
             return cls(**{
-                name: table(**{f.name: arrays[_key(name, f.name)] for f in fields(table)})
+                name: table(**{f.name: arrays[f"{name}.{f.name}"] for f in fields(table)})
                 for name, table in parts.items()
             })  # fmt: skip
         except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise ModelError(f"{MAP_FILE} is damaged: train again") from error
-
-
-def _key(table: str, column: str) -> str:
-    return ".".join(_NAMES_IN_FILE.get(name, name) for name in (table, column))
-
-
-def _added_since_format_1(arrays: dict[str, Any]) -> dict[str, Floats]:
-    keyframes = np.arange(len(arrays["places.mark"]) + 1)
-    starts = np.searchsorted(arrays["landmarks.station"], keyframes)
-    return {
-        "landmarks.commonness": commonness(unpack(arrays["landmarks.descriptor"]), starts),
-        # Its leniency was measured on other cues.
-        "constants.fine_weight": np.array(FINE_WEIGHT),
-    }

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from rigd.models.arrays import best_by, rank_by, unit, wrap
 from rigd.models.observation import Camera
-from rigd.models.tracking.motion import Motion
+from rigd.models.tracking.kalman import Motion
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, extract
 from rigd.models.vision.features.descriptors import pack, unpack
 from rigd.models.vision.features.rarity import commonness

@@ -18,7 +18,8 @@ LEVEL_STEP = 2**0.5
 _MEAN_BRIGHTNESS = 128.0
 
 
-def working_size(size: tuple[int, int]) -> tuple[float, float]:
+def working_size(size: Any) -> tuple[Any, Any]:
+    """Of one width and height, or of arrays of them."""
     scale = (WORKING_AREA / (size[0] * size[1])) ** 0.5
     return size[0] * scale, size[1] * scale
 

@@ -1,4 +1,7 @@
-"""The rig's lenses and mounts, and poses of the rig."""
+"""The measurement model: this ray left this camera at this time.
+
+Mapping, calibrating, locating and tracking all turn pixels into rays here.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +17,9 @@ from rigd.models.vision.features.cylinder import LEVEL_STEP, nominal_focal, work
 # Distortion is a polynomial in the distance from the lens's centre, measured in this length.
 LENS_RADIUS_PX = 400.0
 NO_SIZE = (1, 1)  # stands for the size of a camera that took no usable picture
+
+# Until a walk has shown it: half way between a global shutter and a 30 Hz camera's slowest.
+NOMINAL_READOUT_S = 0.016
 
 
 def turn(vectors: Floats) -> Floats:
@@ -52,6 +58,24 @@ class Rays(Table):
         origin, direction = self.origin @ rotation.T + position, self.direction @ rotation.T
         return Rays(origin, direction, self.noise, self.extent)
 
+    def swept(self, twist: Floats, times_s: Floats) -> "Rays":
+        """These rays of a moving rig, each cast at its own time, in the rig's frame at time 0."""
+        spin = np.exp(1j * twist[..., 2] * times_s)
+        origin, direction = self.origin.copy(), self.direction.copy()
+        for vectors in (origin, direction):
+            level = (vectors[:, 0] + 1j * vectors[:, 1]) * spin
+            vectors[:, 0], vectors[:, 1] = level.real, level.imag
+        origin[:, :2] += twist[..., :2] * times_s[:, None]
+        return Rays(origin, direction, self.noise, self.extent)
+
+
+@dataclass(frozen=True)
+class Motion:
+    """How the rig moved while one frame set was exposed."""
+
+    twist: Floats  # in the rig's frame: m/s ahead, m/s to the left, rad/s counter-clockwise
+    frame_offsets_s: Floats  # by camera, from the set's time to its frame's
+
 
 @dataclass(frozen=True)
 class Rig(Table):
@@ -62,6 +86,8 @@ class Rig(Table):
     lens: Floats  # (cameras, 5): focal length and centre in working pixels, two radial terms
     rotation: Floats  # (cameras, 3, 3) from the camera's frame to the rig's
     offset: Floats  # (cameras, 3) in the rig's frame
+    readout_s: Floats  # (cameras,) from the top row's exposure to the bottom row's
+    delay_s: Floats  # (cameras,) from a frame's stamp to its middle row's exposure
 
     @classmethod
     def nominal(cls, cameras: Sequence[Camera], sizes: Sequence[tuple[int, int]]) -> "Rig":
@@ -70,7 +96,9 @@ class Rig(Table):
         ahead = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
         rotation = level_rotation(np.radians([c.yaw_deg for c in cameras])) @ ahead
         fov_deg = np.array([c.fov_deg for c in cameras], float)
-        return cls(np.array(sizes), fov_deg, lens, rotation, np.zeros((len(cameras), 3)))
+        offset, delay_s = np.zeros((len(cameras), 3)), np.zeros(len(cameras))
+        readout_s = np.full(len(cameras), NOMINAL_READOUT_S)
+        return cls(np.array(sizes), fov_deg, lens, rotation, offset, readout_s, delay_s)
 
     @property
     def yaw(self) -> Floats:
@@ -83,17 +111,34 @@ class Rig(Table):
         radius2 = dot(centred, centred) / LENS_RADIUS_PX**2
         return centred, radius2, lens[:, 0] * (1 + radius2 * (lens[:, 3] + radius2 * lens[:, 4]))
 
-    def rays(self, features: Features) -> Rays:
-        """The features' lines of sight in the rig's frame."""
-        camera = features.view.astype(np.intp)
-        centred, _, focal = self.centred(camera, features.pixel)
+    def row_share(self, camera: Ints, pixel: Floats) -> Floats:
+        """How far down its picture each pixel lies, from -0.5 to 0.5."""
+        share: Floats = pixel[:, 1] / self._working_sizes()[camera, 1]
+        return share
+
+    def exposure_times_s(self, camera: Ints, pixel: Floats, frame_offset_s: Floats) -> Floats:
+        """When each pixel was exposed, after its set's time, given its frame's offset."""
+        rolling_s = self.readout_s[camera] * self.row_share(camera, pixel)
+        return frame_offset_s + self.delay_s[camera] + rolling_s
+
+    def rays(self, features: Features, motion: Motion | None = None) -> Rays:
+        """The features' lines of sight, in the rig's frame at the set's time."""
+        camera, pixel = features.view.astype(np.intp), features.pixel
+        centred, _, focal = self.centred(camera, pixel)
         local = unit(np.column_stack([centred, focal]))
         direction = np.einsum("nij,nj->ni", self.rotation[camera], local)
         noise = noise_px(features.level) / self.lens[camera, 0]
         extent = features.level + self._pixel_extent()[camera]
-        return Rays(self.offset[camera], direction, noise, extent)
+        rays = Rays(self.offset[camera], direction, noise, extent)
+        if motion is None:
+            return rays
+        times_s = self.exposure_times_s(camera, pixel, motion.frame_offsets_s[camera])
+        return rays.swept(motion.twist, times_s)
+
+    def _working_sizes(self) -> Floats:
+        return np.column_stack(working_size(self.size.T))
 
     def _pixel_extent(self) -> Floats:
-        widths = np.array([working_size(size)[0] for size in self.size])
+        widths = self._working_sizes()[:, 0]
         extent: Floats = np.log(np.radians(self.fov_deg) / widths) / np.log(LEVEL_STEP)
         return extent
