@@ -1,11 +1,14 @@
 """A recording that behaves as the rig did."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rigd.drivers.csi.clock import LogClock
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 from rigd.drivers.rig import POLL_S, Frame, Readings
 
@@ -17,8 +20,12 @@ class RecordedSet:
     """A frame set whose files are read only when it is due."""
 
     number: int
-    time_s: float  # since the log's first packet
-    jpegs: Callable[[], dict[str, bytes]]  # by camera
+    times_s: Mapping[str, float]  # by camera, since the log's first packet
+    jpeg: Callable[[str], bytes]  # of a camera
+
+    @property
+    def due_s(self) -> float:
+        return max(self.times_s.values())
 
 
 class ReplayRig:
@@ -34,19 +41,22 @@ class ReplayRig:
         cameras: Sequence[str],
         speed: float = 1.0,
         after_s: float | None = None,
+        clock: LogClock | None = None,
     ) -> None:
         """With `after_s`, the replay goes on from that time."""
         self.cameras = cameras
         self.has_radio = log is not None
         self._log = log or iter(())
-        self._sets = (s for s in frame_sets if after_s is None or s.time_s > after_s)
+        self._sets = (
+            s for s in frame_sets if after_s is None or fmean(s.times_s.values()) > after_s
+        )
         self._next_set = next(self._sets, None)
         self._speed = speed
-        self._now_s = after_s or 0.0
+        first_s = min(self._next_set.due_s, 0.0) if self._next_set else 0.0
+        self._now_s = first_s if after_s is None else after_s
         self._origin_s: float | None = None  # the host's time when the rig's clock read 0
         self._batch, self._times_s = NO_PACKETS, np.empty(0)
-        self._log_time_s = 0.0
-        self._last_clock_us: int | None = None
+        self._clock = clock or LogClock()
         if after_s is not None:
             for _ in self._packets_until(after_s):
                 pass
@@ -57,17 +67,22 @@ class ReplayRig:
             return None
         due_s = self._now_s + wait_s * max(self._speed, 1)
         if self._next_set:
-            due_s = max(min(due_s, self._next_set.time_s), self._now_s)
+            due_s = max(min(due_s, self._next_set.due_s), self._now_s)
         if 0 < self._speed < 1:
             due_s = min(due_s, self._now_s + wait_s * self._speed)
         captured_s = self._wait_until(due_s)
         self._now_s = due_s
         frames: list[Frame] = []
-        if self._next_set and self._next_set.time_s <= due_s:
+        if self._next_set and self._next_set.due_s <= due_s:
             due, self._next_set = self._next_set, next(self._sets, None)
-            jpegs = due.jpegs().items()
-            frames = [Frame(name, jpeg, due_s, captured_s, due.number) for name, jpeg in jpegs]
-        return Readings(due_s, Packets.join(list(self._packets_until(due_s))), frames)
+            frames = [
+                Frame(camera, due.jpeg(camera), time_s, captured_s, due.number)
+                for camera, time_s in sorted(due.times_s.items(), key=lambda item: item[1])
+            ]
+        batches = list(self._packets_until(due_s))
+        times_s = np.concatenate([[], *(times_s for _, times_s in batches)])
+        packets = Packets.join([packets for packets, _ in batches])
+        return Readings(due_s, packets, frames, recorded_s=times_s)
 
     def close(self) -> None:
         """See `Rig.close`."""
@@ -87,14 +102,11 @@ class ReplayRig:
     def _has_packets(self) -> bool:
         if not len(self._batch):
             self._batch = next(self._log, NO_PACKETS)
-            if len(self._batch):
-                self._times_s = self._log_time_s + self._batch.steps_s(self._last_clock_us).cumsum()
-                self._log_time_s = float(self._times_s[-1])
-                self._last_clock_us = int(self._batch.head["clock_us"][-1])
+            self._times_s = self._clock.times_s(self._batch)
         return bool(len(self._batch))
 
-    def _packets_until(self, time_s: float) -> Iterator[Packets]:
+    def _packets_until(self, time_s: float) -> Iterator[tuple[Packets, NDArray[np.float64]]]:
         while self._has_packets() and self._times_s[0] <= time_s + _ROUNDING_S:
             due = int(np.searchsorted(self._times_s, time_s + _ROUNDING_S, "right"))
-            yield self._batch[:due]
+            yield self._batch[:due], self._times_s[:due]
             self._batch, self._times_s = self._batch[due:], self._times_s[due:]

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 
 # `poll` usually returns at least this often, so packets' times are known this well.
@@ -32,6 +35,14 @@ class Readings:
     overruns: int = 0  # times that a buffer lost packets or frames
     # Devices (RADIO or a camera's name) that are out of order now, with a few words on why.
     faults: Mapping[str, str] = field(default_factory=dict)
+    recorded_s: NDArray[np.float64] | None = None  # a recording knows its packets' times
+
+    def packet_times_s(self) -> NDArray[np.float64]:
+        """(n,) on the rig's clock. The card's clock dates them, so a backlog is not fresh."""
+        if self.recorded_s is not None:
+            return self.recorded_s
+        elapsed_s = self.packets.steps_s().cumsum()
+        return np.asarray(self.time_s - (elapsed_s[-1:] - elapsed_s))
 
 
 class Rig(Protocol):

@@ -13,8 +13,17 @@ if TYPE_CHECKING:
     from rigd.errors import EXPECTED_FAILURES
     from rigd.fix import Fix
     from rigd.pipeline.model import Model
+    from rigd.pipeline.playback import locate_walk
 
-__all__ = ["EXPECTED_FAILURES", "Fix", "Model", "Packets", "Subscription", "read_log"]
+__all__ = [
+    "EXPECTED_FAILURES",
+    "Fix",
+    "Model",
+    "Packets",
+    "Subscription",
+    "locate_walk",
+    "read_log",
+]
 
 _MODULES = {
     "EXPECTED_FAILURES": "errors",
@@ -22,6 +31,7 @@ _MODULES = {
     "Model": "pipeline.model",
     "Packets": "drivers.csi.packets",
     "Subscription": "bus.subscriber",
+    "locate_walk": "pipeline.playback",
     "read_log": "drivers.csi.logfile",
 }
 

@@ -65,13 +65,12 @@ class CameraBank:
         self._now_s = 0.0
 
     def add(self, readings: Readings) -> list[FrameSet]:
-        """The sets that the readings complete."""
+        """The sets that the readings complete. One is empty if all its cameras are frozen."""
         self._now_s, self._faults = readings.time_s, readings.faults
         self._watches = self._watches or {name: _Watch(self._now_s) for name in self._names}
         for frame in readings.frames:
             self._watches[frame.camera].see(frame, self._now_s)
-        sets = map(self._without_stale, self._grouper.add(readings.frames, self._now_s))
-        return [frame_set for frame_set in sets if frame_set.frames]
+        return [self._without_stale(s) for s in self._grouper.add(readings.frames, self._now_s)]
 
     def troubles(self) -> dict[str, str]:
         """A few words for each camera that is out of order."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import fmean, median
 
 from rigd.drivers.rig import Frame
 
@@ -23,6 +23,15 @@ class FrameSet:
     @property
     def last(self) -> Frame:
         return self.frames[-1]
+
+    @property
+    def times_s(self) -> dict[str, float]:
+        """By camera."""
+        return {frame.camera: frame.time_s for frame in self.frames}
+
+    @property
+    def time_s(self) -> float:
+        return fmean(frame.time_s for frame in self.frames)
 
     @property
     def skew_s(self) -> float:

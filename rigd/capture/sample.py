@@ -17,14 +17,19 @@ SAMPLE_TOPIC, END_TOPIC = b"sample", b"end"
 class SampleHeader(Header):
     sequence: int  # of this capture process; a gap is a drop
     frame: int | None  # None without a frame set
-    time_s: float  # on the rig's clock
-    captured_s: float  # on the host's monotonic clock
-    cameras: tuple[str, ...]  # whose JPEGs follow
+    time_s: float  # on the rig's clock: the mean of its frames' times
+    wall_s: float  # the same moment, in seconds since 1970
+    captured_s: float  # of its last frame, on the host's monotonic clock
+    frame_times_s: dict[str, float]  # on the rig's clock, by the cameras whose JPEGs follow
     troubles: dict[str, str]  # by camera, or "csi"
     rates_hz: dict[str, float]  # by camera
     span_s: float  # of the packets' window, which is short at first
     overruns: int  # of this capture process
     overran: bool  # just now
+
+    def follows(self, before: "SampleHeader") -> bool:
+        """False where capture has started anew, and a replay's clock with it."""
+        return self.sequence > before.sequence
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Sample:
 
     def to_message(self) -> list[bytes]:
         """The packets travel in the CSI tool's format, so the one reader checks them again."""
-        jpegs = [self.jpegs[camera] for camera in self.header.cameras]
+        jpegs = [self.jpegs[camera] for camera in self.header.frame_times_s]
         buffers = [self.packets.to_log(), self.ages_s.tobytes(), *jpegs]
         return encode(SAMPLE_TOPIC, self.header, buffers)
 
@@ -46,11 +51,12 @@ class Sample:
     def from_message(cls, message: Sequence[bytes]) -> Self:
         """Raises `BadMessage` unless every part fits the others."""
         header, buffers = decode(message, SAMPLE_TOPIC, SampleHeader)
-        if len(buffers) != 2 + len(header.cameras):
-            raise BadMessage(f"a sample of {len(header.cameras)} frames in {len(buffers)} parts")
+        cameras = list(header.frame_times_s)
+        if len(buffers) != 2 + len(cameras):
+            raise BadMessage(f"a sample of {len(cameras)} frames in {len(buffers)} parts")
         log, ages, *jpegs = buffers
         packets = LogReader().feed(log)
         if len(ages) != len(packets) * np.float32().itemsize:
             raise BadMessage("a sample whose packets and their ages differ in number")
-        by_camera = dict(zip(header.cameras, jpegs, strict=True))
+        by_camera = dict(zip(cameras, jpegs, strict=True))
         return cls(header, by_camera, packets, np.frombuffer(ages, np.float32))

@@ -3,6 +3,8 @@
 import math
 import time
 from collections import deque
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,24 +15,40 @@ from rigd.capture.sample import Sample, SampleHeader
 from rigd.capture.source import Source
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.rig import POLL_S, Readings
+from rigd.site.radio import RadioSetup
 
 # Twenty times the rig's rate. Beyond it, a sample keeps the newest packets.
 MAX_WINDOW_PACKETS = 4_000
 _OVERRUN_SHOWN_S = 1.0
 _WAIT_FOR_FRAMES_S = 0.1
+_IDLE_PERIODS_S = 0.1, 0.5  # the shortest and the longest
+
+
+@dataclass(frozen=True)
+class Pace:
+    window_s: float  # how far back a sample's packets reach
+    idle_period_s: float  # between samples, while there are no frame sets
+
+    @classmethod
+    def of(cls, radio: RadioSetup | None) -> Self:
+        """For a model with this radio."""
+        window_s, interval_s = (radio.window_s, radio.interval_s) if radio else (0, 0)
+        return cls(window_s, float(np.clip(interval_s, *_IDLE_PERIODS_S)))
 
 
 class Sampler:
     """A sample for each frame set; while there are none, one every `idle_period_s`."""
 
-    def __init__(self, source: Source, window_s: float, idle_period_s: float) -> None:
+    def __init__(self, source: Source, pace: Pace) -> None:
+        self.count = 0  # of the samples so far
+        self._source = source
         self._cameras = CameraBank(source)
         self._patience_s = self._cameras.lost_after_s if source.rig.cameras else 0.0
-        self._window_s, self._idle_period_s = window_s, idle_period_s
+        self._window_s, self._idle_period_s = pace.window_s, pace.idle_period_s
         self._batches: deque[tuple[Packets, NDArray[np.float64]]] = deque()  # with their times
         self._held_packets = 0
         self._started_s = self._last_set_s = self._last_sample_s = self._now_s = math.nan
-        self._sequence = self._overruns = 0
+        self._overruns = 0
         self._overran_s = -math.inf
         self._last_count: int | None = None
 
@@ -48,8 +66,9 @@ class Sampler:
         if overruns := self._overruns_in(readings):
             self._overruns += overruns
             self._overran_s = now_s
-        self._hold(readings.packets)
-        if sets := self._cameras.add(readings):
+        self._hold(readings)
+        # Each set of a recording is answered for, even one with nothing left in it.
+        if sets := [s for s in self._cameras.add(readings) if s.frames or self._source.take]:
             self._last_set_s = now_s
             return [self._sample(frame_set) for frame_set in sets]
         idle = now_s - self._last_set_s > self._patience_s
@@ -69,11 +88,9 @@ class Sampler:
             self._last_count = int(packets.head["count"][-1])
         return readings.overruns or int(bool(len(packets)) and packets.has_gap(before))
 
-    def _hold(self, packets: Packets) -> None:
-        if len(packets):
-            # The card's clock dates them, so a backlog does not pass for fresh.
-            elapsed_s = packets.steps_s().cumsum()
-            self._batches.append((packets, self._now_s - (elapsed_s[-1] - elapsed_s)))
+    def _hold(self, readings: Readings) -> None:
+        if len(packets := readings.packets):
+            self._batches.append((packets, readings.packet_times_s()))
             self._held_packets += len(packets)
         while self._batches and (
             self._batches[0][1][-1] < self._now_s - self._window_s
@@ -86,19 +103,22 @@ class Sampler:
         ages_s = self._now_s - np.concatenate([[], *(times for _, times in self._batches)])
         too_old = np.flatnonzero(ages_s > self._window_s)
         first = max(too_old[-1] + 1 if len(too_old) else 0, len(packets) - MAX_WINDOW_PACKETS)
-        jpegs = {frame.camera: frame.jpeg for frame in frame_set.frames} if frame_set else {}
+        frames = frame_set.frames if frame_set else ()
+        time_s = frame_set.time_s if frames and frame_set else self._now_s
         header = SampleHeader(
-            sequence=self._sequence,
+            sequence=self.count,
             frame=frame_set.number if frame_set else None,
-            time_s=frame_set.last.time_s if frame_set else self._now_s,
-            captured_s=frame_set.last.captured_s if frame_set else time.monotonic(),
-            cameras=tuple(jpegs),
+            time_s=time_s,
+            wall_s=self._source.wall_s(time_s),
+            captured_s=frames[-1].captured_s if frames else time.monotonic(),
+            frame_times_s={frame.camera: frame.time_s for frame in frames},
             troubles=self._cameras.troubles(),
             rates_hz=self._cameras.rates_hz(),
             span_s=min(self._window_s, self._now_s - self._started_s),
             overruns=self._overruns,
             overran=self._now_s - self._overran_s < _OVERRUN_SHOWN_S,
         )
-        self._sequence += 1
+        self.count += 1
         self._last_sample_s = self._now_s
+        jpegs = {frame.camera: frame.jpeg for frame in frames}
         return Sample(header, jpegs, packets[first:], ages_s[first:].astype(np.float32))

@@ -1,19 +1,18 @@
 """Open what `collect` and `serve` read from: the rig itself, or a take of it."""
 
+import time
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from rigd.drivers.csi.summary import LogSummary
 from rigd.drivers.replay import RecordedSet, ReplayRig
 from rigd.drivers.rig import Rig
 from rigd.errors import InputError
 from rigd.site.config import SiteConfig
 from rigd.site.take import Take
-
-_PERIOD_WITHOUT_A_LOG_S = 0.2
+from rigd.site.timing import PERIOD_WITHOUT_A_LOG_S, frame_times_s, log_clock, set_time_s, started_s
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,15 @@ class Source:
     rig: Rig
     frame_period_s: float  # what to expect; cameras may turn out slower
     take: Take | None = None  # the recording, if it is one
+    epoch_s: float | None = None  # when a recording's clock read 0, in seconds since 1970
+    start_s: float = 0.0  # a recording's frames may precede its log
+
+    def wall_s(self, time_s: float) -> float:
+        """A time of the rig's clock in seconds since 1970.
+
+        Only here does the wall clock come in, so that its steps disturb nothing.
+        """
+        return time_s + (time.time() - time.monotonic() if self.epoch_s is None else self.epoch_s)
 
 
 def open_live(config: SiteConfig, site: Path, csi: str | None) -> Source:
@@ -32,35 +40,27 @@ def open_live(config: SiteConfig, site: Path, csi: str | None) -> Source:
 
 
 def open_replay(path: Path, speed: float, after_s: float | None = None) -> Source:
-    """A take's folder or a `.dat` file; refused if nothing in it can be played."""
-    take = Take(path)
+    """A take's or walk's folder, or a `.dat` file."""
+    return replay_take(Take(path), speed, after_s)
+
+
+def replay_take(take: Take, speed: float, after_s: float | None = None) -> Source:
+    """Refused if nothing in it can be played. One that has no date counts as begun just now."""
+    path = take.path
     has_packets = next(take.stream_packets(), None) is not None
     if not has_packets and not take.frame_sets:
         cause = next(iter(take.warnings()), "it holds no csi.dat and no frames")
         raise InputError(f"{path}: nothing to replay: {cause.removeprefix(f'{path.name}: ')}")
-    times_s = _frame_times_s(take)
-    sets = (RecordedSet(n, time_s, partial(_jpegs, take, n)) for n, time_s in times_s.items())
-    steps_s = [later - earlier for earlier, later in pairwise([0.0, *times_s.values()])]
-    rig = ReplayRig(
-        take.stream_packets() if has_packets else None, sets, take.cameras, speed, after_s
-    )
-    return Source(rig, median(steps_s) if steps_s else _PERIOD_WITHOUT_A_LOG_S, take)
+    times_s = frame_times_s(take)
+    sets = (RecordedSet(n, frames, partial(_jpeg, take, n)) for n, frames in times_s.items())
+    steps_s = [b - a for a, b in pairwise([0.0, *map(set_time_s, times_s.values())]) if b > a]
+    log = take.stream_packets() if has_packets else None
+    rig = ReplayRig(log, sets, take.cameras, speed, after_s, log_clock(take))
+    period_s = median(steps_s) if steps_s else PERIOD_WITHOUT_A_LOG_S
+    start_s = min([0.0, *next(iter(times_s.values()), {}).values()])
+    return Source(rig, period_s, take, started_s(take) or time.time(), start_s)
 
 
-def _frame_times_s(take: Take) -> dict[int, float]:
-    """As `take.json` has them; otherwise spread evenly, each at the end of its share of the log."""
-    numbers, recorded = list(take.frame_sets), take.info.frame_sets
-    if not numbers or numbers[-1] < len(recorded):
-        return {number: recorded[number].time_s for number in numbers}
-    summary = LogSummary()
-    for packets in take.stream_packets():
-        summary.add(packets)
-    # A gap in the numbers is a time without frames.
-    slots = numbers[-1] - numbers[0] + 1
-    period_s = (summary.duration_s or _PERIOD_WITHOUT_A_LOG_S * len(numbers)) / slots
-    return {number: (number - numbers[0] + 1) * period_s for number in numbers}
-
-
-def _jpegs(take: Take, number: int) -> dict[str, bytes]:
-    found = {camera: take.jpeg(name) for camera, name in take.frame_sets[number].items()}
-    return {camera: jpeg for camera, jpeg in found.items() if jpeg is not None}
+def _jpeg(take: Take, number: int, camera: str) -> bytes:
+    """A file that can't be read is an empty frame, so that its set still has its turn."""
+    return take.jpeg(take.frame_sets[number][camera]) or b""

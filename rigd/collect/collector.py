@@ -16,8 +16,10 @@ from rigd.errors import InputError
 from rigd.site.points import Point, Role
 from rigd.site.radio import Width, main_width, usual_width
 from rigd.site.site import SURVEYS_FOLDER, Site, take_role
+from rigd.site.table import table_text
 from rigd.site.take import LOG_FILE, Take, frame_file
 from rigd.site.take_info import FrameSetInfo, TakeInfo, with_info
+from rigd.site.timing import TIMES_COLUMNS, TIMES_FILE, set_time_s, time_row
 from rigd.system.atomic import fill, put_in_place, staging
 
 _COMPLETE_SHARE = 0.9  # of the frame sets that a camera must be in
@@ -64,7 +66,7 @@ class Collector:
                     "problems": problems,
                 }
             )
-            fill(draft, with_info(_files(recording, packets), info), path)
+            fill(draft, with_info(_files(recording, packets), info) | _times(recording), path)
             put_in_place(draft, path)
         return info
 
@@ -123,7 +125,10 @@ class Collector:
             senders=dict(sorted(recording.senders.items())),
             skipped={"overruns": recording.overruns} if recording.overruns else {},
             frame_sets=tuple(
-                FrameSetInfo(time_s=round(s.time_s, 4), skew_ms=round(1000 * s.skew_s, 2))
+                FrameSetInfo(
+                    time_s=round(max(set_time_s(s.times_s) - recording.origin_s, 0), 4),
+                    skew_ms=round(1000 * s.skew_s, 2),
+                )
                 for s in recording.sets
             ),
             settings=settings,
@@ -135,3 +140,13 @@ def _files(recording: Recording, packets: Packets) -> dict[str, bytes]:
     for number, stored in enumerate(recording.sets):
         files |= {frame_file(camera, number): jpeg for camera, jpeg in stored.jpegs.items()}
     return files
+
+
+def _times(recording: Recording) -> dict[str, bytes]:
+    """It has no checksum, as a spreadsheet that merely saves it changes its bytes."""
+    rows = [
+        time_row(frame_file(camera, number), time_s - recording.origin_s)
+        for number, stored in enumerate(recording.sets)
+        for camera, time_s in sorted(stored.times_s.items())
+    ]
+    return {TIMES_FILE: table_text([TIMES_COLUMNS, *rows]).encode()}

@@ -11,6 +11,7 @@ from rigd.capture.grouping import FrameSet
 from rigd.capture.source import Source
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import BadFrame, Picture
+from rigd.drivers.rig import Readings
 from rigd.site.take import MAX_TAKE_LOG_BYTES
 
 _EXPOSURE_SETTLES_S = 2.0
@@ -27,14 +28,19 @@ class Goal:
 
 @dataclass(frozen=True)
 class StoredSet:
-    time_s: float  # since the take's start
-    skew_s: float
+    times_s: dict[str, float]  # on the rig's clock, by camera
     jpegs: dict[str, bytes]  # the usable ones, by camera
+
+    @property
+    def skew_s(self) -> float:
+        return max(self.times_s.values()) - min(self.times_s.values())
 
 
 @dataclass
 class Recording:
+    started_s: float  # on the rig's clock
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    first_packet_s: float | None = None  # on the rig's clock
     duration_s: float = 0.0
     batches: list[Packets] = field(default_factory=list)
     senders: Counter[str] = field(default_factory=Counter)
@@ -44,12 +50,19 @@ class Recording:
     overruns: int = 0
     frame_bytes: int = 0
 
-    def add_packets(self, packets: Packets) -> None:
-        if len(packets):
+    @property
+    def origin_s(self) -> float:
+        """What the times in a take's files count from."""
+        return self.started_s if self.first_packet_s is None else self.first_packet_s
+
+    def add_packets(self, readings: Readings) -> None:
+        if len(packets := readings.packets):
+            if self.first_packet_s is None:
+                self.first_packet_s = float(readings.packet_times_s()[0])
             self.batches.append(packets)
             self.senders.update(packets.sender_counts())
 
-    def add_set(self, frame_set: FrameSet, started_s: float, awaited: set[str]) -> None:
+    def add_set(self, frame_set: FrameSet, awaited: set[str]) -> None:
         jpegs = {}
         for frame in frame_set.frames:
             try:
@@ -58,8 +71,7 @@ class Recording:
             except BadFrame as error:
                 self.troubles[frame.camera] = str(error)
         if jpegs and awaited <= jpegs.keys():
-            time_s = max(frame_set.last.time_s - started_s, 0)
-            self.sets.append(StoredSet(time_s, frame_set.skew_s, jpegs))
+            self.sets.append(StoredSet({c: frame_set.times_s[c] for c in jpegs}, jpegs))
             self.frames.update(jpegs.keys())
             self.frame_bytes += sum(map(len, jpegs.values()))
 
@@ -72,18 +84,17 @@ class Recording:
 
 def record(source: Source, goal: Goal, show: Callable[[Recording], None]) -> Recording:
     """Until the goal is met, the input ends or the time is up. Packets are kept throughout."""
-    cameras, recording = CameraBank(source), Recording()
-    started_s = 0.0 if source.take else time.monotonic()
+    cameras, recording = CameraBank(source), Recording(0.0 if source.take else time.monotonic())
     while readings := source.rig.poll():
-        recording.duration_s = readings.time_s - started_s
+        recording.duration_s = readings.time_s - recording.started_s
         recording.overruns += readings.overruns
-        recording.add_packets(readings.packets)
+        recording.add_packets(readings)
         # A camera's first frames are black, so a live take waits a little for whole sets.
         settling = not (source.take or recording.sets or recording.duration_s > _EXPOSURE_SETTLES_S)
         awaited = set(source.rig.cameras) - readings.faults.keys() if settling else set()
         for frame_set in cameras.add(readings):
             if len(recording.sets) < goal.frame_sets:
-                recording.add_set(frame_set, started_s, awaited)
+                recording.add_set(frame_set, awaited)
         recording.troubles |= cameras.troubles()
         show(recording)
         has_packets = recording.senders.total() >= goal.packets

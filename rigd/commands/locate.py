@@ -23,19 +23,27 @@ from rigd.commands.options import (
 def command(
     takes: tuple[str, ...], site: Path, model: Path | None, method: str, as_json: bool
 ) -> None:
-    """Give one fix for each take: a take's folder, or a .dat file."""
+    """Give one fix for each take (a folder, or a .dat file), and for each frame set of a walk."""
     import structlog
 
     from rigd.pipeline.model import Model
+    from rigd.pipeline.playback import locate_walk
+    from rigd.site.take import Take
+    from rigd.site.walk import is_walk
 
     for take in takes:
         Path(take).stat()  # a mistyped path is an error before any answer is printed
     loaded = Model.load(model_folder(site, model))
     for take in takes:
-        fix = loaded.locate(take, method)
-        if as_json:
-            click.echo(json.dumps({**fix.model_dump(), "take": take}))
-            for warning in fix.warnings:
-                structlog.get_logger().warning(f"{take}: {warning}")
-        else:
-            click.echo(f"{click.format_filename(take)}: {fix.describe()}")
+        walked = is_walk(Take(Path(take)))
+        told: set[str] = set()
+        for fix in locate_walk(loaded, take, method) if walked else [loaded.locate(take, method)]:
+            if as_json:
+                click.echo(json.dumps({**fix.model_dump(), "take": take}))
+                for warning in fix.warnings:
+                    if warning not in told:
+                        structlog.get_logger().warning(f"{take}: {warning}")
+                told.update(fix.warnings)
+            else:
+                frame = f", frame {fix.frame:3}" if walked and fix.frame is not None else ""
+                click.echo(f"{click.format_filename(take)}{frame}: {fix.describe()}")

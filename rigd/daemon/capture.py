@@ -2,6 +2,8 @@
 
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
 
 import structlog
 import zmq
@@ -27,25 +29,35 @@ def capture(job: Job, reporter: Reporter) -> None:
         if work.replay is None:
             _send_samples(open_live(work.config, work.site, work.csi), work, samples, reporter)
         else:
-            source = open_replay(work.replay, work.speed, work.after_s)
-            _wait_for_room(samples, reporter)  # its start would be lost while the model loads
-            _send_samples(source, work, samples, reporter)
-            for warning in source.take.warnings() if source.take else ():
-                log.warning(f"{work.replay}: {warning}")
-            while work.loop:
-                _send_samples(open_replay(work.replay, work.speed), work, samples, reporter)
+            _send_replay(work.replay, work, samples, reporter)
         while True:  # said again and again, as inference may be restarted just now
             _wait_for_room(samples, reporter)
             samples.send_multipart(encode(END_TOPIC, Header()))
             time.sleep(HEARTBEAT_S)
 
 
-def _send_samples(source: Source, work: CaptureJob, samples: Socket, reporter: Reporter) -> None:
-    """Until the input ends."""
-    sampler = Sampler(source, work.window_s, work.idle_period_s)
-    sent = False
+def _send_replay(path: Path, work: CaptureJob, samples: Socket, reporter: Reporter) -> None:
+    """The fixes' time runs on through a restart, and from each lap into the next."""
+    source = open_replay(path, work.speed, work.after.time_s if work.after else None)
+    if work.after:
+        source = replace(source, epoch_s=work.after.wall_s - work.after.time_s)
+    _wait_for_room(samples, reporter)  # its start would be lost while the model loads
+    ended_s = _send_samples(source, work, samples, reporter)
+    for warning in source.take.warnings() if source.take else ():
+        log.warning(f"{path}: {warning}")
+    while work.loop:
+        lap = open_replay(path, work.speed)
+        source = replace(lap, epoch_s=source.wall_s(ended_s) - lap.start_s)
+        ended_s = _send_samples(source, work, samples, reporter)
+
+
+def _send_samples(source: Source, work: CaptureJob, samples: Socket, reporter: Reporter) -> float:
+    """Until the input ends. Returns when that was, on the rig's clock."""
+    sampler = Sampler(source, work.pace)
+    sent, now_s = False, work.after.time_s if work.after else 0.0
     with closing(source.rig):
         while readings := source.rig.poll(sampler.may_wait_s):
+            now_s = readings.time_s
             for sample in sampler.add(readings):
                 if not work.speed:
                     _wait_for_room(samples, reporter)
@@ -56,6 +68,7 @@ def _send_samples(source: Source, work: CaptureJob, samples: Socket, reporter: R
     if not sent:  # the input ended before a sample was due, or before the model had loaded
         _wait_for_room(samples, reporter)
         samples.send_multipart(sampler.sample_now().to_message())
+    return now_s
 
 
 def _wait_for_room(samples: Socket, reporter: Reporter) -> None:

@@ -8,11 +8,12 @@ import zmq
 
 from rigd.bus.codec import BadMessage
 from rigd.bus.sockets import open_socket, waiting_messages
-from rigd.capture.sample import END_TOPIC, Sample
-from rigd.daemon.fixer import Fixer
-from rigd.daemon.messages import HEARTBEAT_S, InferenceJob, Job, Report
+from rigd.capture.sample import END_TOPIC, Sample, SampleHeader
+from rigd.daemon.messages import HEARTBEAT_S, InferenceJob, Job, Position, Report, Result
 from rigd.daemon.model_handover import receive_model
 from rigd.daemon.worker import Reporter, run_worker
+from rigd.fix import Health
+from rigd.pipeline.fixer import Fixer, Step
 from rigd.pipeline.model import Model
 
 # A sample that has waited this long is no longer where the rig is.
@@ -24,7 +25,10 @@ def infer(job: Job, reporter: Reporter) -> None:
     """Runs until the supervisor ends the process."""
     work = job.work
     assert isinstance(work, InferenceJob)
-    fixer = Fixer(Model(receive_model(work.model_descriptor)), work.method)
+    model = Model(receive_model(work.model_descriptor))
+    fixer, before = Fixer(model, work.method), None
+    if work.method == "auto":
+        model.locator.warm_up()
     with open_socket(zmq.PULL, queue=4) as samples:
         reporter.beat()
         samples.connect(job.samples)
@@ -38,11 +42,29 @@ def infer(job: Job, reporter: Reporter) -> None:
                     log.warning(f"ignored {error}")
                     continue
                 if work.lossless or time.monotonic() - sample.header.captured_s < _STALE_S:
-                    result = fixer.result(sample)
+                    result, before = _result(model, fixer.step(sample), before), sample.header
                     reporter.report(Report(pid=os.getpid(), event="result", result=result))
             if len(fresh) < len(messages):
                 reporter.report(Report(pid=os.getpid(), event="ended"))
             reporter.beat()
+
+
+def _result(model: Model, step: Step, before: SampleHeader | None) -> Result:
+    header = step.moment.sample.header
+    before = before if before and header.follows(before) else None
+    health = Health(
+        time=step.fix.time,
+        sensors=step.moment.sensors,
+        overruns=header.overruns - before.overruns if before else 0,
+        dropped_samples=header.sequence - before.sequence - 1 if before else 0,
+    )
+    return Result(
+        fix=step.fix,
+        belief=model.belief(step.estimate, header.wall_s),
+        health=health,
+        position=Position(time_s=header.time_s, wall_s=header.wall_s),
+        captured_s=header.captured_s,
+    )
 
 
 if __name__ == "__main__":

@@ -4,12 +4,20 @@ from pathlib import Path
 from typing import Literal
 
 from rigd.bus.codec import Header
+from rigd.capture.sampler import Pace
 from rigd.fix import Belief, Fix, Health
 from rigd.site.config import SiteConfig
 
 JOB_VARIABLE = "RIGD_JOB"
 REPORT_TOPIC = b"report"
 HEARTBEAT_S = 0.2
+
+
+class Position(Header):
+    """How far a replay has got."""
+
+    time_s: float  # on the rig's clock
+    wall_s: float  # the same moment, in seconds since 1970
 
 
 class CaptureJob(Header):
@@ -19,9 +27,8 @@ class CaptureJob(Header):
     replay: Path | None
     speed: float
     loop: bool
-    after_s: float | None = None  # where a restarted replay goes on
-    window_s: float
-    idle_period_s: float
+    after: Position | None = None  # where a restarted replay goes on
+    pace: Pace
 
 
 class InferenceJob(Header):
@@ -42,7 +49,7 @@ class Result(Header):
     fix: Fix
     belief: Belief | None
     health: Health  # its counts are those since the result before
-    time_s: float  # on the rig's clock
+    position: Position
     captured_s: float
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from rigd.capture.sampler import Pace
 from rigd.daemon.messages import CaptureJob, InferenceJob
 from rigd.daemon.model_handover import offer_model
 from rigd.pipeline.model_store import read_model
 from rigd.site.config import CONFIG_FILE
 from rigd.site.floor import Floor, floor_with
 from rigd.site.site import Site
-
-_FASTEST_WITHOUT_FRAMES_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,7 @@ def read_plan(request: Request) -> Plan:
             replay=request.replay,
             speed=request.speed,
             loop=request.loop,
-            window_s=radio.window_s if radio else 0,
-            idle_period_s=min(
-                max(radio.interval_s if radio else 0, _FASTEST_WITHOUT_FRAMES_S), 0.5
-            ),
+            pace=Pace.of(radio),
         ),
         InferenceJob(
             model_descriptor=model_file.fileno(), method=request.method, lossless=request.lossless

@@ -12,7 +12,15 @@ from rigd.bus.codec import BadMessage, decode
 from rigd.bus.directory import Endpoints
 from rigd.bus.sockets import bind, open_socket, waiting_messages
 from rigd.daemon.child import Child
-from rigd.daemon.messages import REPORT_TOPIC, CaptureJob, InferenceJob, Job, Report, Result
+from rigd.daemon.messages import (
+    REPORT_TOPIC,
+    CaptureJob,
+    InferenceJob,
+    Job,
+    Position,
+    Report,
+    Result,
+)
 from rigd.daemon.plan import Plan, Request, read_plan
 from rigd.daemon.signals import Signals
 from rigd.errors import EXPECTED_FAILURES, InputError, describe
@@ -40,7 +48,7 @@ class Supervisor:
         self._reading: Future[Plan] | None = None
         self._candidate: tuple[Plan, Child] | None = None  # a new model, until it has loaded
         self._totals = Health(time=0)
-        self._rig_time_s: float | None = None
+        self._position: Position | None = None
         self._failures_in_a_row = 0
         self._ready = self._ended = False
         self._none_due_s = self._watchdog_due_s = 0.0
@@ -72,7 +80,7 @@ class Supervisor:
         return Job(samples=self._endpoints.samples, reports=self._endpoints.reports, work=work)
 
     def _capture_job(self) -> Job:
-        return self._job(self._plan.capture.model_copy(update={"after_s": self._rig_time_s}))
+        return self._job(self._plan.capture.model_copy(update={"after": self._position}))
 
     def _inference_child(self, plan: Plan) -> Child:
         job = partial(self._job, plan.inference)
@@ -95,7 +103,9 @@ class Supervisor:
             notify("READY=1")
         if self._ready and troubles and now_s >= self._none_due_s:
             self._none_due_s = now_s + _NONE_EVERY_S
-            fix = Fix(time=round(time.time(), 3), warnings=tuple(troubles))
+            # A replay's time stands still while it is held up.
+            wall_s = self._position.wall_s if self._request.replay and self._position else None
+            fix = Fix(time=round(wall_s or time.time(), 3), warnings=tuple(troubles))
             self._publish(Update(fix, None, self._totals.model_copy(update={"time": fix.time})))
 
     def _hear(self, message: Sequence[bytes]) -> None:
@@ -160,7 +170,7 @@ class Supervisor:
         notify("READY=1")
 
     def _publish_result(self, result: Result) -> None:
-        self._rig_time_s, self._failures_in_a_row = result.time_s, 0
+        self._position, self._failures_in_a_row = result.position, 0
         totals = {
             count: getattr(self._totals, count) + getattr(result.health, count)
             for count in ("overruns", "dropped_samples", "restarts")

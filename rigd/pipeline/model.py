@@ -11,7 +11,7 @@ import numpy as np
 
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
-from rigd.errors import InputError
+from rigd.errors import InputError, describe
 from rigd.fix import Belief, Fix
 from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.errors import ModelError
@@ -22,6 +22,7 @@ from rigd.pipeline.methods import SERVED
 from rigd.pipeline.model_store import StoredModel, read_model
 from rigd.site.config import RADIO_SENSOR
 from rigd.site.take import Take
+from rigd.site.timing import TIMES_FILE, frame_times_s, set_time_s, started_s
 
 _LEAST_BELIEF = 0.001
 
@@ -33,6 +34,7 @@ class TakeReading:
     observation: Observation
     frame: int | None
     warnings: Sequence[str]
+    wall_s: float  # when it was sensed, in seconds since 1970; now, if the take has no date
 
 
 class Model:
@@ -63,7 +65,7 @@ class Model:
         started = time.perf_counter()
         reading = self.read_take(Take(Path(take)))
         estimate = self.estimate(reading.observation, method)
-        fix = self.fix(estimate, time.time(), reading.frame, reading.warnings)
+        fix = self.fix(estimate, reading.wall_s, reading.frame, reading.warnings)
         return fix.with_latency(time.perf_counter() - started)
 
     def estimate(self, observation: Observation, method: str) -> Estimate:
@@ -79,12 +81,19 @@ class Model:
                 f" {', '.join(self.methods)}: was that sensor in the survey?"
             )
 
-    def observe(self, packets: Packets, pictures: Mapping[str, Picture]) -> Observation:
-        """Packets, and pictures by camera, in the order that the models were trained on."""
-        radio = self.manifest.radio
+    def observe(
+        self,
+        packets: Packets,
+        pictures: Mapping[str, Picture],
+        times_s: Mapping[str, float] | None = None,
+    ) -> Observation:
+        """Packets, and pictures and their times by camera, in the order of the training."""
+        radio, cameras = self.manifest.radio, self.manifest.cameras
+        mean_s = set_time_s(times_s) if times_s else 0.0
         return Observation(
             radio.radio(packets) if radio else None,
-            [pictures.get(camera) for camera in self.manifest.cameras],
+            [pictures.get(camera) for camera in cameras],
+            [times_s.get(camera, mean_s) - mean_s for camera in cameras] if times_s else None,
         )
 
     def read_take(self, take: Take) -> TakeReading:
@@ -97,13 +106,16 @@ class Model:
                 usable = {name: p for name, p in take.pictures(number).items() if name in cameras}
                 if len(usable) > len(pictures):
                     frame, pictures = number, usable
+        times_s = _times_of_set(take, frame)
         warnings = take.warnings()
         warnings += [
             f"{name} is no camera of the model" for name in take.cameras if name not in cameras
         ]
         warnings += [f"{name} missing" for name in self.manifest.cameras if name not in pictures]
         warnings += radio.warnings(packets) if radio else []
-        return TakeReading(self.observe(packets, pictures), frame, warnings)
+        started = started_s(take)
+        wall_s = started + (set_time_s(times_s) if times_s else 0) if started else time.time()
+        return TakeReading(self.observe(packets, pictures, times_s), frame, warnings, wall_s)
 
     def fix(
         self, estimate: Estimate, time_s: float, frame: int | None, warnings: Sequence[str]
@@ -141,3 +153,14 @@ class Model:
     def nearest_mark(self, x: float, y: float) -> str:
         """Among the marks that the model was trained on."""
         return self.manifest.marks[int(np.hypot(*(self._marks_xy - (x, y)).T).argmin())].id
+
+
+def _times_of_set(take: Take, number: int | None) -> Mapping[str, float]:
+    """A standing rig is located without them too, so bad times are only a problem."""
+    if number is None or not (take.path / TIMES_FILE).exists():
+        return {}
+    try:
+        return frame_times_s(take).get(number, {})
+    except (InputError, OSError) as error:
+        take.problems[TIMES_FILE] = describe(error).removeprefix(str(take.path / TIMES_FILE))[2:]
+        return {}

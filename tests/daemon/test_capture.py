@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rigd.bus.codec import BadMessage
 from rigd.capture.grouping import FrameGrouper
 from rigd.capture.sample import Sample
-from rigd.capture.sampler import Sampler
+from rigd.capture.sampler import Pace, Sampler
 from rigd.capture.source import Source, open_replay
 from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.replay import ReplayRig
@@ -75,7 +75,7 @@ def test_a_camera_that_halves_its_rate_slows_the_sets_and_keeps_them_tight():
 
 def sample_through(jpeg_at, steps=60):
     """Samples of two cameras at 30 sets a second."""
-    sampler = Sampler(Source(ReplayRig(None, [], ["a", "b"]), PERIOD_S), 0.25, 0.1)
+    sampler = Sampler(Source(ReplayRig(None, [], ["a", "b"]), PERIOD_S), Pace(0.25, 0.1))
     samples = []
     for n in range(steps):
         jpegs = {"a": WALK[n % len(WALK)], "b": jpeg_at(n)}
@@ -96,7 +96,7 @@ def test_a_clipped_blank_wall_is_not_frozen():
 
 
 def test_a_backlog_of_old_packets_is_not_fresh():
-    sampler = Sampler(Source(ReplayRig(None, [], []), PERIOD_S), 0.25, 0.1)
+    sampler = Sampler(Source(ReplayRig(None, [], []), PERIOD_S), Pace(0.25, 0.1))
     sampler.add(Readings(0.0))
     (sample,) = sampler.add(Readings(2.0, LogReader().feed(log_bytes(1600))))
     assert sample.packets.head["count"][[0, -1]].tolist() == pytest.approx([1400, 1599], abs=1)
@@ -104,7 +104,10 @@ def test_a_backlog_of_old_packets_is_not_fresh():
 
 
 def test_a_gap_in_the_cards_count_is_an_overrun_and_a_wrap_is_not():
-    sampler, reader = Sampler(Source(ReplayRig(None, [], []), PERIOD_S), 0.25, 0.1), LogReader()
+    sampler, reader = (
+        Sampler(Source(ReplayRig(None, [], []), PERIOD_S), Pace(0.25, 0.1)),
+        LogReader(),
+    )
     sampler.add(Readings(0.0))
     (wrapped,) = sampler.add(Readings(0.1, reader.feed(log_bytes(20, first=65_530))))
     (gap,) = sampler.add(Readings(0.2, reader.feed(log_bytes(20, first=65_590))))
@@ -113,7 +116,7 @@ def test_a_gap_in_the_cards_count_is_an_overrun_and_a_wrap_is_not():
 
 def replayed_samples(path, **options):
     source = open_replay(path, 0, **options)
-    sampler = Sampler(source, 0.25, 0.1)
+    sampler = Sampler(source, Pace(0.25, 0.1))
     return [s for readings in iter(source.rig.poll, None) for s in sampler.add(readings)]
 
 

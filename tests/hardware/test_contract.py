@@ -29,10 +29,6 @@ def picture(camera, number):
     return b"%s %d" % (camera.encode(), number)
 
 
-def pictures(number):
-    return {camera: picture(camera, number) for camera in CAMERAS}
-
-
 def live_source(kind, folder, system, wire, opened):
     """What opens the source, and what then sends a log through it."""
     if kind == "netlink":
@@ -57,7 +53,10 @@ def run(request, tmp_path, system, wire):
     threads, descriptors = threading.active_count(), len(os.listdir("/proc/self/fd"))  # noqa: PTH208
     with ExitStack() as opened:
         if request.param == "replay":
-            sets = [RecordedSet(n, n / 50, partial(pictures, n)) for n in range(1, 200)]
+            sets = [
+                RecordedSet(n, dict.fromkeys(CAMERAS, n / 50), partial(picture, number=n))
+                for n in range(1, 200)
+            ]
             rig, sending = ReplayRig(iter([LogReader().feed(LOG)]), sets, CAMERAS), nullcontext()
         else:
             webcams = {camera: Webcam(partial(picture, camera)) for camera in CAMERAS}

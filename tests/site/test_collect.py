@@ -57,7 +57,8 @@ def test_a_take_holds_the_cameras_own_bytes_and_an_unbroken_run(site, recorded):
     assert "good" in done.stdout and "tx4:" in done.stderr and "cam3:" in done.stderr
     take = site / "surveys/reference/2"
     info = json.loads((take / "take.json").read_text())
-    assert {p: c for p, c in contents(take).items() if p.name != "take.json"} == contents(recorded)
+    own = ("take.json", "times.csv")
+    assert {p: c for p, c in contents(take).items() if p.name not in own} == contents(recorded)
     assert (info["role"], info["packets"], len(info["frame_sets"])) == ("reference", 200, 4)
 
 

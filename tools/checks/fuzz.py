@@ -17,7 +17,7 @@ import structlog
 with atheris.instrument_imports(include=["rigd"]):
     from rigd.bus.codec import BadMessage
     from rigd.capture.sample import Sample
-    from rigd.capture.sampler import Sampler
+    from rigd.capture.sampler import Pace, Sampler
     from rigd.capture.source import open_replay
     from rigd.commands.demo import DEMO_SITE
     from rigd.drivers.csi.packets import Packets
@@ -57,7 +57,7 @@ def fuzz_jpeg(data: bytes) -> None:
 
 def a_sample() -> bytes:
     source = open_replay(TAKE / "csi.dat", 0)
-    sampler = Sampler(source, 0.003, 0.02)
+    sampler = Sampler(source, Pace(0.003, 0.02))
     samples = (s for readings in iter(source.rig.poll, None) for s in sampler.add(readings))
     return PART_SEPARATOR.join(next(samples).to_message())
 
