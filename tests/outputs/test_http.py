@@ -218,7 +218,15 @@ def test_a_public_address_does_not_start_without_a_token(serve, monkeypatch, tok
         serve(address="0.0.0.0:0")
 
 
-def test_a_public_address_needs_the_token_on_every_route(serve, as_if_public):
+@pytest.mark.parametrize("token", ["short", " "])
+def test_a_weak_token_on_loopback_is_refused_and_not_ignored(serve, monkeypatch, token):
+    monkeypatch.setenv("RIGD_HTTP_TOKEN", token)
+    with pytest.raises(InputError, match="RIGD_HTTP_TOKEN is too short"):
+        serve()
+
+
+def test_a_token_that_is_set_is_asked_for_on_every_route_even_on_loopback(serve, monkeypatch):
+    monkeypatch.setenv("RIGD_HTTP_TOKEN", TOKEN)
     output = serve()
     assert "token" not in output.url
     for wrong in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer \xe9"}):

@@ -24,17 +24,17 @@ _TOKEN_FORM = """<!doctype html>
 
 
 def guard_for(address: Address) -> Middleware:
-    """On loopback, a check of the Host header. Anywhere else, of the token."""
-    if address.private:
+    """A check of the token. Only loopback may do without one, and then checks the Host header."""
+    token = os.environ.get(TOKEN_VARIABLE, "")
+    if address.private and not token:
         return _own_host_only(address.host)
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if len(token) < MIN_TOKEN_LENGTH:
+    if len(token.strip()) < MIN_TOKEN_LENGTH:
+        why = f"{TOKEN_VARIABLE} is too short" if token else "other machines can reach this address"
         raise InputError(
-            f"--http {address.text}: other machines can reach this address, so it needs a token"
-            f" of at least {MIN_TOKEN_LENGTH} characters. Make one with:"
-            f" export {TOKEN_VARIABLE}=$(openssl rand -hex 16)"
+            f"--http {address.text}: {why}: the map needs a token of at least {MIN_TOKEN_LENGTH}"
+            f" characters. Make one with: export {TOKEN_VARIABLE}=$(openssl rand -hex 16)"
         )
-    return _token_holders_only(token)
+    return _token_holders_only(token.strip())
 
 
 def _own_host_only(own_name: str) -> Middleware:

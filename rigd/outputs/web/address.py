@@ -10,6 +10,8 @@ from typing import Any, Self
 from rigd.errors import InputError
 
 _FORM = re.compile(r"(?:(?:\[(?P<v6>[^\]]+)\]|(?P<host>[^:/\s]*)):)?(?P<port>[0-9]{1,5})")
+# Left alone, the kernel would send to a client that has vanished for a quarter of an hour.
+_VANISHED_AFTER_MS = 20_000
 
 
 def is_loopback(ip: str) -> bool:
@@ -49,10 +51,12 @@ class Address:
 
     def listen(self) -> socket.socket:
         try:
-            return socket.create_server(self.resolved, family=self.family)
+            listener = socket.create_server(self.resolved, family=self.family)
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else error
             raise InputError(f"--http {self.text}: can't listen there: {cause}") from None
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _VANISHED_AFTER_MS)
+        return listener
 
     def url(self, port: int) -> str:
         """What to open in a browser."""
