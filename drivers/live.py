@@ -99,6 +99,6 @@ class LiveRig:
 
     def _faults(self) -> dict[str, str]:
         faults = {camera.name: str(cause) for camera in self._cameras if (cause := camera.failure)}
-        if self._feed and (fault := self._feed.source.fault):
+        if self._feed and (fault := self._feed.fault):
             faults[RADIO] = fault
         return faults | self._unset

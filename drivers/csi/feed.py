@@ -4,11 +4,13 @@ import threading
 import time
 
 from rigd.drivers.backlog import Backlog
+from rigd.drivers.csi.foreign import other_format
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.csi.source import Gap, Source
 
 _IDLE_READ_S = 0.1
+_TELLING_BYTES = 2**12  # several records of any tool
 
 
 class PacketFeed:
@@ -19,11 +21,18 @@ class PacketFeed:
         self._reader = LogReader()
         self._backlog: Backlog[Packets] = Backlog()
         self._overruns = 0
+        self._fruitless = b""  # the first bytes since the last packet
+        self._other_format: str | None = None
         self._read_s = time.monotonic()
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_reading, name="csi", daemon=True)
         self._thread.start()
+
+    @property
+    def fault(self) -> str | None:
+        """Why no packets can come now."""
+        return f"the input is {self._other_format}" if self._other_format else self.source.fault
 
     def take(self) -> tuple[Packets, int]:
         """The packets and the number of overruns since the call before."""
@@ -50,9 +59,18 @@ class PacketFeed:
             if isinstance(piece, bytes):
                 if len(packets := self._reader.feed(piece)):
                     self._backlog.add(packets, since_s)
+                    self._fruitless, self._other_format = b"", None
+                else:
+                    self._identify(piece)
                 continue
             self._overruns += piece is not Gap.RESTART
             if piece is Gap.OVERRUN:
                 self._reader.note_overrun()
             else:
                 self._reader = LogReader()  # a torn record must not swallow what follows
+
+    def _identify(self, piece: bytes) -> None:
+        if len(self._fruitless) < _TELLING_BYTES:
+            self._fruitless += piece[:_TELLING_BYTES]
+            if len(self._fruitless) >= _TELLING_BYTES:
+                self._other_format = other_format(self._fruitless)

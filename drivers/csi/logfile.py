@@ -4,22 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from rigd.drivers.csi.foreign import other_format, signed_format
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.errors import DriverError
 
 _CHUNK_BYTES = 2**18
-_PCAP = "a pcap packet capture, which holds no CSI"
-_OTHER_FORMATS = {
-    b"\x1f\x8b\x08": "compressed with gzip; unpack it first (gunzip)",
-    b"PK\x03\x04": "a zip archive; unpack it first",
-    b"\xd4\xc3\xb2\xa1": _PCAP,
-    b"\xa1\xb2\xc3\xd4": _PCAP,
-    b"\x4d\x3c\xb2\xa1": _PCAP,
-    b"\xa1\xb2\x3c\x4d": _PCAP,
-    b"\x0a\x0d\x0d\x0a": _PCAP,
-}
-_CONTROL_BYTES = frozenset(range(32)) - frozenset(b"\t\n\r\f")
 
 
 def stream_log(path: Path, reader: LogReader | None = None) -> Iterator[Packets]:
@@ -29,9 +19,8 @@ def stream_log(path: Path, reader: LogReader | None = None) -> Iterator[Packets]
     with path.open("rb") as file:
         start = chunk = file.read(_CHUNK_BYTES)
         # Checked first, as an archive may store stretches of a log unchanged.
-        for magic, cause in _OTHER_FORMATS.items():
-            if start.startswith(magic):
-                raise DriverError(f"{path}: the file is {cause}")
+        if kind := signed_format(start):
+            raise DriverError(f"{path}: the file is {kind}")
         while True:
             packets = reader.feed(chunk) if chunk else reader.finish()
             if len(packets):
@@ -52,10 +41,10 @@ def read_log(path: str | os.PathLike[str], reader: LogReader | None = None) -> P
 def _why_no_packets(start: bytes, reader: LogReader) -> str:
     if not start:
         return "the file is empty"
-    if _CONTROL_BYTES.isdisjoint(start):
-        return "the file is text, not the CSI tool's binary log"
     if reader.skipped.keys() & {"bad_antenna_order", "no_signal_strength", "zero_matrix"}:
         return "no CSI that is usable: every record lacks its antennas, strength or matrix"
+    if kind := other_format(start):
+        return f"the file is {kind}"
     if start[2:3] == b"\xc1":
         return "no CSI, only frames; do the transmitters send at an HT rate (monitor_tx_rate)?"
     return "no CSI in the file"

@@ -11,10 +11,10 @@ from rigd.drivers.csi.records import (
     FRAME_CODE,
     INJECTION_ADDRESS,
     OTHER_CODES,
-    SOUND_HEAD,
     SOUND_SHAPES,
     UNKNOWN_SENDER,
     antennas_of,
+    find_sound_record,
     with_length,
 )
 
@@ -49,6 +49,7 @@ class LogReader:
         self.skipped: Counter[str] = Counter()  # by key of SKIP_REASONS
         self.count_gaps = 0  # places where the card's count shows that packets were lost
         self._unread = b""
+        self._big_endian = True  # of lengths, as the first CSI record shows, or that after damage
         self._searching = False  # after damage, until the next sound CSI record
         self._damaged_bytes = 0
         self._only_zeros = True
@@ -82,18 +83,21 @@ class LogReader:
     def _read(self, data: bytes, final: bool) -> Packets:
         found: tuple[list[int], list[bytes], list[bytes]] = [], [], []
         at = 0
+        if self._next_count is None and (first := find_sound_record(data, 0)):
+            _, self._big_endian = first
         while True:
             if self._searching:
-                match = SOUND_HEAD.search(data, at)
-                resume = match.start() if match else max(at, len(data) - _HEAD_BYTES)
+                sound = find_sound_record(data, at)
+                resume = sound[0] if sound else max(at, len(data) - _HEAD_BYTES)
                 self._pass_over(data[at:resume])
                 at = resume
-                if not match:
+                if not sound:
                     break
+                _, self._big_endian = sound
                 self._end_damage(at_end=False)
             at, damaged = self._read_records(data, at, *found)
             # What looks like a torn last record is damage if a sound one starts inside it.
-            if not (damaged or (final and SOUND_HEAD.search(data, at + 1))):
+            if not (damaged or (final and find_sound_record(data, at + 1))):
                 break
             if self._doubtful:
                 data, at, self._searched_again = self._doubtful + data[at:], 0, len(self._doubtful)
@@ -112,8 +116,9 @@ class LogReader:
         """
         frame, doubtful, next_count = self._own_frame, self._doubtful, self._next_count
         size, damaged = len(data), False
+        high, low = (0, 1) if self._big_endian else (1, 0)
         while at + 3 <= size:
-            length, code = data[at] << 8 | data[at + 1], data[at + 2]
+            length, code = data[at + high] << 8 | data[at + low], data[at + 2]
             end = at + 2 + length
             if code == CSI_CODE:
                 if at + _HEAD_BYTES > size:
@@ -147,7 +152,7 @@ class LogReader:
             elif end > size:
                 break
             elif code == FRAME_CODE and crc32(data[at + 3 : end]) == _CRC_RESIDUE:
-                frame, doubtful = data[at:end], b""
+                frame, doubtful = with_length(data[at + 2 : end]) if high else data[at:end], b""
                 if frame[7:19] != _OUR_ADDRESSES or len(frame) < _SHORTEST_OWN_FRAME:
                     self.skipped["other_frames"] += 1
                     frame = b""

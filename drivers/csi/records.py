@@ -3,6 +3,7 @@
 import itertools
 import re
 import struct
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -46,13 +47,20 @@ def _value_bits(values: int) -> int:
     return sum((2**tone_bits - 8) << tone * tone_bits for tone in range(TONES))
 
 
-def _head_pattern(length: int, chains: int, streams: int, matrix_bytes: int) -> bytes:
-    fixed = (
-        struct.pack(">HB", length, CSI_CODE),
-        bytes([chains, streams]),
-        struct.pack("<H", matrix_bytes),
-    )
-    return b"%b.{8}%b.{6}%b" % tuple(map(re.escape, fixed))
+def _shape_pattern(chains: int, streams: int, matrix_bytes: int) -> bytes:
+    """What follows a CSI record's code."""
+    fixed = bytes([chains, streams]), struct.pack("<H", matrix_bytes)
+    return b".{8}%b.{6}%b" % tuple(map(re.escape, fixed))
+
+
+def _length_pattern(length: int) -> bytes:
+    """What precedes it: big-endian from the stock logger, little-endian from one that streams."""
+    big, little = (re.escape(struct.pack(order, length)) for order in (">H", "<H"))
+    return b"(?<=(?:%b|%b).)" % (big, little)
+
+
+def _after_code(patterns: Iterable[bytes]) -> re.Pattern[bytes]:
+    return re.compile(b"%c(?:%b)" % (CSI_CODE, b"|".join(patterns)), re.DOTALL)
 
 
 # (record length, chains, streams, matrix length) that agree, with the bits that hold values.
@@ -60,7 +68,17 @@ SOUND_SHAPES = {
     (_matrix_bytes(rx, tx) + CSI_HEAD.itemsize, rx, tx, _matrix_bytes(rx, tx)): _value_bits(rx * tx)
     for rx, tx in itertools.product((1, 2, 3), repeat=2)
 }
-SOUND_HEAD = re.compile(b"|".join(_head_pattern(*shape) for shape in SOUND_SHAPES), re.DOTALL)
+SHAPE_OF_ANY_LAYOUT = _after_code(_shape_pattern(*shape) for _, *shape in SOUND_SHAPES)
+_SOUND_HEAD = _after_code(_length_pattern(n) + _shape_pattern(*shape) for n, *shape in SOUND_SHAPES)
+_SOUND_LENGTHS = frozenset(length for length, *_ in SOUND_SHAPES)
+
+
+def find_sound_record(data: bytes, at: int) -> tuple[int, bool] | None:
+    """Where the next sound CSI record's length stands, and whether that is big-endian."""
+    if not (code := _SOUND_HEAD.search(data, at + 2)):
+        return None
+    start = code.start() - 2
+    return start, int.from_bytes(data[start : start + 2]) in _SOUND_LENGTHS
 
 
 def antennas_of(selection: int, chains: int) -> set[int]:

@@ -38,7 +38,7 @@ def check_air(
     else:
         with closing(feed):
             packets, overruns = _listen(feed, listen_s)
-            fault = feed.source.fault
+            fault = feed.fault
         yield (source := _source(packets, overruns, fault, config, listen_s))
         if source.status != "failed":
             yield from _transmitters(packets, config, listen_s)
