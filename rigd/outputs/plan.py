@@ -10,7 +10,7 @@ MAX_PLAN_PIXELS = 40_000_000
 
 
 def check_plan(path: Path) -> str:
-    """The image's media type, if it is a PNG or JPEG within the limits. Decodes no pixel."""
+    """The image's media type, if it is a whole PNG or JPEG within the limits."""
     from PIL import Image  # the daemon of a site without a plan does without it
 
     if not path.is_file():
@@ -27,8 +27,12 @@ def check_plan(path: Path) -> str:
         ):
             if image.width * image.height > MAX_PLAN_PIXELS:
                 raise too_large
-            image.verify()
-            return "image/png" if image.format == "PNG" else "image/jpeg"
+            if image.format == "PNG":
+                image.verify()
+                return "image/png"
+            image.draft(None, (1, 1))  # a JPEG has no checksum, but decodes quickly at 1/8 size
+            image.load()
+            return "image/jpeg"
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, SyntaxError, ValueError) as error:

@@ -12,7 +12,7 @@ from PIL import Image
 from rigd.evaluation.results import Evaluation, Outcome
 from rigd.fix import Belief, Fix, Health, SensorHealth, Update
 from rigd.site.config import FloorPlan, Room, SiteConfig, Transmitter
-from rigd.site.floor import Floor, floor_of
+from rigd.site.floor import Floor, WalkedPath, floor_of
 from rigd.site.points import Point
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE
@@ -29,6 +29,13 @@ AWKWARD = Floor(
     (Point(id="=1+1", x=2, y=2), Point(id="__proto__", x=4, y=2), Point(id="实验室", x=6, y=2)),
     {"=1+1": 1, "__proto__": 2},
 )
+# Along the laboratory's middle and into the corridor. The meeting room is not visited.
+WALKED = replace(
+    OFFICE,
+    marks=OFFICE.marks[:3],
+    takes={},
+    walks=[WalkedPath("survey", [[(1, 2.2), (15, 2.2)], [(8, 3), (8, 6.4)]], ["1", "3"])],
+)
 
 
 def program(name):
@@ -39,10 +46,10 @@ def program(name):
     return path
 
 
-def with_plan(floor, path, size=(160, 100)):
+def with_plan(floor, path, size=(160, 100), colour="white"):
     """The floor with a plan at `path`; with no size, whatever lies there."""
     if size:
-        Image.new("1", size, 1).save(path)
+        Image.new("1" if colour == "white" else "RGB", size, colour).save(path)
     plan = FloorPlan(image=path.name, extent=(0, 0, 16, 10))
     config = floor.config.model_copy(update={"floor_plan": plan})
     return replace(floor, config=config, plan_image=path)

@@ -2,15 +2,18 @@
 
 import re
 import threading
+from itertools import combinations
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image
 from selenium.webdriver import ActionChains
 
+from rigd.errors import InputError
 from rigd.outputs import newest
 from tests.helpers import wait_for
-from tests.outputs.chromium import emulate
-from tests.outputs.samples import AWKWARD, MARKUP, OFFICE, TOKEN, update, with_plan
+from tests.outputs.chromium import contrast, emulate, screenshot, touch
+from tests.outputs.samples import AWKWARD, MARKUP, OFFICE, TOKEN, WALKED, update, with_plan
 from tests.outputs.test_http import scrape
 
 
@@ -36,6 +39,25 @@ def box(browser, selector):
 def centre(browser, selector):
     found = box(browser, selector)
     return found["x"] + found["width"] / 2, found["y"] + found["height"] / 2
+
+
+def boxes(browser, selector):
+    """Left, top, right and bottom, less the pixel that a font leaves blank."""
+    script = """return [...document.querySelectorAll(arguments[0])]
+        .map((node) => node.getBoundingClientRect())
+        .map((box) => [box.left + 1, box.top + 1, box.right - 1, box.bottom - 1])"""
+    return browser.execute_script(script, selector)
+
+
+def overlap(a, b):
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+def press(browser, *buttons):
+    """Returns once the page has drawn the result."""
+    for button in buttons:
+        element(browser, button).click()
+    browser.execute_script("return new Promise((done) => requestAnimationFrame(done))")
 
 
 def mark(number):
@@ -198,6 +220,15 @@ def test_the_plan_lies_at_its_extent(browser, output, tmp_path):
     assert browser.execute_script(f"{script} return image.decode().then(() => image.width)") == 160
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+def test_half_a_jpeg_is_no_plan(serve, tmp_path, progressive):
+    Image.effect_noise((320, 200), 40).save(path := tmp_path / "plan.jpg", progressive=progressive)
+    serve(floor := with_plan(OFFICE, path, None))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="not a whole PNG or JPEG"):
+        serve(floor)
+
+
 def test_drag_follow_and_fit(browser, output, daemon):
     daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
     x, y = centre(browser, mark(3))
@@ -220,6 +251,91 @@ def test_a_phone_shows_the_whole_floor_and_the_position_in_the_dark(browser, out
     assert browser.execute_script("return document.documentElement.scrollWidth") == 360
     colour = element(browser, "body").value_of_css_property("background-color")
     assert max(map(int, re.findall(r"\d+", colour))) < 60
+
+
+@pytest.mark.parametrize("screen", [(390, 844), (320, 568), (568, 320)])
+def test_labels_give_way_to_each_other_on_a_phone(browser, output, daemon, screen):
+    emulate(browser, *screen)
+    daemon.show(output, lambda: text(browser, "#nearest") == "3")
+    for buttons in ((), ["#zoom-out"] * 2, ("#fit", "#follow", "#zoom-in")):
+        press(browser, *buttons)
+        labels = boxes(browser, "#map text")
+        others = boxes(browser, "#marks circle, .mast, #dot, #scale, nav")
+        assert not any(overlap(*pair) for pair in combinations(labels, 2))
+        assert not any(overlap(label, other) for label in labels for other in others)
+        (screen_box,) = boxes(browser, "#map")
+        assert all(left >= 0 and right <= screen_box[2] + 1 for left, _, right, _ in labels)
+        assert not overlap(*boxes(browser, "#scale, nav"))
+        assert text(browser, "#nearest") == "3"
+    assert "laboratory" in text(browser, "#room-names")  # though its corners are out of sight
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_marks_trail_and_arrow_stand_out_on_any_plan(browser, output, daemon, tmp_path, scheme):
+    emulate(browser, 900, 500, scheme)
+    for x in (3, 4):
+        daemon.show(output, lambda: text(browser, "#x") == f"{x:.2f} m", x=x, y=2.2)  # noqa: B023
+    for number, colour in enumerate(("#808080", "#1668e3", "#123f9a", "black")):
+        output.show_floor(with_plan(OFFICE, path := tmp_path / f"{number}.png", colour=colour))
+        address = f"plan?{path.stat().st_mtime_ns}"
+        wait_for(lambda: count(browser, f"[href='{address}']"))  # noqa: B023
+        browser.execute_script("return plan.decode()")
+        pixels = screenshot(browser)
+        for selector in (mark(8), "#arrow", "#trail"):
+            x, y = map(int, centre(browser, selector))
+            around = pixels[y - 6 : y + 7, x - 6 : x + 7].reshape(-1, 3)
+            assert max(contrast(pixels[y, x], pixel) for pixel in around) > 3, selector
+        x, y = map(int, centre(browser, mark(8)))
+        assert contrast(pixels[y, x], pixels[y - 10, x + 10]) > 2.5  # even without its halo
+
+
+def test_follow_outlasts_a_slip_and_a_pinch_but_not_a_drag(browser, output, daemon):
+    emulate(browser, 390, 844)
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
+    press(browser, "#follow")
+    width = box(browser, "#walls")["width"]
+    tap = [("Start", (100, 200)), ("Move", (103, 202)), ("End",)]
+    pinch = [
+        *tap[:2],
+        ("Start", (103, 202), (203, 202)),
+        ("Move", (53, 202), (253, 202)),
+        ("End", (53, 202)),
+        ("End",),
+    ]
+    for step in (*tap, *pinch):
+        touch(browser, *step)
+    wait_for(lambda: box(browser, "#walls")["width"] == pytest.approx(2 * width, rel=0.02))
+    assert count(browser, "#follow[aria-pressed=true]")
+    assert centre(browser, "#dot") == pytest.approx(centre(browser, "#map"), abs=1)
+    for step in (tap[0], ("Move", (160, 200)), ("End",)):
+        touch(browser, *step)
+    wait_for(lambda: count(browser, "#follow[aria-pressed=false]"))
+
+
+def test_without_the_daemon_the_floor_stays_clear_and_follow_finds_the_ghost(
+    browser, output, daemon
+):
+    emulate(browser, 390, 844)
+    daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
+    daemon.stop()
+    output.close()
+    until(browser, "Offline")
+    assert box(browser, "#map")["bottom"] <= box(browser, "#notice")["top"] < 800
+    press(browser, "#follow")
+    assert centre(browser, "#dot") == pytest.approx(centre(browser, "#map"), abs=1)
+
+
+def test_a_survey_walk_shows_its_path_its_stops_and_what_it_missed(browser, output):
+    output.show_floor(WALKED)
+    wait_for(lambda: count(browser, "#marks .stop") == 2)
+    assert count(browser, "#marks .missing") == 1
+    assert re.match(r"2 of 3 marks surveyed · 1 walk · [45]\d % of", text(browser, "#coverage"))
+    metre_px = (centre(browser, mark(2))[0] - centre(browser, mark(1))[0]) / 1.2
+    assert box(browser, "#walks .walk")["width"] == pytest.approx(14 * metre_px, abs=3)
+    script = "return uncovered.isPointInFill(new DOMPoint(...arguments))"
+    meeting, laboratory = (boxes(browser, "#rooms polygon")[n] for n in (2, 0))
+    for (left, top, right, bottom), missed in ((meeting, True), (laboratory, False)):
+        assert browser.execute_script(script, (left + right) / 2, (top + bottom) / 2) == missed
 
 
 def test_the_token_is_asked_for_once_and_leaves_the_address_bar(

@@ -1,11 +1,12 @@
 """A floor as the page draws it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 from rigd.outputs.plan import check_plan
+from rigd.site.coverage import coverage_of
 from rigd.site.floor import Floor
 
 
@@ -23,6 +24,7 @@ class Scene:
         if image and config.floor_plan:
             plan_type = check_plan(image)
             plan = {"url": f"plan?{image.stat().st_mtime_ns}", "extent": config.floor_plan.extent}
+        coverage = coverage_of(floor)
         drawn = {
             "name": config.name,
             "rooms": [room.model_dump() for room in config.rooms],
@@ -34,6 +36,9 @@ class Scene:
                 {"id": mark.id, "x": mark.x, "y": mark.y, "takes": floor.takes.get(mark.id, 0)}
                 for mark in floor.marks
             ],
+            "walks": [asdict(walk) for walk in floor.walks],
+            "covered": coverage.share if coverage else None,
+            "uncovered": coverage.gaps if coverage else [],
             "plan": plan,
         }
         return cls(json.dumps(drawn), image if plan else None, plan_type)

@@ -68,6 +68,7 @@ export class Feed {
     this.#source.onerror = () => {
       this.#connected = false;
       this.#source.close(); // a browser gives up for good after some errors; #watch never does
+      askForTokenIfRefused();
     };
     for (const [name, handler] of Object.entries(this.handlers)) {
       this.#source.addEventListener(name, (event) => {
@@ -95,4 +96,10 @@ export class Feed {
     this.#heardAt = now;
     return daemonMs + this.#clockOffset;
   }
+}
+
+/** An EventSource does not say why it failed. Without a valid token, the page is the token's form. */
+async function askForTokenIfRefused() {
+  const answer = await fetch(location.pathname, { method: "HEAD" }).catch(() => null);
+  if (answer?.status === 401) location.replace("?expired");
 }

@@ -1,15 +1,25 @@
-// What stands still: plan, rooms, marks, transmitters and the scale.
+// What stands still: plan, rooms, the survey, transmitters and the scale.
 
 import { byId, set, shape, write } from "./dom.js";
+import { boxRound, Labels, overlap } from "./labels.js";
 
 const MIN_SPAN_M = 4;
-const MIN_GRID_PX = 40;
-const LABEL_SPACING_PX = 42;
+const MAX_GRID_PX = 100;
+const NUMBERED_SPACING_PX = 30; // any closer, and a number could be a neighbour's
 const OFF_SCREEN_PX = 40;
-const LETTER_PX = 7;
+const MAST_PX = 7;
+const RIG_PX = 15;
+const MAX_LETTERS = 24;
+const FONTS = {
+  mark: { size: 11, weight: 400 },
+  nearest: { size: 13, weight: 700 },
+  transmitter: { size: 11, weight: 600 },
+  room: [13, 11, 9.5].map((size) => ({ size, weight: 600 })),
+};
 
 export class Floor {
   #masts = new Map();
+  #nearest = null;
 
   constructor(site) {
     this.site = site;
@@ -20,10 +30,11 @@ export class Floor {
   }
 
   get bounds() {
-    const { rooms, marks, transmitters, plan } = this.site;
+    const { rooms, marks, transmitters, walks, plan } = this.site;
     const places = [
       ...rooms.flatMap((room) => room.outline),
       ...marks.map((mark) => [mark.x, mark.y]),
+      ...walks.flatMap((walk) => walk.pieces.flat()),
       ...transmitters.filter((t) => t.position).map((t) => t.position),
       ...(plan ? [plan.extent.slice(0, 2), plan.extent.slice(2)] : []),
     ];
@@ -36,12 +47,42 @@ export class Floor {
     return [left, bottom, right, top];
   }
 
-  draw(view) {
+  /** `rig` is the newest fix that had a position, if any. */
+  draw(view, rig) {
+    const labels = new Labels(view);
+    const outlines = this.site.rooms.map((room) => room.outline.map((p) => view.toScreen(...p)));
+    drawGrid(view, labels);
     this.#drawPlan(view);
-    this.#drawRooms(view);
-    this.#drawMarks(view);
-    this.#drawTransmitters(view);
-    drawGrid(view);
+    for (const layer of ["rooms", "walls"]) {
+      byId(layer).replaceChildren(...outlines.map((points) => shape("polygon", { points })));
+    }
+    this.#drawWalks(view);
+    const marks = this.#drawMarks(view, labels);
+    const masts = this.#drawMasts(view, labels);
+
+    // The labels, in the order of their right to a place.
+    this.#numberNearest(view, labels, rig);
+    for (const { name, place } of masts) {
+      const distances = [MAST_PX + 3, MAST_PX + 7];
+      add(this.#masts.get(name), labels.beside(place, distances, shorten(name), FONTS.transmitter));
+    }
+    byId("room-names").replaceChildren();
+    outlines.forEach((outline, index) => {
+      add(byId("room-names"), labels.inside(outline, this.site.rooms[index].name, FONTS.room));
+    });
+    const spacious = this.spacingM * view.pxPerM >= NUMBERED_SPACING_PX;
+    for (const { id, place, reach, isStop } of marks) {
+      if (id === rig?.point || !(spacious || isStop)) continue;
+      add(byId("marks"), labels.beside(place, [reach + 3], shorten(id), FONTS.mark, [[0, 1]]));
+    }
+  }
+
+  /** Whether the rig has come to another mark, or onto the number of its own. */
+  isOutdated(view, rig) {
+    if (!rig) return false;
+    const box = this.#nearest?.box;
+    const covered = box && overlap(box, boxRound(view.toScreen(rig.x, rig.y), RIG_PX - 4));
+    return covered || rig.point !== this.#nearest?.id;
   }
 
   showHealth(sensors) {
@@ -59,45 +100,65 @@ export class Floor {
     set(byId("plan"), { x, y, width, height });
   }
 
-  #drawRooms(view) {
-    const outlines = this.site.rooms.map((room) => room.outline.map((p) => view.toScreen(...p)));
-    for (const layer of ["rooms", "walls"]) {
-      byId(layer).replaceChildren(...outlines.map((points) => shape("polygon", { points })));
-    }
-    const names = outlines.map((points, index) => {
-      const [left, top] = points.reduce((a, b) => (a[0] + a[1] <= b[0] + b[1] ? a : b));
-      const room = Math.max(...points.map(([x]) => x)) - left - 12;
-      const name = shorten(this.site.rooms[index].name, Math.floor(room / LETTER_PX));
-      return shape("text", { x: left + 7, y: top + 16 }, name);
+  #drawWalks(view) {
+    const line = (places) => `M${places.map((p) => view.toScreen(...p).map(Math.round)).join("L")}`;
+    const d = this.site.walks.flatMap((walk) => walk.pieces.map(line)).join("");
+    for (const path of byId("walks").children) set(path, { d });
+    set(byId("uncovered"), { d: this.site.uncovered.map((ring) => `${line(ring)}Z`).join("") });
+  }
+
+  #drawMarks(view, labels) {
+    const radius = Math.min(Math.max((this.spacingM * view.pxPerM) / 10, 1.2), 3.5);
+    const stops = new Set(this.site.walks.flatMap((walk) => walk.stops));
+    const marks = this.site.marks
+      .map((mark) => ({ ...mark, place: view.toScreen(mark.x, mark.y), isStop: stops.has(mark.id) }))
+      .filter(({ place: [x, y] }) => Math.min(x, y, view.width - x, view.height - y) > -OFF_SCREEN_PX)
+      .map((mark) => ({ ...mark, reach: mark.isStop ? 5 : radius + !mark.takes }));
+    const dots = marks.map(({ id, takes, place, reach, isStop }) => {
+      labels.keepClear(boxRound(place, reach));
+      const kind = isStop ? "mark stop" : takes ? "mark" : "mark missing";
+      const what = isStop ? "a walk's stop" : `${takes} ${takes === 1 ? "take" : "takes"}`;
+      const tip = shape("title", {}, `${id}: ${what}`);
+      return shape("circle", { class: kind, cx: place[0], cy: place[1], r: reach }, tip);
     });
-    byId("room-names").replaceChildren(...names);
+    byId("marks").replaceChildren(...dots);
+    return marks;
   }
 
-  #drawMarks(view) {
-    const spacingPx = this.spacingM * view.pxPerM;
-    const radius = Math.min(Math.max(spacingPx / 14, 1.2), 3);
-    const nodes = [];
-    for (const { id, x, y, takes } of this.site.marks) {
-      const [cx, cy] = view.toScreen(x, y);
-      if (Math.min(cx, cy, view.width - cx, view.height - cy) < -OFF_SCREEN_PX) continue;
-      const look = takes ? { class: "mark", r: radius } : { class: "mark missing", r: radius + 1 };
-      const tip = shape("title", {}, `${id}: ${takes} ${takes === 1 ? "take" : "takes"}`);
-      nodes.push(shape("circle", { cx, cy, ...look }, tip));
-      if (spacingPx >= LABEL_SPACING_PX) {
-        nodes.push(shape("text", { x: cx, y: cy + 15 }, shorten(id, spacingPx / LETTER_PX)));
-      }
-    }
-    byId("marks").replaceChildren(...nodes);
-  }
-
-  #drawTransmitters(view) {
-    for (const { name, position } of this.site.transmitters.filter((t) => t.position)) {
-      const transform = `translate(${view.toScreen(...position)})`;
-      const mast = shape("path", { class: "mast", d: "M0-7 7 5H-7Z" });
-      this.#masts.set(name, shape("g", { transform }, mast, shape("text", { y: 18 }, name)));
+  #drawMasts(view, labels) {
+    const masts = this.site.transmitters
+      .filter((transmitter) => transmitter.position)
+      .map(({ name, position }) => ({ name, place: view.toScreen(...position) }));
+    for (const { name, place } of masts) {
+      labels.keepClear(boxRound(place, MAST_PX));
+      const mast = shape("path", { class: "mast", d: `M${place}m0-7 7 12h-14Z` });
+      this.#masts.set(name, shape("g", {}, mast));
     }
     byId("transmitters").replaceChildren(...this.#masts.values());
+    return masts;
   }
+
+  #numberNearest(view, labels, rig) {
+    byId("nearest").replaceChildren();
+    this.#nearest = { id: rig?.point };
+    const mark = this.marks.get(rig?.point);
+    if (!mark) return;
+    const [cx, cy] = view.toScreen(mark.x, mark.y);
+    const placeAmong = (others) => {
+      others.keepClear(boxRound(view.toScreen(rig.x, rig.y), RIG_PX));
+      return others.beside([cx, cy], [8, 17, 26], shorten(mark.id), FONTS.nearest);
+    };
+    // Among crowded marks it hides some of them, rather than be left out.
+    const label = placeAmong(labels) ?? placeAmong(new Labels(view));
+    if (!label) return;
+    labels.keepClear((this.#nearest.box = label.box));
+    const [x2, y2] = [cx, cy].map((at, axis) => Math.min(Math.max(at, label.box[axis]), label.box[axis + 2]));
+    byId("nearest").append(shape("line", { x1: cx, y1: cy, x2, y2 }), label.node);
+  }
+}
+
+function add(layer, label) {
+  if (label) layer.append(label.node);
 }
 
 export function healthClass(sensor) {
@@ -106,10 +167,11 @@ export function healthClass(sensor) {
 }
 
 /** Lines at round coordinates, and a scale bar as long as a cell. */
-function drawGrid(view) {
-  const least = MIN_GRID_PX / view.pxPerM;
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const stepM = [1, 2, 5, 10].map((factor) => factor * decade).find((step) => step >= least);
+function drawGrid(view, labels) {
+  const freePx = byId("scale").parentNode.clientWidth;
+  const most = Math.min(Math.max(freePx, MAX_GRID_PX / 4), MAX_GRID_PX) / view.pxPerM;
+  const decade = 10 ** Math.floor(Math.log10(most));
+  const stepM = [5, 2].map((factor) => factor * decade).find((step) => step <= most) ?? decade;
   const stepPx = stepM * view.pxPerM;
   const corner = view.toFloor(0, 0).map((metres) => Math.round(metres / stepM) * stepM);
   const [left, top] = view.toScreen(...corner);
@@ -119,6 +181,9 @@ function drawGrid(view) {
   set(byId("grid"), { d });
   byId("scale").style.width = `${stepPx}px`;
   write(byId("scale"), `${Number(stepM.toPrecision(1))} m`);
+  for (const { offsetLeft, offsetWidth, offsetParent } of [byId("scale"), byId("buttons")]) {
+    labels.keepClear([offsetLeft, offsetParent.offsetTop, offsetLeft + offsetWidth, view.height]);
+  }
 }
 
 /** The median distance from a mark to its nearest neighbour. */
@@ -130,8 +195,7 @@ function typicalSpacing(marks) {
   return Number.isFinite(median) ? Math.sqrt(median) : 1;
 }
 
-function shorten(text, letters) {
-  const all = [...text];
-  if (all.length <= letters) return text;
-  return letters < 4 ? "" : `${all.slice(0, letters - 1).join("")}…`;
+function shorten(name) {
+  const letters = [...name];
+  return letters.length <= MAX_LETTERS ? name : `${letters.slice(0, MAX_LETTERS - 1).join("")}…`;
 }

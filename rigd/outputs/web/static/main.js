@@ -40,11 +40,11 @@ function draw() {
   const state = feed.state;
   const live = state === "fine" || state === "coarse";
   const fresh = live || state === "none";
-  if (live) view.keepInSight(rig.last.x, rig.last.y);
+  if (rig.last) view.keepInSight(rig.last.x, rig.last.y);
 
-  if (viewChanged) floor?.draw(view);
   const news = state !== written.state || feed.health !== written.health;
   const allDue = viewChanged || news || now - written.at >= TEXT_MS;
+  if (viewChanged || (allDue && floor?.isOutdated(view, rig.last))) floor?.draw(view, rig.last);
   if (allDue || rig.hasMoved(view)) rig.draw(view, now, live);
   if (allDue) {
     written = { at: now, state, health: feed.health };

@@ -14,12 +14,20 @@ const STATES = {
   offline: { label: "Offline", notice: "No connection to rigd; trying again." },
 };
 
-export function showSurvey({ name, marks }) {
-  const surveyed = marks.filter((mark) => mark.takes).length;
+export function showSurvey({ name, marks, walks, covered }) {
   write(byId("site"), name);
   document.title = `${name} · rigd`;
-  set(byId("progress"), { max: marks.length || 1, value: surveyed });
-  write(byId("coverage"), `${surveyed} of ${marks.length} marks surveyed`);
+  const stops = new Set(walks.flatMap((walk) => walk.stops));
+  const surveyed = marks.filter((mark) => mark.takes || stops.has(mark.id)).length;
+  const walked = walks.length && `${walks.length} ${walks.length === 1 ? "walk" : "walks"}`;
+  const parts = [
+    marks.length && `${surveyed} of ${marks.length} marks surveyed`,
+    walked,
+    covered !== null && `${Math.floor(100 * covered)} % of the rooms covered`,
+  ];
+  set(byId("progress"), { value: covered ?? surveyed / (marks.length || 1) });
+  write(byId("coverage"), parts.filter(Boolean).join(" · "));
+  set(byId("legend"), { class: walked ? "walked" : "" });
 }
 
 /** `lastAgeMs` is that of the position which the map still shows as a ghost, if any. */

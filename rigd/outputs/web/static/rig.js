@@ -4,11 +4,13 @@ import { byId, set, shape } from "./dom.js";
 
 const TRAIL_MS = 60000;
 const STROKE_MS = 2000;
-const FADE_STEP_MS = 10000;
+const AGE_STEP_MS = 10000;
 const GAP_MS = 1500;
 const JUMP_M = 1.5;
 const VIEW_PX = 56;
 const MAX_BELIEFS = 60;
+const MAX_SPACING_M = 2; // a walked site may have only its few stops for marks
+const TRAIL_LAYERS = ["trail-halo", "trail"];
 
 export class Rig {
   /** The newest fix that had a position, with `at`, when it was sensed. */
@@ -21,7 +23,7 @@ export class Rig {
 
   constructor() {
     set(byId("rig"), { visibility: "hidden" });
-    byId("trail").replaceChildren();
+    for (const layer of TRAIL_LAYERS) byId(layer).replaceChildren();
   }
 
   setCameras(cameras) {
@@ -82,24 +84,29 @@ export class Rig {
     if (goesOn && to.at - stroke.points[0].at < STROKE_MS) {
       stroke.points.push(to);
     } else {
-      const path = byId("trail").appendChild(shape("path", { class: to.status }));
-      this.#strokes.push({ path, status: to.status, points: [from, to] });
+      const paths = TRAIL_LAYERS.map((id) => byId(id).appendChild(shape("path", { class: to.status })));
+      this.#strokes.push({ paths, status: to.status, points: [from, to] });
     }
   }
 
   #drawTrail(view, now) {
-    while (now - this.#strokes[0]?.points.at(-1).at > TRAIL_MS) this.#strokes.shift().path.remove();
-    for (const { path, points } of this.#strokes) {
-      const shade = Math.floor(now / FADE_STEP_MS) - Math.floor(points[0].at / FADE_STEP_MS);
+    while (now - this.#strokes[0]?.points.at(-1).at > TRAIL_MS) {
+      for (const path of this.#strokes.shift().paths) path.remove();
+    }
+    for (const { paths, points } of this.#strokes) {
+      const age = Math.floor(now / AGE_STEP_MS) - Math.floor(points[0].at / AGE_STEP_MS);
       const d = `M${points.map((point) => pixels(view, point)).join("L")}`;
-      set(path, { d, "stroke-opacity": 0.8 * 0.75 ** shade });
+      // It thins with age. Were it to fade, a floor plan would swallow it.
+      const width = 3.6 * 0.86 ** age;
+      set(paths[0], { d, "stroke-width": width + 4 });
+      set(paths[1], { d, "stroke-width": width });
     }
   }
 }
 
 /** A disc on each likely mark, its area in proportion to the probability. */
 export function drawBelief(view, floor, belief) {
-  const fullPx = Math.max(0.62 * floor.spacingM * view.pxPerM, 14);
+  const fullPx = Math.max(0.62 * Math.min(floor.spacingM, MAX_SPACING_M) * view.pxPerM, 14);
   const discs = Object.entries(belief?.marks ?? {})
     .filter(([id]) => floor.marks.has(id))
     .sort((a, b) => b[1] - a[1])

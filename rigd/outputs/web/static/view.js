@@ -1,13 +1,12 @@
-// Which part of the floor is on the screen, and the gestures that change it.
+// Which part of the floor is on the screen.
 
 import { byId, set } from "./dom.js";
+import { listen } from "./gestures.js";
 
 const MARGIN_SHARE = 0.05;
 const CONTROLS_PX = 44;
 const MAX_PX_PER_M = 2000;
 const ZOOM_STEP = 1.5;
-const KEY_STEP_PX = 60;
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 export class View {
   width = 1;
@@ -17,13 +16,21 @@ export class View {
   #bounds = [0, 0, 10, 10];
   #fitted = true;
   #following = false;
-  #pointers = new Map();
+  #target = null;
 
   constructor(map, onChange) {
     this.map = map;
     this.onChange = onChange;
     new ResizeObserver(() => this.#resize()).observe(map);
-    this.#listen();
+    listen(map, this);
+    byId("zoom-in").onclick = () => this.step(1);
+    byId("zoom-out").onclick = () => this.step(-1);
+    byId("fit").onclick = () => this.#fit();
+    byId("follow").onclick = () => {
+      this.#follow(!this.#following);
+      if (this.#following && this.#fitted && this.#target) this.step(2);
+      this.#centreOnTarget();
+    };
   }
 
   toScreen(x, y) {
@@ -48,11 +55,30 @@ export class View {
 
   /** While following, keep this place in the middle part of the screen. */
   keepInSight(x, y) {
+    this.#target = [x, y];
     if (!this.#following) return;
     const [left, top] = this.toScreen(x, y);
     const beyond = (at, size) => Math.min(Math.max(at, 0.35 * size), 0.65 * size) - at;
     const shift = [beyond(left, this.width), beyond(top, this.height)];
     if (Math.hypot(...shift) >= 1) this.#shift(...shift);
+  }
+
+  drag(right, down) {
+    this.#follow(false);
+    this.#shift(right, down);
+  }
+
+  /** About a place on the screen or, while following, about the rig. */
+  zoom(factor, left = this.width / 2, top = this.height / 2) {
+    if (this.#following && this.#target) [left, top] = this.toScreen(...this.#target);
+    const anchor = this.toFloor(left, top);
+    this.pxPerM = Math.min(Math.max(this.pxPerM * factor, this.#fittingPxPerM / 2), MAX_PX_PER_M);
+    const [movedLeft, movedTop] = this.toScreen(...anchor);
+    this.#shift(left - movedLeft, top - movedTop);
+  }
+
+  step(steps) {
+    this.zoom(ZOOM_STEP ** steps);
   }
 
   get #fittingPxPerM() {
@@ -65,7 +91,7 @@ export class View {
   #resize() {
     this.width = Math.max(this.map.clientWidth, 1);
     this.height = Math.max(this.map.clientHeight, 1);
-    if (this.#fitted) this.#fit();
+    if (this.#fitted && !this.#following) this.#fit();
     this.onChange();
   }
 
@@ -83,71 +109,15 @@ export class View {
     set(byId("follow"), { "aria-pressed": on });
   }
 
+  #centreOnTarget() {
+    if (!this.#following || !this.#target) return;
+    const [left, top] = this.toScreen(...this.#target);
+    this.#shift(this.width / 2 - left, this.height / 2 - top);
+  }
+
   #shift(right, down) {
     this.#centre = this.toFloor(this.width / 2 - right, this.height / 2 - down);
     this.#fitted = false;
     this.onChange();
-  }
-
-  #drag(right, down) {
-    this.#follow(false);
-    this.#shift(right, down);
-  }
-
-  #zoom(factor, left = this.width / 2, top = this.height / 2) {
-    const anchor = this.toFloor(left, top);
-    this.pxPerM = Math.min(Math.max(this.pxPerM * factor, this.#fittingPxPerM / 4), MAX_PX_PER_M);
-    const [movedLeft, movedTop] = this.toScreen(...anchor);
-    this.#shift(left - movedLeft, top - movedTop);
-  }
-
-  #placeOf(event) {
-    const box = this.map.getBoundingClientRect();
-    return [event.clientX - box.left, event.clientY - box.top];
-  }
-
-  #onPointerMove(event) {
-    const before = this.#pointers.get(event.pointerId);
-    if (!before) return;
-    const now = this.#placeOf(event);
-    this.#pointers.set(event.pointerId, now);
-    const other = [...this.#pointers.values()].find((place) => place !== now);
-    if (other) {
-      const gap = ([left, top]) => Math.max(Math.hypot(left - other[0], top - other[1]), 1);
-      this.#zoom(gap(now) / gap(before), ...other);
-    } else {
-      this.#drag(now[0] - before[0], now[1] - before[1]);
-    }
-  }
-
-  #onKey({ key, ctrlKey, metaKey, altKey }) {
-    if (ctrlKey || metaKey || altKey) return;
-    if (key in ARROWS) this.#drag(...ARROWS[key].map((sign) => sign * KEY_STEP_PX));
-    if (key === "+" || key === "=") this.#zoom(ZOOM_STEP);
-    if (key === "-") this.#zoom(1 / ZOOM_STEP);
-  }
-
-  #listen() {
-    const map = this.map;
-    map.onpointerdown = (event) => {
-      if (event.button !== 0 || event.target.closest("nav")) return;
-      map.setPointerCapture(event.pointerId);
-      this.#pointers.set(event.pointerId, this.#placeOf(event));
-    };
-    map.onpointermove = (event) => this.#onPointerMove(event);
-    map.onpointerup = map.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
-    map.onkeydown = (event) => this.#onKey(event);
-    map.onwheel = (event) => {
-      event.preventDefault();
-      this.#zoom(Math.exp(-event.deltaY / 400), ...this.#placeOf(event));
-    };
-    byId("zoom-in").onclick = () => this.#zoom(ZOOM_STEP);
-    byId("zoom-out").onclick = () => this.#zoom(1 / ZOOM_STEP);
-    byId("fit").onclick = () => this.#fit();
-    byId("follow").onclick = () => {
-      this.#follow(!this.#following);
-      if (this.#following && this.#fitted) this.#zoom(ZOOM_STEP ** 2);
-      this.onChange();
-    };
   }
 }
