@@ -3,7 +3,7 @@
 import re
 import threading
 from itertools import combinations
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 from PIL import Image
@@ -338,13 +338,35 @@ def test_a_survey_walk_shows_its_path_its_stops_and_what_it_missed(browser, outp
         assert browser.execute_script(script, (left + right) / 2, (top + bottom) / 2) == missed
 
 
-def test_the_token_is_asked_for_once_and_leaves_the_address_bar(
-    browser, serve, as_if_public, daemon
+def test_the_token_is_asked_for_once_and_never_stays_in_the_address_bar(
+    browser, serve, monkeypatch, daemon
 ):
+    monkeypatch.setenv("RIGD_HTTP_TOKEN", TOKEN)
     output = serve()
     browser.get(output.url)
-    element(browser, "input").send_keys(TOKEN + "\n")
+    assert text(browser, "[role=alert]") == ""
+    element(browser, "input").send_keys("mistyped\n")
+    wait_for(lambda: "not the token" in (text(browser, "[role=alert]") or ""))
+    assert "mistyped" not in browser.current_url
+    browser.get(f"{output.url}?token=mistyped")
+    assert "not the token" in text(browser, "[role=alert]")
+    assert "mistyped" not in browser.current_url
+    element(browser, "input").send_keys(TOKEN + " \n")
     until(browser, "Waiting")
     assert browser.current_url == output.url
     browser.refresh()
     daemon.show(output, lambda: text(browser, "#status") == "Fine fix")
+
+
+def test_an_open_map_asks_for_a_changed_token(browser, serve, monkeypatch):
+    monkeypatch.setenv("RIGD_HTTP_TOKEN", TOKEN)
+    output = serve()
+    browser.get(f"{output.url}?token={quote(TOKEN)}")
+    until(browser, "Waiting")
+    assert browser.current_url == output.url
+    output.close()
+    monkeypatch.setenv("RIGD_HTTP_TOKEN", TOKEN[::-1])
+    serve(address=urlsplit(output.url).netloc)
+    wait_for(lambda: "no longer valid" in (text(browser, "[role=alert]") or ""))
+    element(browser, "input").send_keys(TOKEN[::-1] + "\n")
+    until(browser, "Waiting")

@@ -4,23 +4,19 @@ import hashlib
 import hmac
 import os
 import re
+from urllib.parse import parse_qs
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from rigd.errors import InputError
 from rigd.outputs.web.address import Address, is_loopback
+from rigd.outputs.web.token_form import REFUSED, token_form
 
 TOKEN_VARIABLE = "RIGD_HTTP_TOKEN"
 MIN_TOKEN_LENGTH = 16
 _COOKIE_LIFE_S = 30 * 24 * 3600
 _HOST_HEADER = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<host>[^:]+))(?::[0-9]+)?")
-_TOKEN_FORM = """<!doctype html>
-<html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark"><title>rigd</title>
-<form action="/"><p><label>This map needs its token, the daemon's RIGD_HTTP_TOKEN:
-<input name="token" type="password" required autofocus></label> <button>Open</button></form>
-"""
 
 
 def guard_for(address: Address) -> Middleware:
@@ -56,26 +52,37 @@ def _token_holders_only(token: str) -> Middleware:
     # Browsers share cookies between a host's ports, so each token has a name of its own.
     cookie = f"rigd-{_digest(secret)[:8]}"
 
+    def holds(*offers: str) -> bool:
+        return any(offer.isascii() and hmac.compare_digest(offer, secret) for offer in offers)
+
+    def remembered(response: web.StreamResponse) -> web.StreamResponse:
+        response.set_cookie(cookie, secret, max_age=_COOKIE_LIFE_S, httponly=True, samesite="Lax")
+        return response
+
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+        is_page = request.path == "/"
+        if is_page and request.method == "POST":
+            form = parse_qs((await request.read()).decode(errors="replace"))
+            right = holds(_digest(form.get("token", [""])[0].strip()))
+            return remembered(_redirect("/")) if right else _redirect(f"/?{REFUSED}")
         scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        offers = (
+        if holds(
             _digest(bearer if scheme.lower() == "bearer" else ""),
             _digest(request.query.get("token", "")),
             request.cookies.get(cookie, ""),
-        )
-        if not any(offer.isascii() and hmac.compare_digest(offer, secret) for offer in offers):
-            raise web.HTTPUnauthorized(
-                text=_TOKEN_FORM, content_type="text/html", headers={"WWW-Authenticate": "Bearer"}
-            )
-        response = await handler(request)
-        if request.path == "/":
-            response.set_cookie(
-                cookie, secret, max_age=_COOKIE_LIFE_S, httponly=True, samesite="Lax"
-            )
-        return response
+        ):
+            response = await handler(request)
+            return remembered(response) if is_page else response
+        if is_page and "token" in request.query and "html" in request.headers.get("Accept", ""):
+            return _redirect(f"/?{REFUSED}")  # a near miss must not stay in the address bar
+        raise token_form(request.query)
 
     return guard
+
+
+def _redirect(address: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": address})
 
 
 def _digest(text: str) -> str:

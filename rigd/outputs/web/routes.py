@@ -67,4 +67,5 @@ def _constant(body: bytes, media_type: str) -> Handler:
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
