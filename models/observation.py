@@ -71,6 +71,26 @@ class Visit:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """During a walk the rig stood on a measured point, at any heading."""
+
+    time_s: float
+    name: str
+    xy: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Walk:
+    """One reference walk. Mapping finds its path, and turns that into marks and visits."""
+
+    name: str
+    frame_times_s: NDArray[np.float64]  # (frame sets, cameras); NaN where a frame is missing
+    views: Callable[[int], Views]  # of the frame set with this index
+    radio: Callable[[float, float], Radio | None]  # the packets between two times
+    stops: Sequence[Stop]
+
+
+@dataclass(frozen=True)
 class Survey:
     """Everything that training may see. Every mark has at least one visit."""
 
@@ -80,6 +100,7 @@ class Survey:
     cameras: Sequence[Camera]  # empty without pictures
     visits: Sequence[Visit]
     rooms: Sequence[NDArray[np.float64]] = ()  # outlines, (corners, 2), where the user gave them
+    walks: Sequence[Walk] = ()  # oldest first; only mapping reads them
 
 
 class Progress(Protocol):

@@ -26,6 +26,15 @@ class TrainedTake(Strict):
     fingerprint: str
 
 
+class TrainedWalk(Strict):
+    name: str
+    fingerprint: str
+    # Rows of time_s, x, y and heading_deg. A new piece begins wherever the path was lost.
+    pieces: tuple[tuple[tuple[float, float, float, float], ...], ...] = ()
+    stops: tuple[str, ...] = ()  # the points that hold the path in place
+    rejected_stops: tuple[str, ...] = ()  # those that contradict it
+
+
 class Manifest(Strict):
     format: int = MODEL_FORMAT
     rigd: str  # the version that trained it
@@ -36,6 +45,7 @@ class Manifest(Strict):
     cameras: tuple[str, ...]  # in the models' order
     radio: RadioSetup | None
     takes: tuple[TrainedTake, ...]  # every take that training was given
+    walks: tuple[TrainedWalk, ...] = ()  # and every walk
     notes: tuple[str, ...] = ()
     sha256: dict[Name, str]  # by file name
 
