@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -44,10 +45,20 @@ class _Verbs(click.Group):
 @click.version_option(package_name="rigd")
 def main() -> None:
     """Say where a rig is, from Wi-Fi channel state and its cameras."""
+    _fill_closed_streams()
     from rigd.system.terminal import log_to_stderr
 
     _suit_small_arrays()
     log_to_stderr()
+
+
+def _fill_closed_streams() -> None:
+    """Or the next file or socket that is opened would become standard input, output or error."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            nothing = os.open(os.devnull, os.O_RDWR)  # gets the lowest free number
+            os.set_inheritable(nothing, True)
+            setattr(sys, name, os.fdopen(nothing, mode, errors="replace"))
 
 
 def _suit_small_arrays() -> None:

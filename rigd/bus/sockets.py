@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import zmq
 
 from rigd.bus.codec import MAX_PART_BYTES
-from rigd.errors import InputError
 
 Socket = zmq.Socket[bytes]
+VANISHED_AFTER_S = 4.0  # of silence from a TCP peer, which may have gone without closing
 
 
 def open_socket(kind: int, queue: int) -> Socket:
@@ -19,16 +19,6 @@ def open_socket(kind: int, queue: int) -> Socket:
     socket.reconnect_ivl = 20
     socket.reconnect_ivl_max = 200
     return socket
-
-
-def bind(socket: Socket, endpoint: str) -> None:
-    """Listen, or say why not."""
-    try:
-        socket.bind(endpoint)
-    except zmq.ZMQError as error:
-        raise InputError(
-            f"{endpoint}: can't listen there: {zmq.strerror(error.errno or 0)}"
-        ) from None
 
 
 def waiting_messages(socket: Socket, timeout_s: float, most: int = 64) -> Iterator[list[bytes]]:

@@ -12,7 +12,7 @@ import zmq
 from rigd.bus.codec import BadMessage, decode
 from rigd.bus.directory import find_daemon, is_listening
 from rigd.bus.keys import secure_client
-from rigd.bus.sockets import open_socket
+from rigd.bus.sockets import VANISHED_AFTER_S, open_socket
 from rigd.errors import InputError
 from rigd.fix import FIX_TOPIC, Fix
 
@@ -43,6 +43,7 @@ class Subscription:
         self._is_local = endpoint is None
         self._endpoint: str | None = None
         self._next_number: int | None = None
+        self._heard_s = 0.0
         self._socket = open_socket(zmq.SUB, _QUEUED_FIXES)
         self._socket.subscribe(FIX_TOPIC)
         self._socket.ipv6 = "[" in (endpoint or "")
@@ -65,12 +66,13 @@ class Subscription:
         while True:
             wait_s = _CHECK_EVERY_S if self.connected else _LOOK_EVERY_S
             if self._socket.poll(round(1000 * max(min(wait_s, deadline_s - time.monotonic()), 0))):
+                self._heard_s = time.monotonic()
                 try:
                     return self._fix_of(self._socket.recv_multipart())
                 except BadMessage as error:
                     log.warning(f"ignored {error}")
-            elif self._is_local and not (self._endpoint and is_listening(self._endpoint)):
-                self._connect(find_daemon(self._known_by))
+            else:
+                self._check_daemon()
             if time.monotonic() >= deadline_s:
                 return None
 
@@ -88,7 +90,19 @@ class Subscription:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _check_daemon(self) -> None:
+        if self._is_local:
+            if not (self._endpoint and is_listening(self._endpoint)):
+                self._connect(find_daemon(self._known_by))
+        # A daemon is never silent, so its fixes are its heartbeat. libzmq's own (4.3.5) would
+        # abort this process if they timed out behind a slow reader's full queue.
+        elif time.monotonic() - self._heard_s > VANISHED_AFTER_S:
+            if self._next_number is not None:
+                log.warning(f"{self._endpoint} has fallen silent; connecting anew")
+            self._connect(self._endpoint)
+
     def _connect(self, endpoint: str | None) -> None:
+        self._heard_s = time.monotonic()
         if self._endpoint:
             self._socket.disconnect(self._endpoint)
         self._endpoint, self._next_number = endpoint, None

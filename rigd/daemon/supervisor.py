@@ -10,7 +10,8 @@ import zmq
 
 from rigd.bus.codec import BadMessage, decode
 from rigd.bus.directory import Endpoints
-from rigd.bus.sockets import bind, open_socket, waiting_messages
+from rigd.bus.listener import Listener
+from rigd.bus.sockets import open_socket, waiting_messages
 from rigd.daemon.child import Child
 from rigd.daemon.messages import (
     REPORT_TOPIC,
@@ -56,7 +57,7 @@ class Supervisor:
     def run(self, signals: Signals) -> None:
         """Until a signal stops it or the input ends. Raises what keeps a child from starting."""
         with open_socket(zmq.PULL, queue=16) as reports, ThreadPoolExecutor(1) as reader:
-            bind(reports, self._endpoints.reports)
+            listener = Listener(reports, self._endpoints.reports)
             tended_s = time.monotonic()
             try:
                 while not (signals.stop or self._ended):
@@ -64,6 +65,7 @@ class Supervisor:
                         signals.reload = False
                         notify("RELOADING=1")
                         self._reading = reader.submit(read_plan, self._request)
+                    listener.stay_reachable()
                     self._tend(stood_still_s=time.monotonic() - tended_s - _TICK_S)
                     tended_s = time.monotonic()
                     for message in waiting_messages(reports, _TICK_S):

@@ -10,7 +10,8 @@ import zmq
 
 from rigd.bus.codec import encode
 from rigd.bus.keys import secure_server
-from rigd.bus.sockets import bind, open_socket
+from rigd.bus.listener import Listener
+from rigd.bus.sockets import open_socket
 from rigd.errors import InputError
 from rigd.fix import BELIEF_TOPIC, FIX_TOPIC, HEALTH_TOPIC, Update
 from rigd.site.floor import Floor
@@ -33,7 +34,7 @@ class Publisher:
         try:
             for endpoint in endpoints:
                 check_endpoint(endpoint, keys)
-                bind(self._socket, endpoint)
+            self._listener = Listener(self._socket, *endpoints)
         except InputError:
             self.close()
             raise
@@ -43,6 +44,7 @@ class Publisher:
 
     def publish(self, update: Update) -> None:
         """See `Output.publish`."""
+        self._listener.stay_reachable()
         number = [b"%d" % self._updates]
         self._updates += 1
         parts = {FIX_TOPIC: update.fix, BELIEF_TOPIC: update.belief, HEALTH_TOPIC: update.health}

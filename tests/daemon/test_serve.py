@@ -231,6 +231,31 @@ def test_beyond_this_machine_only_with_keys_and_only_for_their_holder(model, tmp
         assert keyless.receive(0) is None and stranger.receive(0) is None
 
 
+def test_the_sockets_come_back_after_their_folder_was_removed(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("RIGD_RUNTIME_DIR", str(folder := tmp_path / "run"))
+    with walking(model, "--method", "lc-dnn") as daemon, Subscription(model=model) as early:
+        assert early.receive(60)
+        daemon.next_fix()
+        for child in ("inference", "capture"):
+            folder.rename(tmp_path / f"before {child}")
+            os.kill(*daemon.children(f"daemon.{child}"), signal.SIGKILL)
+            daemon.next_fix(lambda fix: fix["status"] == "none")
+            newest = daemon.next_fix()
+        with Subscription(model=model) as late:
+            assert late.receive(30)
+        assert any(fix.time > newest["time"] for fix in iter(lambda: early.receive(30), None))
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_it_serves_with_its_standard_streams_closed(model):
+    command = [RIGD, "serve", "--model", model, "--replay", WALK, "--loop", "--method", "lc-dnn"]
+    with subprocess.Popen(["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", *command]) as daemon:
+        with Subscription(model=model) as fixes:
+            fix = fixes.receive(60)
+        daemon.terminate()
+    assert (fix.status, daemon.returncode) == ("coarse", 0)
+
+
 def test_the_web_api_gives_the_fix_of_standard_output(model):
     with walking(model, "--http", "127.0.0.1:0") as daemon:
         url = daemon.wait_to_say("live map").split()[-1]
