@@ -7,11 +7,12 @@ import os
 import stat
 import struct
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 
+from rigd.drivers.camera_controls import fix_controls
 from rigd.drivers.errors import DriverError
 
 PORTS = Path("/dev/v4l/by-path")
@@ -48,6 +49,7 @@ class Mode:
     height: int
     fps: float
     fourcc: str = "MJPG"
+    focus: int | None = field(default=None, compare=False)  # None: the camera's default
 
     def __str__(self) -> str:
         return f"{self.fourcc} {self.width}x{self.height} at {self.fps:.4g} frames/s"
@@ -66,7 +68,7 @@ class V4l2Stream:
     def __init__(self, device: Path, mode: Mode) -> None:
         _check_device(device)
         os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", str(_FIRST_FRAME_S))
-        self._device = device
+        self._device, self._focus = device, mode.focus
         self._stamps_are_ours: bool | None = None
         self._capture = cv2.VideoCapture(str(device), cv2.CAP_V4L2)
         try:
@@ -95,11 +97,13 @@ class V4l2Stream:
     def _grab(self, timeout_s: float) -> bool:
         if self._stamps_are_ours is None:
             if self._capture.grab():
+                fix_controls(self._device, self._focus)  # some cameras reset them as they start
                 return True
             _check_device(self._device, while_open=True)
             raise CameraLost(
                 "does not start; too little USB bandwidth?",
-                "move it to another USB controller (`lsusb -t`), or lower width and height",
+                "move it to another USB controller (`lsusb -t`); a smaller picture may not help, as"
+                " many cameras reserve the same at any size (firmware_notes/cameras.md)",
             )
         # Unlike `grab`, `waitAny` takes a time-out.
         woken, ready = cv2.VideoCapture.waitAny([self._capture], int(timeout_s * 1e9))
@@ -119,6 +123,7 @@ class V4l2Stream:
         if not capture.isOpened():
             _check_device(self._device)
             raise CameraLost("does not open")
+        fix_controls(self._device, wanted.focus)
         actual = Mode(
             int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
             int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),

@@ -12,6 +12,12 @@ DRIVER = "iwlwifi"
 FIRMWARE = "iwlwifi-5000-2.ucode"
 LOG_CSI_AND_FRAMES = 0x5
 PCI_DEVICES = ("0x4235", "0x4236")
+# The card reports CSI only for frames both to and from this address.
+INJECTION_ADDRESS = bytes.fromhex("0016ea123456")
+LAST_2_GHZ_CHANNEL = 14
+BARRED_ON_5_GHZ = (
+    "a 5300's EEPROM can bar sending on 5 GHz, which no country setting lifts: try channel 1 to 11"
+)
 
 
 @dataclass(frozen=True)
@@ -30,9 +36,15 @@ class Card:
 
     def is_present(self) -> bool:
         """Whether a 5300 is on the PCI bus."""
+        return any(map(self._is_5300, self.root.glob("sys/bus/pci/devices/*")))
+
+    def is_blocked(self) -> bool:
+        """Whether rfkill blocks the card: by the laptop's switch, or by airplane mode."""
         return any(
-            _text(device / "vendor") == "0x8086" and _text(device / "device") in PCI_DEVICES
-            for device in self.root.glob("sys/bus/pci/devices/*")
+            _text(switch / kind) == "1"
+            for interface in self.interfaces()
+            for switch in self._radio(interface.name).glob("rfkill*")
+            for kind in ("soft", "hard")
         )
 
     def connector_group(self) -> int | None:
@@ -56,12 +68,18 @@ class Card:
         value = _text(self.root / "sys/module" / DRIVER / "parameters/connector_log")
         return int(value) if value.isdecimal() else None
 
+    def logs_csi(self) -> bool:
+        """Whether the CSI tool's driver is loaded, and not known to log too little."""
+        kinds = self.logged_kinds()
+        enough = kinds is None or kinds & LOG_CSI_AND_FRAMES == LOG_CSI_AND_FRAMES
+        return enough and self.connector_group() is not None
+
     def interfaces(self) -> list[Interface]:
-        """The driver's network interfaces."""
+        """The 5300's network interfaces. The laptop's own Wi-Fi may have the same driver."""
         return [
             self.interface(folder.name)
             for folder in sorted(self.root.glob("sys/class/net/*"))
-            if (folder / "device/driver").resolve().name == DRIVER
+            if self._is_5300(folder / "device")
         ]
 
     def interface(self, name: str) -> Interface:
@@ -84,14 +102,21 @@ class Card:
 
     def may_send_on(self, interface: str, channel: int) -> bool:
         """By the radio rules in force. The kernel may drop other frames without a word."""
-        radio = _text(self.root / "sys/class/net" / interface / "phy80211/name")
+        radio = _text(self._radio(interface) / "name")
         listed = re.search(rf"MHz \[{channel}\](.*)", self.run("iw", "phy", radio, "info"))
         return bool(listed and not re.search("disabled|no IR|passive|radar", listed[1]))
 
-    def rate_files(self) -> list[Path]:
+    def rate_files(self, interface: str) -> list[Path]:
         """Where the driver takes the rate of injected frames. Only root sees them."""
-        pattern = "sys/kernel/debug/ieee80211/phy*/iwlwifi/iwldvm/debug/monitor_tx_rate"
+        radio = _text(self._radio(interface) / "name")
+        pattern = f"sys/kernel/debug/ieee80211/{radio}/iwlwifi/iwldvm/debug/monitor_tx_rate"
         return list(self.root.glob(pattern))
+
+    def _radio(self, interface: str) -> Path:
+        return self.root / "sys/class/net" / interface / "phy80211"
+
+    def _is_5300(self, device: Path) -> bool:
+        return _text(device / "vendor") == "0x8086" and _text(device / "device") in PCI_DEVICES
 
 
 def _text(path: Path) -> str:

@@ -3,7 +3,14 @@
 import time
 from contextlib import suppress
 
-from rigd.drivers.csi.card import DRIVER, FIRMWARE, LOG_CSI_AND_FRAMES, Card
+from rigd.drivers.csi.card import (
+    BARRED_ON_5_GHZ,
+    DRIVER,
+    FIRMWARE,
+    LAST_2_GHZ_CHANNEL,
+    LOG_CSI_AND_FRAMES,
+    Card,
+)
 from rigd.drivers.errors import DriverError
 
 MONITOR = "mon0"
@@ -15,7 +22,13 @@ _INTERFACE_S, _SETTLING_S, _PAUSE_S = 15.0, 5.0, 0.25
 
 def set_up_receiver(card: Card, channel: int, width: str) -> str:
     """Listen, with the sender's frame logged before each CSI record. The interface's name."""
-    name = _reload(card, f"connector_log={LOG_CSI_AND_FRAMES:#x}")
+    _reload(card, f"connector_log={LOG_CSI_AND_FRAMES:#x}")
+    return listen_anew(card, channel, width)
+
+
+def listen_anew(card: Card, channel: int, width: str) -> str:
+    """As `set_up_receiver`, with the driver that is loaded."""
+    name = _interface(card)
     card.run("ip", "link", "set", name, "down")
     _insist(card, "iw", "dev", name, "set", "type", "monitor")
     _tune(card, name, channel, width)
@@ -24,7 +37,8 @@ def set_up_receiver(card: Card, channel: int, width: str) -> str:
 
 def set_up_transmitter(card: Card, channel: int, width: str) -> str:
     """Add an interface to inject through, at a rate that gives CSI. The interface's name."""
-    name = _reload(card, f"debug={_INJECTION_DEBUG:#x}")
+    _reload(card, f"debug={_INJECTION_DEBUG:#x}")
+    name = _interface(card)
     card.run("ip", "link", "set", name, "down")
     _insist(card, "iw", "dev", name, "interface", "add", MONITOR, "type", "monitor")
     try:
@@ -40,17 +54,18 @@ def set_up_transmitter(card: Card, channel: int, width: str) -> str:
 
 def _enable_sending(card: Card, channel: int, width: str) -> None:
     if not card.may_send_on(MONITOR, channel):
+        more = BARRED_ON_5_GHZ if channel > LAST_2_GHZ_CHANNEL else "`iw reg get` shows the country"
         raise DriverError(
             f"the card may not send on channel {channel}: choose one that `iw list` shows without"
-            ' "no IR" or "radar detection", and check the country with `iw reg get`'
+            f' "no IR" or "radar detection"; {more}'
         )
-    if not (rate_files := card.rate_files()):
+    if not (rate_files := card.rate_files(MONITOR)):
         raise DriverError("the driver has no monitor_tx_rate; is debugfs on /sys/kernel/debug?")
     for path in rate_files:
         path.write_text(f"{_ONE_STREAM_HT_MCS1 | (0 if width == 'HT20' else _WIDE):#x}")
 
 
-def _reload(card: Card, option: str) -> str:
+def _reload(card: Card, option: str) -> None:
     # Checked first, so that a laptop that isn't part of the rig keeps its Wi-Fi.
     if not card.has_patched_driver():
         raise DriverError(
@@ -61,8 +76,11 @@ def _reload(card: Card, option: str) -> str:
     except DriverError as error:
         # Ubuntu's rule for removal also fails if another card still needs mac80211.
         if card.is_loaded():
-            raise DriverError(f"{error} (this needs root)") from None
+            raise DriverError(f"{error} (this needs root, and iwlmvm unloaded)") from None
     card.run("modprobe", DRIVER, option)
+
+
+def _interface(card: Card) -> str:
     deadline_s = time.monotonic() + _INTERFACE_S
     while not card.interfaces():
         if time.monotonic() > deadline_s:

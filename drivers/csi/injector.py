@@ -7,8 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from rigd.drivers.csi.card import Card
-from rigd.drivers.csi.records import INJECTION_ADDRESS
+from rigd.drivers.csi.card import INJECTION_ADDRESS, Card
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import hold
 

@@ -6,8 +6,9 @@ from zlib import crc32
 
 import numpy as np
 
+from rigd.drivers.csi.card import INJECTION_ADDRESS
 from rigd.drivers.csi.packets import Packets
-from rigd.drivers.csi.records import FRAME_CODE, INJECTION_ADDRESS, with_length
+from rigd.drivers.csi.records import FRAME_CODE, with_length
 
 # The shortest live window, of 0.25 s, then still holds two packets of the shortest log.
 _LONGEST_INTERVAL_S = 0.1

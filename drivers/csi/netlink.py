@@ -5,9 +5,10 @@ import socket
 import struct
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from rigd.drivers.csi.card import Card
+from rigd.drivers.csi.records import CSI_CODE
 from rigd.drivers.csi.source import RETRY_S, Gap
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import hold
@@ -41,6 +42,17 @@ def join_connector(group: int) -> socket.socket:
             ) from None
         on_failure.pop_all()
     return link
+
+
+def hears_csi(link: socket.socket, timeout_s: float) -> bool:
+    """Whether a CSI record comes in time. Neighbours' frames may go on coming without any."""
+    deadline_s = time.monotonic() + timeout_s
+    with suppress(TimeoutError):
+        while (left_s := deadline_s - time.monotonic()) > 0:
+            link.settimeout(left_s)
+            if link.recv(_HEADER.size + 1)[_HEADER.size :] == bytes([CSI_CODE]):
+                return True
+    return False
 
 
 class NetlinkSource:

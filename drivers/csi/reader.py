@@ -4,12 +4,12 @@ import struct
 from collections import Counter
 from zlib import crc32
 
+from rigd.drivers.csi.card import INJECTION_ADDRESS
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 from rigd.drivers.csi.records import (
     CSI_CODE,
     CSI_HEAD,
     FRAME_CODE,
-    INJECTION_ADDRESS,
     OTHER_CODES,
     SOUND_SHAPES,
     UNKNOWN_SENDER,

@@ -1,4 +1,4 @@
-"""The layout of the CSI tool's records, and of the frames that our transmitters send."""
+"""The layout of the CSI tool's records."""
 
 import itertools
 import re
@@ -13,8 +13,6 @@ OTHER_CODES = frozenset({0x1C, 0xC0, 0xC3, 0xC5, 0xD0, 0xD1})
 TONES = 30
 ANTENNAS = 3
 
-# The card reports CSI only for frames both to and from this address.
-INJECTION_ADDRESS = bytes.fromhex("0016ea123456")
 UNKNOWN_SENDER = -1
 
 # A CSI record from its code to the start of its matrix.

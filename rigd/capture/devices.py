@@ -26,7 +26,8 @@ def open_rig(config: SiteConfig, site: Path, csi: str | None) -> Rig:
 def camera_settings(camera: CameraConfig, site: Path) -> CameraSettings:
     """A camera of site.toml, as the driver takes it."""
     device = (site / camera.device).absolute() if camera.device else None
-    return CameraSettings(camera.name, device, Mode(camera.width, camera.height, camera.fps))
+    mode = Mode(camera.width, camera.height, camera.fps, focus=camera.focus)
+    return CameraSettings(camera.name, device, mode)
 
 
 def csi_source(config: SiteConfig, site: Path, csi: str | None) -> str:

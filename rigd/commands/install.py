@@ -46,7 +46,7 @@ def receiver(
 ) -> None:
     """The rig's laptop: its radio set-up, and `rigd serve` once there is a model."""
     from rigd.service.install import install
-    from rigd.service.plans import receiver_plan
+    from rigd.service.receiver import receiver_plan
 
     click.echo(install(receiver_plan(site, model_folder(site, model), csi, keys, outputs), root))
 

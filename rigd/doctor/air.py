@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 
 from rigd.doctor.report import Finding, failed, not_checked, ok, warning
+from rigd.drivers.csi.card import BARRED_ON_5_GHZ, LAST_2_GHZ_CHANNEL
 from rigd.drivers.csi.feed import PacketFeed
 from rigd.drivers.csi.netlink import GET_PERMISSION, NoPermission
 from rigd.drivers.csi.packets import Packets
@@ -58,7 +59,7 @@ def _source(
     name = RADIO_SENSOR
     if not len(packets):
         remedy = 'firmware_notes/troubleshooting.md, "No CSI arrives"'
-        return failed(name, fault or f"no packet in {listen_s:g} s", remedy)
+        return failed(name, fault or f"no packet in {listen_s:g} s", remedy + _band_hint(config))
     if len(config.transmitters) > 1 and (packets.sender == UNKNOWN_SENDER).all():
         remedy = "load the driver with connector_log=0x5, as `sudo rigd radio receiver` does"
         return failed(name, "the packets name no sender", remedy)
@@ -70,6 +71,10 @@ def _source(
     if weak := _weak_antennas(packets):
         return warning(name, f"antenna {weak} hears little", "check its plug on the card")
     return ok(name, f"{len(packets) / listen_s:.0f} packets/s")
+
+
+def _band_hint(config: SiteConfig) -> str:
+    return f"; {BARRED_ON_5_GHZ}" if (config.radio.channel or 0) > LAST_2_GHZ_CHANNEL else ""
 
 
 def _weak_antennas(packets: Packets) -> str:
@@ -99,9 +104,8 @@ def _transmitter(
             f"sudo rigd install transmitter --number {number}"
             f" --channel {config.radio.channel or 'N'} --width {config.radio.width}"
         )
-        return failed(
-            name, "silent", f"on {name}: `systemctl status rigd-transmit`, or `{install}`"
-        )
+        remedy = f"on {name}: `systemctl status rigd-transmit`, or `{install}`"
+        return failed(name, "silent", remedy + _band_hint(config))
     detail = f"{rate:.0f} packets/s, {np.median(packets.rss_dbm):.0f} dBm"
     if rate < _EXPECTED_PER_S / 2:
         remedy = f"expect {_EXPECTED_PER_S}: move nearer, or choose a quieter channel"

@@ -1,6 +1,5 @@
 """Run all cameras together for a moment, as they share the USB's bandwidth."""
 
-import shlex
 import threading
 import time
 from collections.abc import Sequence
@@ -63,10 +62,7 @@ def _judge(settings: CameraSettings, camera: Camera | None, frames: Sequence[Fra
         return failed(name, "frozen: it repeats one frame", "unplug it and plug it in again")
     span_s = frames[-1].time_s - frames[0].time_s if frames else 0
     if span_s and (rate := (len(frames) - 1) / span_s) < _LEAST_RATE_SHARE * settings.mode.fps:
-        remedy = (
-            "light the room, or keep it from slowing down in dim light:"
-            f" v4l2-ctl -d {shlex.quote(str(settings.device))} -c exposure_auto_priority=0"
-        )
+        remedy = "light the room, as it may be exposing for longer; or lower its fps in site.toml"
         return warning(name, f"{rate:.0f} frames/s, not {settings.mode.fps:g}", remedy)
     return ok(name, str(settings.mode))
 

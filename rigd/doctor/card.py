@@ -23,6 +23,10 @@ def check_card(card: Card, radio: RadioConfig) -> Iterator[Finding]:
     yield _firmware(card)
     if driver.status == "failed":
         return
+    if card.is_blocked():
+        remedy = "turn the laptop's wireless switch on, and run `sudo rfkill unblock wifi`"
+        yield failed("rfkill", "the card is blocked", remedy)
+        return
     listening = [i.name for i in card.interfaces() if i.is_monitor and i.is_up]
     if not listening:
         yield failed("monitor mode", "no interface of the card is up in monitor mode", set_up)
@@ -37,8 +41,8 @@ def _driver(card: Card, set_up: str) -> Finding:
             return failed("driver", "the CSI tool's driver is installed, but not loaded", set_up)
         remedy = f"build it as {_NOTES} says; a new kernel needs it built again"
         return failed("driver", "this kernel lacks the CSI tool's driver", remedy)
-    kinds = card.logged_kinds()
-    if kinds is not None and kinds & LOG_CSI_AND_FRAMES != LOG_CSI_AND_FRAMES:
+    if not card.logs_csi():
+        kinds = card.logged_kinds() or 0
         return failed("driver", f"connector_log is {kinds:#x}, not {LOG_CSI_AND_FRAMES:#x}", set_up)
     return ok("driver", "the CSI tool's, loaded")
 

@@ -12,6 +12,7 @@ from rigd.doctor.files import check_disk, check_floor_plan, check_model
 from rigd.doctor.report import Finding, Report, failed, ok, warning
 from rigd.drivers.camera import OpenStream
 from rigd.drivers.csi.card import Card
+from rigd.drivers.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.drivers.v4l2 import PORTS, V4l2Stream, list_ports
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.site.config import SiteConfig
@@ -40,6 +41,8 @@ def examine(
     if site and source == NO_RADIO and not cameras:
         remedy = "add [[cameras]] to site.toml, or give --csi a source"
         findings.append(warning("sensors", "no cameras, and no source of CSI", remedy))
+    if lacks_avx(machine.card.root):
+        findings.append(warning("processor", NO_AVX, TRAIN_ELSEWHERE))
     if config.floor_plan:
         findings.append(check_floor_plan(path / config.floor_plan.image))
     if site:

@@ -29,7 +29,10 @@ def check_disk(site: Site) -> Finding:
     free_bytes = shutil.disk_usage(folder).free
     takes = int(free_bytes // take_bytes)
     detail = f"{free_bytes / 1e9:.1f} GB free, enough for {takes} takes"
-    remedy = f"free some space (`df -h {quoted}`); the driver's lines may have filled /var/log"
+    remedy = (
+        f"free some space (`df -h {quoted}`); the driver's kernel log line for each packet may"
+        " have filled /var/log (firmware_notes/card.md)"
+    )
     if not takes:
         return failed("disk", detail, remedy)
     if takes < len(site.points):

@@ -74,6 +74,7 @@ class CameraConfig(Strict):
     width: Annotated[int, Field(ge=16, le=8192)] = 640
     height: Annotated[int, Field(ge=16, le=8192)] = 480
     fps: Annotated[float, Field(gt=0, le=120)] = 30
+    focus: Annotated[int, Field(ge=0, le=65535)] | None = None  # in the camera's own steps
 
 
 class RadioConfig(Strict):

@@ -1,6 +1,9 @@
 """Cameras that fail and return. OpenCV meets real V4L2 devices in tools/checks/qemu.py."""
 
+import errno
+import fcntl
 import os
+import struct
 import time
 from pathlib import Path
 
@@ -8,6 +11,7 @@ import pytest
 
 from rigd.drivers import backlog
 from rigd.drivers.camera import CameraSettings
+from rigd.drivers.camera_controls import fix_controls
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import Busy
 from rigd.drivers.v4l2 import CameraRefused, Mode, V4l2Stream, list_ports
@@ -111,6 +115,37 @@ def test_a_file_or_a_terminal_is_not_a_camera(live, tmp_path):
         V4l2Stream(Path(os.ttyname(ends[1])), Mode(640, 480, 30))
     for end in ends:
         os.close(end)
+
+
+@pytest.mark.parametrize(
+    ("before", "focus", "after"),
+    [
+        ({"slows": 1, "auto": 1, "focus": 170}, None, {"slows": 0, "auto": 0, "focus": 35}),
+        ({"auto": 1, "focus": 170}, 10, {"auto": 0, "focus": 10}),
+        ({"slows": 1}, None, {"slows": 0}),
+        ({}, 10, {}),
+    ],
+)
+def test_the_controls_that_a_camera_has_are_fixed(tmp_path, monkeypatch, before, focus, after):
+    controls = dict(before)
+
+    def uvcvideo(_, request, argument):
+        number, value = struct.unpack_from("Ii", argument)
+        name = {0x9A0903: "slows", 0x9A090A: "focus", 0x9A090C: "auto"}[number]
+        assert len(argument) == request >> 16 & 0x3FFF
+        if name not in controls:
+            raise OSError(errno.EINVAL, "no such control")
+        if request & 0xFF == 36:  # QUERYCTRL: type, name, minimum, maximum, step and default
+            return struct.pack("II32s4i3I", number, 1, b"", 0, 250, 5, 35, 0, 0, 0)
+        if name == "focus" and controls["auto"]:
+            raise OSError(errno.EACCES, "inactive")
+        controls[name] = value
+        return argument
+
+    monkeypatch.setattr(fcntl, "ioctl", uvcvideo)
+    (tmp_path / "video0").touch()
+    fix_controls(tmp_path / "video0", focus)
+    assert controls == after
 
 
 def test_each_port_is_listed_once_and_without_its_metadata_node(tmp_path):

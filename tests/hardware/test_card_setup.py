@@ -10,7 +10,7 @@ from rigd.drivers.errors import DriverError
 from rigd.drivers.tools import run_tool
 from tools.sim.devices import IW_INFO
 
-RATE = "sys/kernel/debug/ieee80211/phy3/iwlwifi/iwldvm/debug/monitor_tx_rate"
+RATE = "sys/kernel/debug/ieee80211/phy0/iwlwifi/iwldvm/debug/monitor_tx_rate"
 
 
 def changes(system):
@@ -37,7 +37,7 @@ def test_the_receiver_gets_its_channel_only_once_it_is_up(system):
 )
 def test_the_transmitter_gets_an_ht_rate(system, width, info, rate):
     system.info, rate_file = IW_INFO.format(36, *info), system.write(RATE, "0x0")
-    system.add_interface("mon0", "none yet")
+    system.add_interface("mon0", "none yet", pci_id=None)
     assert set_up_transmitter(system.card, 36, width) == "mon0"
     assert changes(system)[1:] == [
         "modprobe iwlwifi debug=0x40000",
@@ -47,6 +47,12 @@ def test_the_transmitter_gets_an_ht_rate(system, width, info, rate):
         f"iw dev mon0 set channel 36 {width}",
     ]
     assert rate_file.read_text() == rate
+
+
+def test_the_laptops_own_intel_card_is_left_alone(system):
+    system.add_interface("wlan", "iwlwifi", pci_id="0x0085")
+    assert set_up_receiver(system.card, 36, "HT20") == "wlan0"
+    assert not [command for command in system.commands if " wlan " in command]
 
 
 def test_an_ordinary_laptop_keeps_its_wifi(system):
@@ -79,7 +85,7 @@ def test_a_set_up_that_would_give_no_csi_is_an_error(system, monkeypatch):
     with pytest.raises(DriverError, match="does not stay on channel 64"):
         set_up_transmitter(system.card, 64, "HT20")
     system.info = IW_INFO.format(64, "20 MHz", 5180)
-    with pytest.raises(DriverError, match="may not send on channel 64"):
+    with pytest.raises(DriverError, match=r"may not send on channel 64.*EEPROM"):
         set_up_transmitter(system.card, 64, "HT20")
     assert system.commands.count("iw dev mon0 del") == 3
     monkeypatch.setattr(card_setup, "_INTERFACE_S", 0)

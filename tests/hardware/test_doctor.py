@@ -58,6 +58,19 @@ def site(tmp_path):
     return folder
 
 
+def test_a_blocked_card_is_the_one_fault(system):
+    system.write("sys/class/net/wlan0/phy80211/rfkill1/hard", "1\n")
+    system.write("sys/class/net/wlan0/flags", "0x1002\n")
+    assert list(amiss(check_card(system.card, RadioConfig()))) == ["rfkill"]
+
+
+@pytest.mark.parametrize(("flags", "warned"), [("sse4_2 avx2_no", True), ("sse4_2 avx", False)])
+def test_a_processor_that_cant_train_is_named(system, site, flags, warned):
+    system.write("proc/cpuinfo", f"processor\t: 0\nflags\t\t: fpu {flags}\n")
+    report = examine(site, site / "model", False, "none", Machine(system.card))
+    assert ("AVX" in amiss(report.findings).get("processor", "")) == warned
+
+
 def test_a_sound_card_passes(system):
     findings = list(check_card(system.card, RadioConfig(channel=36)))
     assert [f.name for f in findings] == ["card", "driver", "firmware", "monitor mode", "channel"]

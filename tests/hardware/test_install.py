@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rigd.service.plans import receiver_plan
+from rigd.service.receiver import receiver_plan
 from tests.helpers import RIGD, rigd
 
 SHIPPED = Path(__file__).parents[2] / "systemd"
@@ -18,7 +18,7 @@ OLD_SETTINGS = """
     After AmbientCapabilities CapabilityBoundingSet ConditionPathIsDirectory Description DeviceAllow
     DevicePolicy Environment EnvironmentFile ExecReload ExecStart Group KillMode LimitCORE
     LockPersonality Nice NoNewPrivileges PrivateDevices PrivateTmp ProtectControlGroups ProtectHome
-    ProtectKernelModules ProtectKernelTunables ProtectSystem RemainAfterExit RemoveIPC Restart
+    ProtectKernelModules ProtectKernelTunables ProtectSystem RemoveIPC Restart
     RestartSec RestrictAddressFamilies RestrictNamespaces RestrictRealtime RuntimeDirectory
     RuntimeDirectoryMode StartLimitIntervalSec SupplementaryGroups SystemCallArchitectures
     SystemCallErrorNumber SystemCallFilter TimeoutStartSec TimeoutStopSec Type UMask User WantedBy
@@ -141,3 +141,11 @@ def test_all_that_serve_opens_is_checked_for_the_services_user(tmp_path):
     site = make_site(tmp_path / "site", f'source = "log"\n{plan}')
     reads = receiver_plan(site, site / "model", None, None, {"http": "80", "mqtt": None}).reads
     assert {path.name for path in reads} == {"site.toml", "points.csv", "plan.png", "model", "log"}
+
+
+def test_a_transmitter_needs_no_numpy(root, tmp_path):
+    (tmp_path / "numpy.py").write_text("raise SystemExit('Illegal instruction')")
+    old = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}}
+    rigd("install", "transmitter", "--root", root, "--number", 3, "--channel", 6, **old)
+    done = rigd("transmit", "--number", 3, "--interface", "absent", code=1, **old)
+    assert "no such interface" in done.stderr

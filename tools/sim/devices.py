@@ -65,7 +65,7 @@ class System:
         self.write(f"lib/firmware/{FIRMWARE}", "patched")
         self.load_driver()
         self.add_interface("wlan0", "iwlwifi")
-        self.add_interface("eth0", "e1000e", kind=1)
+        self.add_interface("eth0", "e1000e", kind=1, pci_id="0x1502")
 
     def write(self, name, text):
         path = self.root / name
@@ -77,11 +77,12 @@ class System:
         line = f"iwlagn          {group}:1\n" if group else ""
         self.write("proc/net/connector", f"Name            ID\ncn_proc         1:1\n{line}")
 
-    def add_interface(self, name, driver, kind=803):
+    def add_interface(self, name, driver, kind=803, pci_id="0x4236"):
         self.write(f"sys/class/net/{name}/type", f"{kind}\n")
         self.write(f"sys/class/net/{name}/flags", "0x1003\n")
         self.write(f"sys/class/net/{name}/phy80211/name", "phy0\n")
-        device = self.write(f"sys/class/net/{name}/device/uevent", "").parent
+        self.write(f"sys/class/net/{name}/device/vendor", "0x8086\n")
+        device = self.write(f"sys/class/net/{name}/device/device", f"{pci_id}\n").parent
         (device / "driver").symlink_to(f"../../../../bus/pci/drivers/{driver}")
 
     def run(self, *words):
