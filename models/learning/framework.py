@@ -4,6 +4,7 @@ import os
 
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.quiet import silenced
+from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 
 __all__ = ["keras", "tf"]
 
@@ -11,6 +12,8 @@ os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 # The networks are too small to gain from threads, and one thread adds in a repeatable order.
 os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
+if lacks_avx():
+    raise ModelError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
 try:
     with silenced():
         import keras

@@ -12,9 +12,9 @@ from rigd.doctor.files import check_disk, check_floor_plan, check_model
 from rigd.doctor.report import Finding, Report, failed, ok, warning
 from rigd.drivers.camera import OpenStream
 from rigd.drivers.csi.card import Card
-from rigd.drivers.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.drivers.v4l2 import PORTS, V4l2Stream, list_ports
 from rigd.errors import EXPECTED_FAILURES, describe
+from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.site.config import SiteConfig
 from rigd.site.site import Site
 
