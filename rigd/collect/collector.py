@@ -1,5 +1,6 @@
 """Record a take at a point, judge it, and save it whole or not at all."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from rigd.capture.source import Source
 from rigd.collect.recording import Goal, Recording, record
+from rigd.collect.redo import copy_users_files, shortfalls
 from rigd.collect.verdict import picture_problems, radio_problems, spread_over
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
@@ -20,7 +22,8 @@ from rigd.site.table import table_text
 from rigd.site.take import LOG_FILE, Take, frame_file
 from rigd.site.take_info import FrameSetInfo, TakeInfo, with_info
 from rigd.site.timing import TIMES_COLUMNS, TIMES_FILE, set_time_s, time_row
-from rigd.system.atomic import fill, put_in_place, staging
+from rigd.system.atomic import fill
+from rigd.system.shelf import is_filled
 
 _COMPLETE_SHARE = 0.9  # of the frame sets that a camera must be in
 _LOGS_FOR_WIDTH = 7
@@ -42,11 +45,12 @@ class Collector:
         survey = self.role_of(point) if self.survey is None else self.survey
         return self.site.take_path(survey, point.id)
 
-    def collect(self, point: Point, redo: bool) -> TakeInfo:
-        """An old take stays until the new one is on the disk."""
+    def collect(self, point: Point, redo: bool) -> tuple[TakeInfo, Path | None]:
+        """Also says where the take that it replaced is kept."""
         path, role = self.path_of(point), self.role_of(point)
-        with staging(path) as draft:
-            if path.is_dir() and any(path.iterdir()):
+        shelf = self.site.shelf(path)
+        with shelf.staging() as draft:
+            if is_filled(path):
                 if not redo:
                     raise InputError(f"{path} is already recorded; --redo replaces it")
                 # Recording it again must not slip a test take into training.
@@ -58,17 +62,24 @@ class Collector:
             problems = tuple(self._problems(source, goal, recording, packets))
             if not len(packets) and not recording.sets:
                 raise InputError(f"{path}: nothing usable was recorded: {'; '.join(problems)}")
-            info = self._info(source, recording).model_copy(
-                update={
-                    "role": role,
-                    "point": point.id,
-                    "survey": path.parent.name,
-                    "problems": problems,
-                }
-            )
-            fill(draft, with_info(_files(recording, packets), info) | _times(recording), path)
-            put_in_place(draft, path)
-        return info
+            about = {"role": role, "survey": path.parent.name, "problems": problems}
+            info = self._info(source, recording).model_copy(update=about).at(point)
+            files = with_info(_files(recording, packets), info) | _times(recording)
+            fill(draft, files, path, private=True)
+            self.site.close_recordings()
+            if not is_filled(path):
+                return info, shelf.replace(draft)
+            kept = shelf.keep(draft)  # whatever happens next, the recording is safe
+            config, width = self.site.config, self._site_width()
+            if lacks := shortfalls(config, Take(kept), Take(path), self.goal, width):
+                name = shlex.quote(f"{path.parent.name}/{kept.name}")
+                raise InputError(
+                    f"{path} stays, as the new take is clearly worse: {'; '.join(lacks)}. The new"
+                    f" one is set aside; `rigd takes restore {name}` uses it all the same"
+                )
+            copy_users_files(path, kept)
+            shelf.swap(kept)
+        return info, kept
 
     def _goal_for(self, source: Source) -> Goal:
         """A sensor that the rig lacks is not waited for."""

@@ -43,7 +43,7 @@ class ProgressLine:
 def collect_and_tell(collector: Collector, point: Point, redo: bool) -> bool:
     """Record one take and print its verdict. Returns whether it is good."""
     try:
-        info = collector.collect(point, redo)
+        info, kept = collector.collect(point, redo)
     finally:
         if sys.stderr.isatty():
             click.echo(_CLEAR_LINE, nl=False, err=True)
@@ -53,6 +53,8 @@ def collect_and_tell(collector: Collector, point: Point, redo: bool) -> bool:
     )
     for problem in info.problems:
         click.echo(f"  - {problem}")
+    if kept:
+        click.echo(f"The take before is kept in {kept}; `rigd takes restore` puts it back.")
     return not info.problems
 
 
@@ -116,6 +118,6 @@ def _attempt(collector: Collector, point: Point, redo: bool) -> bool:
         if not collect_and_tell(collector, point, redo):
             click.echo("Mend that and answer r to record it again, or go on.", err=True)
     except EXPECTED_FAILURES as error:
-        click.echo(f"Not saved: {describe(error)}", err=True)
+        click.echo(f"Not taken: {describe(error)}", err=True)
         return False
     return True

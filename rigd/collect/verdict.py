@@ -1,6 +1,6 @@
 """What is wrong with a take, in words that a surveyor can act on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from statistics import median
 
 import numpy as np
@@ -9,8 +9,9 @@ from rigd.drivers.csi.packets import Packets
 from rigd.drivers.csi.records import UNKNOWN_SENDER
 from rigd.models.observation import View
 from rigd.models.vision.picture_quality import blur_px, brightness, shift_px
-from rigd.site.config import Transmitter
+from rigd.site.config import CameraConfig, Transmitter
 from rigd.site.radio import main_width, transmitter_indices
+from rigd.site.take import Take
 
 _WEAK_SHARE = 0.25  # of the best transmitter's packets
 _TOLERATED_SHARE = 0.1  # of packets without a sender, or of the other width
@@ -19,8 +20,28 @@ _BLURRED_PX = 2.0
 _MOVED_PX = 4.0
 
 
-def radio_problems(transmitters: Sequence[Transmitter], packets: Packets) -> Iterator[str]:
-    """Of a take that should have packets."""
+def frame_problems(
+    cameras: Sequence[CameraConfig], take: Take, frames: Mapping[int, Container[str]]
+) -> Iterator[str]:
+    """Of a take on disk, given its `usable_frames`."""
+    for camera in cameras:
+        if not any(camera.name in usable for usable in frames.values()):
+            yield f"{camera.name} missing"
+    numbers = list(frames)
+    yield from picture_problems([take.pictures(numbers[n]) for n in spread_over(len(numbers))])
+
+
+def usable_frames(take: Take) -> dict[int, set[str]]:
+    """The cameras with a usable picture, for each frame set that has any."""
+    return {
+        number: set(pictures) for number in take.frame_sets if (pictures := take.pictures(number))
+    }
+
+
+def radio_problems(
+    transmitters: Sequence[Transmitter], packets: Packets, merged: bool = False
+) -> Iterator[str]:
+    """Of a take that should have packets. Logs that were `merged` may differ in length."""
     if not len(packets):
         names = ", ".join(f"{transmitter.name} silent" for transmitter in transmitters)
         yield f"no packets{f' ({names})' if names else ''}: run `rigd doctor`"
@@ -37,7 +58,7 @@ def radio_problems(transmitters: Sequence[Transmitter], packets: Packets) -> Ite
     for name, count in counts.items():
         if not count:
             yield f"{name} silent: unless it is out of range here, check its power and channel"
-        elif count < _WEAK_SHARE * max(counts.values()):
+        elif not merged and count < _WEAK_SHARE * max(counts.values()):
             yield f"{name} weak, with {count} packets: is something in its way?"
 
 

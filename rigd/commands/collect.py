@@ -17,7 +17,11 @@ from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, sp
 @click.option("--packets", type=click.IntRange(0, 100_000), default=1000, show_default=True)
 @click.option("--frames", type=click.IntRange(0, 1000), default=40, show_default=True)
 @click.option("--test", "as_test", is_flag=True, help="A test take: training never sees it.")
-@click.option("--redo", is_flag=True, help="Replace the point's take.")
+@click.option(
+    "--redo",
+    is_flag=True,
+    help="Replace the point's take, unless the new one is clearly worse. Both are kept.",
+)
 @click.option(
     "--timeout",
     type=FiniteRange(min=0, min_open=True),

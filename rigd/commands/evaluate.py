@@ -42,12 +42,13 @@ def command(
     from rigd.evaluation.measure import evaluate_site
     from rigd.evaluation.results import PAPER_NOTE
     from rigd.evaluation.tables import paper_tables, survey_tables
+    from rigd.site.outputs import check_outputs, write_output
     from rigd.site.site import Site
-    from rigd.system.atomic import write_file
     from rigd.system.terminal import aligned, show_progress
 
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part
+    check_outputs([report, csv, plots], [site, model])
     chosen = [*(methods or (*METHODS, *QUICK_BASELINES)), *SLOW_BASELINES * vgg16]
     evaluation = evaluate_site(
         Site.open(site), model_folder(site, model), list(dict.fromkeys(chosen)), show_progress
@@ -62,11 +63,11 @@ def command(
     if report:
         from rigd.evaluation.report import report_html
 
-        write_file(report, report_html(evaluation).encode())
+        write_output(report, report_html(evaluation).encode())
     if csv:
         from rigd.evaluation.export import errors_csv
 
-        write_file(csv, errors_csv(evaluation).encode())
+        write_output(csv, errors_csv(evaluation).encode())
     if plots:
         from rigd.evaluation.export import save_plots
 

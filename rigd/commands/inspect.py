@@ -27,7 +27,9 @@ def command(log: Path, as_json: bool, plot: Path | None) -> None:
     summary = summarise_log(log)
     if plot:
         from rigd.plots.log import plot_log
+        from rigd.site.outputs import check_outputs
 
+        check_outputs([plot], [log])
         plot_log(log, plot)
     click.echo(json.dumps(summary) if as_json else "\n".join(_in_words(summary)))
 

@@ -25,10 +25,12 @@ def command(site: Path, model: Path | None, as_json: bool, plot: Path | None) ->
     """Say what is surveyed, what is weak and what is missing."""
     from rigd.pipeline.status import site_status
     from rigd.site.floor import floor_of
+    from rigd.site.outputs import check_outputs
     from rigd.site.site import Site
     from rigd.system.terminal import show_progress
 
     opened = Site.open(site)
+    check_outputs([plot], [site, model])
     status = site_status(opened, model_folder(site, model), show_progress)
     if plot:
         from rigd.plots.coverage import plot_coverage

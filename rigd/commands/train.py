@@ -17,13 +17,36 @@ from rigd.commands.options import PATH, model_folder, site_option
     help="Where the model goes.  [default: the site's model/]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
-def command(site: Path, out: Path | None, seed: int) -> None:
-    """Train the networks and map the landmarks, from the reference takes."""
+@click.option(
+    "--undo",
+    type=click.IntRange(min=0),
+    is_flag=False,
+    flag_value=0,
+    metavar="[N]",
+    help="Train nothing, but put back the model that was last replaced, or kept model number N.",
+)
+def command(site: Path, out: Path | None, seed: int, undo: int | None) -> None:
+    """Train the networks and map the landmarks, from the reference takes.
+
+    The model that this replaces is kept beside the new one, in model.set-aside.
+    """
+    folder = model_folder(site, out)
+    if undo is not None:
+        _undo(folder, undo)
+        return
     from rigd.pipeline.training import train_site
     from rigd.site.site import Site
     from rigd.system.terminal import show_progress
 
-    folder = model_folder(site, out)
     model = train_site(Site.open(site), folder, seed, show_progress)
     marks, takes = len(model.manifest.marks), len(model.manifest.takes)
     click.echo(f"{folder}: trained on {takes} takes at {marks} marks ({', '.join(model.files)})")
+
+
+def _undo(folder: Path, number: int) -> None:
+    from rigd.pipeline.model_shelf import restore_model
+
+    manifest, kept = restore_model(folder, number)
+    click.echo(f"{folder}: the model of {manifest.created} is back")
+    if kept:
+        click.echo(f"The other is kept in {kept}; the same command changes back to it.")

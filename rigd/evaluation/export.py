@@ -9,7 +9,8 @@ from pathlib import Path
 from rigd.evaluation.error_plots import error_plots
 from rigd.evaluation.results import Evaluation, Outcome
 from rigd.plots.figure import house_style, render
-from rigd.system.atomic import make_folder, write_file
+from rigd.site.outputs import write_output
+from rigd.system.atomic import make_folder
 
 _VECTOR_FORMATS = ("svg", "pdf")
 # Also after a semicolon, a tab or a line break, where some spreadsheets start a new cell.
@@ -55,7 +56,9 @@ def save_plots(evaluation: Evaluation, folder: Path) -> None:
     with house_style():
         for plot in error_plots(evaluation):
             for file_format in _VECTOR_FORMATS:
-                write_file(folder / f"{plot.name}.{file_format}", render(plot.figure, file_format))
+                write_output(
+                    folder / f"{plot.name}.{file_format}", render(plot.figure, file_format)
+                )
 
 
 def _inert(cell: Cell) -> Cell:

@@ -42,6 +42,7 @@ class Manifest(Strict):
     seed: int
     site: SiteConfig
     marks: Annotated[tuple[Point, ...], Field(min_length=1)]  # in the networks' order
+    listed_marks: tuple[Point, ...] | None = None  # all those of points.csv, surveyed or not
     cameras: tuple[str, ...]  # in the models' order
     radio: RadioSetup | None
     takes: tuple[TrainedTake, ...]  # every take that training was given

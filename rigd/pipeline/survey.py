@@ -4,15 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import structlog
 
 from rigd.errors import InputError
 from rigd.models.observation import Camera, Radio, Survey, Views, Visit
 from rigd.pipeline.model_store import TrainedTake
 from rigd.site.config import CameraConfig
-from rigd.site.points import Point
+from rigd.site.layout import check_layout
+from rigd.site.points import POINTS_FILE, Point
 from rigd.site.radio import RadioSetup, find_setup
-from rigd.site.site import Site, SiteTake
+from rigd.site.site import Site, SiteTake, oldest_first
 from rigd.site.take import Take
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def load_survey(site: Site) -> Survey:
 
 def load_reference(site: Site, chosen: Sequence[SiteTake]) -> Reference:
     """The chosen takes, less any that is a test take or holds nothing usable."""
-    takes = {entry: entry.open() for entry in chosen if entry.role == "reference"}
+    takes = {entry: entry.open() for entry in oldest_first(chosen) if entry.role == "reference"}
     radio = find_setup(site.config.transmitters, ((t.path, t.packets()) for t in takes.values()))
     recorded = {camera for take in takes.values() for camera in take.cameras}
     cameras = tuple(camera for camera in site.config.cameras if camera.name in recorded)
@@ -68,6 +72,10 @@ def load_reference(site: Site, chosen: Sequence[SiteTake]) -> Reference:
             f"{site.path}: training needs usable reference takes at 2 marks or more, and there are"
             f" {len(marks)}{cause}; record them with `rigd collect`, or see `rigd status`"
         )
+
+    table = site.path / POINTS_FILE
+    for doubt in check_layout(list(site.points.values()), site.config, surveyed, table):
+        log.warning(doubt)
 
     radio = radio if with_radio else None
     index = {mark.id: number for number, mark in enumerate(marks)}

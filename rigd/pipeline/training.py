@@ -9,27 +9,27 @@ from pathlib import Path
 import structlog
 
 from rigd.errors import InputError
-from rigd.models.fingerprinting.description import DESCRIPTION_FILE, NETWORK_FILES
 from rigd.models.observation import Progress
-from rigd.models.vision.landmark_map import MAP_FILE
 from rigd.models.vision.mapping.mapper import build_map
-from rigd.pipeline.model_store import MANIFEST_FILE, Manifest, StoredModel
+from rigd.pipeline.model_shelf import check_replaceable, model_shelf
+from rigd.pipeline.model_store import Manifest, StoredModel
 from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.site.site import Site
-from rigd.system.atomic import fill, put_in_place, staging
+from rigd.system.atomic import fill
 
 log = structlog.get_logger()
 
 
 def train_site(site: Site, folder: Path, seed: int, progress: Progress) -> StoredModel:
     """Train on every reference take. The folder holds its old model until the new one is whole."""
-    _check_replaceable(folder)
+    check_replaceable(folder)
     reference = load_reference(site, site.takes("reference"))
-    with staging(folder) as draft:
+    shelf = model_shelf(folder)
+    with shelf.staging() as draft:
         model = train_model(site, reference, seed, progress)
         fill(draft, model.with_manifest(), folder)
-        _check_replaceable(folder)
-        put_in_place(draft, folder)
+        if kept := shelf.replace(draft):
+            log.info(f"the model before is kept in {kept}; `rigd train --undo` puts it back")
     for warning in (*reference.warnings(), *model.manifest.notes):
         log.warning(warning)
     return model
@@ -49,6 +49,7 @@ def train_model(site: Site, reference: Reference, seed: int, progress: Progress)
         seed=seed,
         site=site.config,
         marks=reference.marks,
+        listed_marks=tuple(point for point in site.points.values() if point.role == "reference"),
         cameras=tuple(camera.name for camera in reference.cameras),
         radio=reference.radio,
         takes=tuple(map(as_trained, reference.takes)),
@@ -56,21 +57,6 @@ def train_model(site: Site, reference: Reference, seed: int, progress: Progress)
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     )
     return StoredModel(manifest, files)
-
-
-def _check_replaceable(folder: Path) -> None:
-    """Training replaces the folder as a whole, so it must hold a model or nothing."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: a file, where the model's folder should go")
-    names = {entry.name for entry in folder.iterdir()} if folder.exists() else set()
-    ours = {MANIFEST_FILE, DESCRIPTION_FILE, MAP_FILE, *NETWORK_FILES.values()}
-    if names == {MANIFEST_FILE} and b'"rigd"' not in (folder / MANIFEST_FILE).read_bytes():
-        ours = set()  # a common name
-    if others := sorted(names - ours):
-        raise InputError(
-            f"{folder}: holds {others[0]}, which is no part of a model and would be lost;"
-            " move it, or give another --out"
-        )
 
 
 def require_training_extra() -> None:

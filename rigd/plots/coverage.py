@@ -19,7 +19,7 @@ from rigd.plots.figure import (
 )
 from rigd.plots.floor import draw_floor, height_per_width, name_place
 from rigd.site.floor import Floor
-from rigd.system.atomic import write_file
+from rigd.site.outputs import write_output
 
 _MAX_NAMED_MARKS = 200
 _FEW = 20
@@ -34,7 +34,7 @@ def plot_coverage(floor: Floor, weak: Collection[str], path: Path) -> None:
     """`weak` holds the ids of the marks whose takes are flagged."""
     file_format = format_of(path)
     with house_style():
-        write_file(path, render(coverage_figure(floor, weak), file_format))
+        write_output(path, render(coverage_figure(floor, weak), file_format))
 
 
 def coverage_figure(floor: Floor, weak: Collection[str]) -> Figure:

@@ -20,7 +20,7 @@ from rigd.plots.figure import (
     render,
 )
 from rigd.plots.timeline import BINS, Timeline, Track
-from rigd.system.atomic import write_file
+from rigd.site.outputs import write_output
 
 # Fewer packets than these in a bin would show chance as gaps, and as swings of the rate.
 _PACKETS_PER_PIXEL = 4
@@ -34,7 +34,7 @@ def plot_log(log: Path, path: Path) -> None:
     for packets in stream_log(log):
         timeline.add(packets)
     with house_style():
-        write_file(path, render(log_figure(timeline, log.name), file_format))
+        write_output(path, render(log_figure(timeline, log.name), file_format))
 
 
 def log_figure(timeline: Timeline, title: str) -> Figure:

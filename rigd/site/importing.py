@@ -73,7 +73,7 @@ def import_manifest(manifest: Path, folder: Path, progress: Progress) -> tuple[i
         _check_existing(site, points, seen)
 
     # A new site is built beside its place, and appears in one step.
-    with staging(folder, inside=folder.is_dir()) as draft:
+    with staging(folder.resolve(), inside=folder.is_dir()) as draft:
         added = []
         for take in progress(planned, "importing"):
             place = Path(SURVEYS_FOLDER, take.survey, take.point)
@@ -93,10 +93,10 @@ def import_manifest(manifest: Path, folder: Path, progress: Progress) -> tuple[i
             for name, content in tables.items():
                 write_file(folder / name, content)
             for place in added:
-                put_in_place(draft / place, folder / place, replace=False)
+                put_in_place(draft / place, folder / place)
         else:
             fill(draft, tables, folder)
-            put_in_place(draft, folder, replace=False)
+            put_in_place(draft, folder)
     return len(added), len(planned) - len(added)
 
 

@@ -11,6 +11,7 @@ from rigd.site.table import Number, read_table
 from rigd.site.take import LOG_FILE, Take, frame_file, parse_frame_file
 from rigd.site.text import Name, check_name
 
+MANIFEST_COLUMNS = ("file", "point", "x", "y")
 # Two rows mean the same place if they agree this well.
 _SAME_PLACE_M, _SAME_HEADING_DEG = 0.002, 0.1
 
@@ -42,7 +43,7 @@ def read_manifest(
     path: Path, known: dict[str, Point]
 ) -> tuple[list[PlannedTake], dict[str, Point]]:
     """The takes that the manifest describes, and the `known` points with its own added."""
-    table = read_table(path, ("file", "point", "x", "y"))
+    table = read_table(path, MANIFEST_COLUMNS)
     takes: dict[tuple[str, str], PlannedTake] = {}
     points = dict(known)
     roles: dict[Path, Role] = {}

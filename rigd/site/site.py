@@ -3,23 +3,28 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import structlog
 
+from rigd.drivers.lock import Busy
 from rigd.errors import InputError, describe
 from rigd.site.config import CONFIG_FILE, SiteConfig, read_config
+from rigd.site.misplaced import Misplaced, find_misplaced, refuse_misplaced
 from rigd.site.points import POINTS_FILE, Point, Role, read_points
 from rigd.site.take import Take
 from rigd.site.take_info import INFO_FILE, read_info
 from rigd.site.text import check_name
 from rigd.site.walk import WALKS_FOLDER, Walk
-from rigd.system.atomic import restore_interrupted
+from rigd.system.atomic import make_folder
+from rigd.system.shelf import REPLACED, SET_ASIDE, Shelf
 
-SURVEYS_FOLDER = "surveys"
+SURVEYS_FOLDER, MODEL_FOLDER = "surveys", "model"
 log = structlog.get_logger()
 
 
@@ -32,13 +37,23 @@ class SiteTake:
     role: Role
     path: Path
     doubt: str | None = None  # why its role is unknown; it then counts as a test take
+    date_s: float | None = None  # when it was recorded, since 1970
+
+    @property
+    def name(self) -> str:
+        return f"{self.survey}/{self.point.id}"
 
     def open(self) -> Take:
         """With a problem noted if it lies in another point's folder."""
         take = Take(self.path)
-        if take.info.point not in (None, self.point.id):
+        if take.info.place is None and take.info.point not in (None, self.point.id):
             take.problems[INFO_FILE] = f"it was recorded as point {take.info.point!r}"
         return take
+
+
+def oldest_first(takes: Iterable[SiteTake]) -> list[SiteTake]:
+    """By date, the undated first. Of takes with one date, the default survey's was the first."""
+    return sorted(takes, key=lambda take: (take.date_s or 0, take.survey != "reference"))
 
 
 def take_role(point_role: Role, folder: Path) -> Role:
@@ -60,7 +75,8 @@ class Site:
                 f"{path}: not a site, as there is no {CONFIG_FILE}; give --site, or make one with"
                 " `rigd init` or `rigd import`"
             )
-        return cls(path, read_config(path / CONFIG_FILE), read_points(path / POINTS_FILE))
+        config = read_config(path / CONFIG_FILE)
+        return cls(path, config, read_points(path / POINTS_FILE, partial(_has_takes, path)))
 
     def take_path(self, survey: str, point: str) -> Path:
         """Where the take belongs; always inside the site."""
@@ -69,36 +85,84 @@ class Site:
         except ValueError as error:
             raise InputError(str(error)) from None
 
+    def shelf(self, folder: Path) -> Shelf:
+        """Where the earlier takes or walks of this place are kept, out of training's sight."""
+        return Shelf(folder, self.shelf_folder(folder.parent), private=True)
+
+    def shelf_folder(self, parent: Path) -> Path:
+        """That of a survey, or of the walks. Of one that lies elsewhere, it is inside it."""
+        top, *below = (inside := parent.relative_to(self.path)).parts
+        is_linked = parent.resolve() != self.path.resolve() / inside
+        if is_linked or (parent.exists() and parent.stat().st_dev != self.path.stat().st_dev):
+            return parent / SET_ASIDE
+        return self.path.joinpath(top + SET_ASIDE, *below)
+
+    def close_recordings(self) -> None:
+        """Close them to other users, with any that were copied in or that an old rigd wrote."""
+        for folder in (self.path / SURVEYS_FOLDER, self.path / WALKS_FOLDER):
+            if folder.is_dir() and not folder.is_symlink():
+                make_folder(folder, private=True)
+
+    def survey_folders(self) -> list[Path]:
+        """By name."""
+        return sorted(_folders(self.path / SURVEYS_FOLDER), key=natural_order)
+
+    def take_folders(self) -> list[Path]:
+        """By survey, then in the order of the points; also those that have no point."""
+        order = {name: index for index, name in enumerate(self.points)}
+        return [
+            folder
+            for survey in self.survey_folders()
+            for folder in sorted(self._filled(survey), key=lambda f: order.get(f.name, -1))
+        ]
+
     def takes(self, role: Role | None = None) -> list[SiteTake]:
         """The takes by survey, then in the order of the points.
 
-        Those of one role are given only if no take's role is in doubt.
+        Those of one role are given only if no take's role, and none's place, is in doubt.
         """
-        order = {name: index for index, name in enumerate(self.points)}
         takes = []
-        for survey in sorted(_folders(self.path / SURVEYS_FOLDER), key=_natural_order):
-            restore_interrupted(survey)
-            for folder in sorted(_folders(survey), key=lambda f: order.get(f.name, -1)):
-                if folder.name not in self.points:
-                    log.warning(f"{folder} is left out: {POINTS_FILE} has no id {folder.name!r}")
-                elif any(folder.iterdir()):
-                    takes.append(_site_take(survey.name, self.points[folder.name], folder))
-        if role and (doubt := next((take.doubt for take in takes if take.doubt), None)):
-            raise InputError(doubt)
+        for folder in self.take_folders():
+            if folder.name in self.points:
+                takes.append(_site_take(self.points[folder.name], folder))
+            else:
+                log.warning(f"{folder} is left out: {POINTS_FILE} has no id {folder.name!r}")
+        if role:
+            if doubt := next((take.doubt for take in takes if take.doubt), None):
+                raise InputError(doubt)
+            refuse_misplaced([take for take in self.misplaced() if take.role == role])
         return [take for take in takes if role in (None, take.role)]
+
+    def misplaced(self) -> list[Misplaced]:
+        """The takes that were recorded somewhere else than the table now says."""
+        return list(find_misplaced(self.take_folders(), self.points))
 
     def walks(self, role: Role | None = None) -> list[Walk]:
         """The walks by name. Those of one role are given only if no walk's role is in doubt."""
-        folders = sorted(_folders(self.path / WALKS_FOLDER), key=_natural_order)
-        walks = [Walk(folder) for folder in folders if any(folder.iterdir())]
+        walks = map(Walk, self._filled(self.path / WALKS_FOLDER))
         return [walk for walk in walks if role is None or walk.role == role]
 
+    def _filled(self, parent: Path) -> list[Path]:
+        """Its recordings by name, once any swap that a kill cut short has been mended."""
+        for old in parent.glob(f".*{REPLACED}"):
+            shelf = self.shelf(parent / old.name[1:].removesuffix(REPLACED))
+            with suppress(Busy), shelf.held():  # if it is busy, the swap is under way
+                pass
+        return sorted((f for f in _folders(parent) if any(f.iterdir())), key=natural_order)
 
-def _site_take(survey: str, point: Point, folder: Path) -> SiteTake:
+
+def _site_take(point: Point, folder: Path) -> SiteTake:
     try:
-        return SiteTake(survey, point, take_role(point.role, folder), folder)
+        role, date_s = take_role(point.role, folder), read_info(folder).date_s
+        return SiteTake(folder.parent.name, point, role, folder, date_s=date_s)
     except (InputError, OSError) as error:
-        return SiteTake(survey, point, "test", folder, describe(error))
+        return SiteTake(folder.parent.name, point, "test", folder, describe(error))
+
+
+def _has_takes(site: Path, point: str) -> bool:
+    with suppress(ValueError, OSError):  # the service may not look
+        return any((s / check_name(point)).is_dir() for s in _folders(site / SURVEYS_FOLDER))
+    return False
 
 
 def _folders(parent: Path) -> Iterator[Path]:
@@ -108,5 +172,6 @@ def _folders(parent: Path) -> Iterator[Path]:
             yield path
 
 
-def _natural_order(path: Path) -> str:
+def natural_order(path: Path) -> str:
+    """A key that sorts 9 before 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name)

@@ -1,25 +1,27 @@
-"""The one reader of users' tables: `points.csv` and import manifests."""
+"""The one reader of users' tables, such as `points.csv` and import manifests."""
 
 import csv
 import difflib
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
 import structlog
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from rigd.errors import InputError
 from rigd.site.text import explain, read_text
+from rigd.site.workbook import WORKBOOK_SUFFIXES, read_sheets
 
 MAX_ROWS = 500_000
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
+_MISTYPED_LIKENESS = 0.65  # 'cam' is a slip for 'camera'; 'order' is none for 'recorded_at'
 
 Row = TypeVar("Row", bound=BaseModel)
 log = structlog.get_logger()
@@ -60,8 +62,15 @@ class Table:
             try:
                 parsed[line] = row_type.model_validate({k: cells[k] for k in known if cells.get(k)})
             except ValidationError as error:
-                raise InputError(f"{self.where(line)}: {explain(error.errors()[0])}") from None
+                cause = explain(error.errors()[0])
+                if sum(fault["type"] == "missing" for fault in error.errors()) > 1:
+                    cause += "; if this row is a note or a total, delete it"
+                raise InputError(f"{self.where(line)}: {cause}") from None
         return parsed
+
+    def without(self, lines: Container[int]) -> Self:
+        """The table less these rows."""
+        return replace(self, rows={n: row for n, row in self.rows.items() if n not in lines})
 
     def text_with(self, rows: Sequence[Mapping[str, object]]) -> str:
         """The file with these rows for its own, in its own style and with any new columns."""
@@ -85,7 +94,7 @@ class Table:
         for column in self.columns:
             if column in known or not any(row.get(column) for row in self.rows.values()):
                 continue
-            meant = difflib.get_close_matches(column, absent, n=1)
+            meant = difflib.get_close_matches(column, absent, 1, _MISTYPED_LIKENESS)
             # Roles under another heading, if ignored, would put test takes into training.
             if any(row.get(column, "").lower() == "test" for row in self.rows.values()):
                 meant = meant or [name for name in absent if name == "role"]
@@ -115,25 +124,42 @@ class Table:
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """Find the header that has the `required` columns, and read what stands below it."""
-    text = read_text(path)
+    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        text = read_text(path)
+        readings = ((separator, _filled_rows(path, text, separator)) for separator in _SEPARATORS)
+        table = next(_tables(path, readings, required))
+        title = islice(io.StringIO(text, newline=None), table.header_line - 1)
+        return replace(table, title="".join(title))
+    table, *others = _tables(path, (("\t", rows) for rows in read_sheets(path)), required)
+    if any(other.rows for other in others):
+        raise InputError(
+            f"{path}: several sheets hold such a table; save each as a file of its own"
+        )
+    return table
+
+
+def _tables(
+    path: Path,
+    readings: Iterable[tuple[str, Iterator[tuple[int, list[str]]]]],
+    required: Sequence[str],
+) -> Iterator[Table]:
+    """One for each reading, as separator and rows, that has the header; at least one."""
     closest: tuple[int, list[str]] = 1, []
-    for separator in _SEPARATORS:
-        rows = _filled_rows(path, text, separator)
+    for separator, rows in readings:
         for line, cells in islice(rows, _ROWS_ABOVE_HEADER):
             header = [
                 re.sub(r"[\s-]+", "_", cell.lower()) or f"number {n}"
                 for n, cell in enumerate(cells, 1)
             ]
-            if set(required) <= set(header):
-                title = "".join(islice(io.StringIO(text, newline=None), line - 1))
-                body = _rows_below(path, line, header, rows)
-                return Table(path, separator, title, line, cells, header, body)
             if len(set(required) & set(header)) > len(set(required) & set(closest[1])):
                 closest = line, header
+            if set(required) <= set(header):
+                body = _rows_below(path, line, header, rows)
+                yield Table(path, separator, "", line, cells, header, body)
     line, header = closest
-    missing = ", ".join(repr(name) for name in required if name not in header)
-    found = f"; it has {', '.join(map(repr, header))}" if header else ""
-    raise InputError(f"{path}, line {line}: no header with the column {missing}{found}")
+    if missing := ", ".join(repr(name) for name in required if name not in header):
+        found = f"; it has {', '.join(map(repr, header))}" if header else ""
+        raise InputError(f"{path}, line {line}: no header with the column {missing}{found}")
 
 
 def table_text(rows: Sequence[Sequence[object]], separator: str = ",") -> str:

@@ -14,14 +14,15 @@ from rigd.drivers.csi.logfile import stream_log
 from rigd.drivers.csi.packets import NO_PACKETS, Packets
 from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.errors import DriverError
-from rigd.drivers.jpeg import MAX_JPEG_BYTES, BadFrame, Picture
+from rigd.drivers.jpeg import MAX_JPEG_BYTES, PICTURE_SUFFIXES, BadFrame, Picture
 from rigd.errors import InputError, describe
 from rigd.site.take_info import INFO_FILE, TakeInfo, read_info
 
 LOG_FILE = "csi.dat"
 MAX_TAKE_LOG_BYTES = 256 * 2**20  # a quarter of an hour at the rig's full rate
-_FRAME_FILE = re.compile(r"([^.].*)_(\d{1,19})\.jpe?g", re.IGNORECASE)
-_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic")
+_SUFFIX = "|".join(map(re.escape, PICTURE_SUFFIXES))
+_FRAME_FILE = re.compile(rf"([^.].*)_(\d{{1,19}})(?:{_SUFFIX})", re.IGNORECASE)
+IMAGE_SUFFIXES = (*PICTURE_SUFFIXES, ".heic")
 _CHANGED = "not the file that take.json describes: cut, changed or swapped"
 
 
@@ -91,8 +92,8 @@ class Take:
         for name in sorted(self._file_names):
             if parsed := parse_frame_file(name):
                 sets.setdefault(parsed[1], {})[sys.intern(parsed[0])] = name
-            elif name.lower().endswith(_IMAGE_SUFFIXES) and not name.startswith("."):
-                self.problems[name] = "left out, as a frame is a JPEG named like cam0_000.jpg"
+            elif name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith("."):
+                self.problems[name] = "left out, as a frame is named like cam0_000.jpg"
         return dict(sorted(sets.items()))
 
     @property

@@ -13,10 +13,18 @@ from rigd.drivers.csi.packets import Packets
 from rigd.site.config import Strict
 from rigd.site.points import POINTS_FILE, Role
 from rigd.site.table import read_table
-from rigd.site.take import Take
-from rigd.site.take_info import read_info
+from rigd.site.take import LOG_FILE, Take, parse_frame_file
+from rigd.site.take_info import INFO_FILE, read_info
 from rigd.site.text import Name
-from rigd.site.timing import TIMES_FILE, FrameTimes, Seconds, frame_times_s, log_clock, set_time_s
+from rigd.site.timing import (
+    CLOCK_FILE,
+    TIMES_FILE,
+    FrameTimes,
+    Seconds,
+    frame_times_s,
+    log_clock,
+    set_time_s,
+)
 
 WALKS_FOLDER = "walks"
 STOPS_FILE, STOPS_COLUMNS = "stops.csv", ("time_s", "point")
@@ -113,6 +121,12 @@ class _PacketWindow:
                 if times_s[-1] > start_s and times_s[0] <= end_s
             ]
         )
+
+
+def is_recording_file(name: str) -> bool:
+    """Whether rigd reads a file of this name in a take or a walk."""
+    tables = (TIMES_FILE, CLOCK_FILE, STOPS_FILE, TRUTH_FILE)
+    return name in (LOG_FILE, INFO_FILE, *tables) or parse_frame_file(name) is not None
 
 
 def is_walk(take: Take) -> bool:

@@ -100,7 +100,8 @@ def test_a_take_is_replaced_only_with_redo_and_stays_a_test_take(site, recorded)
     before = contents(site)
     assert "--redo" in collect(site, recorded, "--point", 1, "--survey", "may", code=1).stderr
     assert contents(site) == before
-    collect(site, DEMO_SITE / "surveys/reference/1", "--point", 1, "--survey", "may", "--redo")
+    other = DEMO_SITE / "surveys/reference/1"
+    collect(site, other, "--point", 1, "--survey", "may", "--redo", "--frames", 1)
     (take,) = Site.open(site).takes()
     assert (take.role, len(Take(take.path).frame_sets)) == ("test", 1)
 
@@ -150,13 +151,16 @@ def test_a_replacement_cut_short_is_undone_where_folders_cant_be_exchanged(
     take = site / "surveys/reference/1"
     before = contents(take)
     monkeypatch.setattr(atomic, "_RENAMEAT2", None)
-    with pytest.raises(OSError):
-        atomic.put_in_place(site / "a draft that has gone", take)
+    take.rename(take.with_name(".1.replaced"))
     assert len(Site.open(site).takes()) == 1 and contents(take) == before
-    with atomic.staging(take) as draft:
+    shelf = Site.open(site).shelf(take)
+    with shelf.staging() as draft:
         atomic.fill(draft, {"new": b"take"}, take)
-        atomic.put_in_place(draft, take)
+        kept = shelf.replace(draft)
     assert [path.name for path in take.parent.rglob("*")] == ["1", "new"]
+    # As after a kill just before the last of the three steps.
+    kept.rename(take.with_name(".1.replaced"))
+    assert len(Site.open(site).takes()) == 1 and contents(kept) == before
 
 
 def test_the_guide_skips_redoes_quits_and_goes_on_another_day(site, recorded):
