@@ -73,3 +73,20 @@ def test_the_pusher_fills_half_of_the_rear_view_alone():
     )
     covered = (np.abs(pushed - alone) > 6).mean((1, 2, 3))
     assert covered == pytest.approx([0, 0, 0.5, 0], abs=0.1)
+
+
+def test_the_floors_renderer_places_edges_and_textures_as_the_rooms_does(room):
+    pytest.importorskip("numba", reason="the floors need the `tools` extra")
+    from tools.sim.floors.scene import Face, Scene
+
+    dark, bright = (np.full((256, 256, 3), level, np.float32) for level in (0, 200))
+    painted = dark.copy()
+    painted[:, 126:130] = 200
+    right, down = np.array([0, -1, 0]), np.array([0, 0, -4])
+    wall = (2, 1.5, 3.3), 3 * right, down
+    post = Face((1.999, 0.02, 3.3), 0.04 * right, down, bright)
+    rig, motion = front_rig(readout_s=0.03), {"velocity": (1, 3), "turn_rate_deg_s": 60}
+    expected, _ = stripe(rig.but(), room, 0, 0, 5, **motion)
+    for faces in [Face(*wall, painted)], [Face(*wall, dark), post]:
+        columns, _ = stripe(rig.but(), Scene(faces, 1), 0, 0, 5, **motion)
+        assert columns == pytest.approx(expected, abs=0.2)

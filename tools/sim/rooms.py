@@ -173,15 +173,18 @@ class FakeRig:
         offsets_s: Any = 0,
     ) -> list[Picture]:
         """The pose is that at `time_s`. Each camera's middle row is exposed its offset later."""
-        tilt = self.random.normal(0, self.tilt_deg, 2)
-        height_m = self.height_m + self.random.normal(0, self.height_scatter_m)
-        pose = np.array([x, y, height_m, *tilt, heading_deg])
-        trajectory = steady(pose, velocity, turn_rate_deg_s, time_s)
+        trajectory = steady(self.set_down(x, y, heading_deg), velocity, turn_rate_deg_s, time_s)
         views = []
         for camera, offset_s in enumerate(np.broadcast_to(offsets_s, len(self.cameras))):
             pixels = self.expose(world, camera, trajectory, time_s + offset_s)
             views.append(picture_of(pixels + self.random.normal(0, NOISE, pixels.shape)))
         return views
+
+    def set_down(self, x: float, y: float, heading_deg: float) -> Any:
+        """A whole pose, whose tilt and height are a little different each time."""
+        tilt = self.random.normal(0, self.tilt_deg, 2)
+        height_m = self.height_m + self.random.normal(0, self.height_scatter_m)
+        return np.array([x, y, height_m, *tilt, heading_deg])
 
     def expose(self, world: World, camera: int, trajectory: Trajectory, time_s: float) -> Any:
         """The light on one camera's sensor, whose middle row's exposure is centred on `time_s`."""

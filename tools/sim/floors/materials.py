@@ -55,6 +55,11 @@ def wood(random: Random) -> Texture:
     return mottled(random, np.array([70, 120, 165]) * random.uniform(0.6, 1.2), 0.08, stretch=16)
 
 
+def door(random: Random) -> Texture:
+    texture = cv2.rectangle(_framed(wood(random), 5, 60), (95, 35), (160, 85), (70, 60, 55), -1)
+    return cv2.rectangle(texture, (200, 128), (235, 132), (45,) * 3, -1)
+
+
 def screen(random: Random) -> Texture:
     return mottled(random, (28, 26, 26), 0.03)
 

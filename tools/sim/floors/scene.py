@@ -1,17 +1,15 @@
-"""Textured rectangles, and what rays from one point see of them."""
+"""Textured rectangles, and what a camera's rays see of them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from tools.sim.floors.materials import SIDE, Texture
-
-_OVERSAMPLING = 1.5
-_CELL = 24
-_MIP_LEVELS, _ATLAS_COLUMNS = 6, 16
+from tools.sim.floors.raycast import CELL, MIP_LEVELS, nearest_faces, shade
 
 
 @dataclass(frozen=True)
@@ -28,73 +26,62 @@ class Face:
 class Scene:
     def __init__(self, faces: Sequence[Face], light: float) -> None:
         textures = {id(face.texture): face.texture for face in faces}
-        slot = np.array([list(textures).index(id(face.texture)) for face in faces])
-        self._atlas = _atlas(list(textures.values()))
-        self._slot = np.array(np.divmod(slot, _ATLAS_COLUMNS)[::-1], np.float32) * SIDE
+        slots = {key: slot for slot, key in enumerate(textures)}
+        self._mipmaps = np.array([_mipmap(texture) for texture in textures.values()], np.float32)
         self._corner = np.array([face.corner for face in faces], float)
         self._sides = np.array([(face.across, face.down) for face in faces], float)
         self._normal = np.cross(self._sides[:, 1], self._sides[:, 0])
         lengths = np.linalg.norm(self._sides, axis=2)
         repeats = [n / (face.repeat_m or n) for face, n in zip(faces, lengths, strict=True)]
-        self._texels = (np.array(repeats).T * SIDE).astype(np.float32)
-        facing = self._normal @ (0.1, 0.16, 0.12) / lengths.prod(1)
-        self._shade = (light * (0.85 + facing)).astype(np.float32)
+        brightness = light * (0.85 + self._normal @ (0.1, 0.16, 0.12) / lengths.prod(1))
+        looks = [slots[id(face.texture)] for face in faces], np.array(repeats) * SIDE, brightness
+        self._looks = np.column_stack(looks).astype(np.float32)
 
-    def render(self, origin: Any, directions: Any) -> Any:
-        """Colours for `directions`, which is (3, rows, columns)."""
-        rays = np.array([
-            cv2.resize(axis, None, fx=_OVERSAMPLING, fy=_OVERSAMPLING)
-            for axis in directions.astype(np.float32)
-        ])  # fmt: skip
-        face, shares = self._hit(origin, rays)
-        texels = shares * self._texels[:, face]
-        steps = [np.hypot(*np.gradient(texels, axis=axis)) for axis in (1, 2)]
-        blur = np.sqrt(np.maximum(*steps) * np.sqrt(steps[0] * steps[1])) + 1e-6
-        shrink = 2 ** np.clip(np.rint(np.log2(blur)), 0, _MIP_LEVELS - 1)
-        within = np.clip(texels % SIDE, shrink / 2, SIDE - shrink / 2)
-        x, y = (self._slot[:, face] + within) / shrink - 0.5
-        x += 2 * _ATLAS_COLUMNS * SIDE * (1 - 1 / shrink)
-        colours = cv2.remap(self._atlas, x, y, cv2.INTER_LINEAR) * self._shade[face][..., None]
-        return cv2.resize(colours, directions.shape[:0:-1], interpolation=cv2.INTER_AREA)
+    def shifted(self, offsets: Any) -> Self:
+        """A copy in which the last faces have moved, each by its row of `offsets`."""
+        scene = copy(self)
+        scene._corner = self._corner + np.pad(
+            offsets, ((len(self._corner) - len(offsets), 0), (0, 0))
+        )
+        return scene
 
-    def _hit(self, origin: Any, rays: Any) -> tuple[Any, Any]:
-        """The nearest face along each ray, and the shares of its two sides at which it is hit."""
-        offset = self._corner - origin
-        front = np.flatnonzero(np.einsum("ij,ij->i", offset, self._normal) < -1e-6)
-        # From a ray to the two shares and 1, each over the distance.
-        solve = np.linalg.inv(np.dstack([*self._sides[front].swapaxes(0, 1), offset[front]]))
-        solve = solve.astype(np.float32)
-        face, found = np.zeros(rays.shape[1:], np.intp), np.zeros(rays.shape, np.float32)
-        for index, matrix, cells in zip(front, solve, _cells_touched(solve, rays), strict=True):
-            if cells.any():
-                left, top, wide, high = (_CELL * n for n in cv2.boundingRect(cells))
-                part = np.s_[..., top : top + high, left : left + wide]
-                a, b, nearness = hit = np.tensordot(matrix, rays[part], 1)
-                inside = (np.minimum(a, b) >= 0) & (np.maximum(a, b) <= nearness)
-                inside &= nearness > found[2][part]
-                np.copyto(found[part], hit, where=inside)
-                np.copyto(face[part], index, where=inside)
-        return face, found[:2] / np.maximum(found[2], 1e-9)
+    def render(self, origins: Any, directions: Any) -> Any:
+        """Colours for `directions`, (3, rows, columns), from their rows' `origins`, (3, rows)."""
+        rays = np.ascontiguousarray(directions.swapaxes(0, 1), np.float32)
+        ends = origins.T[[0, -1]]
+        front = np.flatnonzero(
+            (((self._corner - ends[:, None]) * self._normal).sum(2) < -1e-6).all(0)
+        )
+        cells = _cells_touched(self._matrices(front, ends), rays)
+        touched = cells.any((1, 2))
+        seen = front[touched]
+        matrices = self._matrices(seen, origins.T)
+        faces = nearest_faces(rays, matrices, cells[touched])
+        return shade(rays, matrices, faces, self._looks[seen], self._mipmaps)
+
+    def _matrices(self, faces: Any, origins: Any) -> Any:
+        """(origins, faces, 9): the inverse of each face's two sides and its offset."""
+        across, down = self._sides[faces].swapaxes(0, 1)
+        # The adjugate and the determinant are linear in the origin.
+        offsets = self._corner[faces] - np.eye(4, 3)[:, None]
+        normal = np.broadcast_to(-self._normal[faces], offsets.shape)
+        adjugate = np.dstack([np.cross(down, offsets), np.cross(offsets, across), normal])
+        weights = np.column_stack([origins, 1 - origins.sum(1)])
+        determinant = weights @ (normal * offsets).sum(2)
+        return (np.tensordot(weights, adjugate, 1) / determinant[..., None]).astype(np.float32)
 
 
-def _cells_touched(solve: Any, rays: Any) -> Any:
-    """(faces, rows, columns) of coarse cells: 0 where all its corners are beyond one edge."""
-    rows, columns = (np.minimum(np.arange(0, n + _CELL, _CELL), n - 1) for n in rays.shape[1:])
-    a, b, nearness = np.tensordot(solve, rays[:, rows][:, :, columns], 1).swapaxes(0, 1)
-    within = np.array([a >= 0, b >= 0, a <= nearness, b <= nearness])
+def _cells_touched(matrices: Any, rays: Any) -> Any:
+    """(faces, rows, columns) of cells: False where all corners are always beyond one edge."""
+    rows, columns = (np.minimum(np.arange(0, n + CELL, CELL), n - 1) for n in rays.shape[::2])
+    a, b, nearness = np.moveaxis(matrices.reshape(*matrices.shape[:2], 3, 3), 2, 0)
+    edges = np.array([a, b, nearness - a, nearness - b])
+    within = (np.tensordot(edges, rays[rows][..., columns], (3, 1)) >= 0).any(1)
     within = within[..., 1:] | within[..., :-1]
-    return (within[..., 1:, :] | within[..., :-1, :]).all(0).astype(np.uint8, order="C")
+    return (within[..., 1:, :] | within[..., :-1, :]).all(0)
 
 
-def _atlas(textures: Sequence[Texture]) -> Any:
-    """All textures in a grid, with ever smaller copies of it to its right."""
-    rows, width = -(-len(textures) // _ATLAS_COLUMNS), _ATLAS_COLUMNS * SIDE
-    atlas = np.zeros((rows * SIDE, 2 * width, 3), np.float32)
-    for slot, texture in enumerate(textures):
-        top, left = (SIDE * n for n in divmod(slot, _ATLAS_COLUMNS))
-        atlas[top : top + SIDE, left : left + SIDE] = texture
-    for level in range(1, _MIP_LEVELS):
-        size, left = (width >> level, len(atlas) >> level), 2 * (width - (width >> level))
-        smaller = cv2.resize(atlas[:, :width], size, interpolation=cv2.INTER_AREA)
-        atlas[: size[1], left : left + size[0]] = smaller
-    return atlas
+def _mipmap(texture: Texture) -> Any:
+    """The texture and ever smaller copies of it, end to end."""
+    sizes = [(SIDE >> level,) * 2 for level in range(MIP_LEVELS)]
+    return np.hstack([cv2.resize(texture, n, interpolation=cv2.INTER_AREA).ravel() for n in sizes])
