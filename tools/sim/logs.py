@@ -2,25 +2,32 @@
 
 import struct
 import zlib
+from typing import Any
 
 import numpy as np
 
 OUR_ADDRESS = bytes.fromhex("0016ea123456")
 
 
-def record(code, body):
+def record(code: int, body: bytes) -> bytes:
     return struct.pack(">HB", len(body) + 1, code) + body
 
 
-def frame_record(sender, to=OUR_ADDRESS, payload=b""):
+def frame_record(sender: int, to: bytes = OUR_ADDRESS, payload: bytes = b"") -> bytes:
     """A 0xC1 record from transmitter number `sender`."""
     frame = b"\x08\0\0\0" + to + to + bytes([2, 0, 0, 0, 0, sender]) + b"\0\0" + payload
     return record(0xC1, frame + struct.pack("<I", zlib.crc32(frame)))
 
 
 def csi_record(
-    count, clock_us=0, matrix=None, antennas=(0, 1, 2), rssi=(40, 38, 36), rate=0x101, agc=30
-):
+    count: int,
+    clock_us: int = 0,
+    matrix: Any = None,
+    antennas: Any = (0, 1, 2),
+    rssi: Any = (40, 38, 36),
+    rate: int = 0x101,
+    agc: int = 30,
+) -> bytes:
     """A 0xBB record. `matrix` is (30, chains, streams), with whole real and imaginary parts."""
     if matrix is None:
         shape = (30, len(antennas), 1, 2)

@@ -35,7 +35,10 @@ class Pusher:
         reach = (self._distance_m + back + ahead) / np.maximum(-rays[0], 1e-3)
         column = _SIDE / 2 + (left - aside + reach * rays[1]) * _TEXELS_PER_M
         row = _CAMERA_ROW + (up - reach * rays[2]) * _TEXELS_PER_M
-        seen = cv2.remap(self._figure, np.float32(column), np.float32(row), cv2.INTER_LINEAR)
+        seen = cv2.remap(
+            self._figure, column.astype(np.float32), row.astype(np.float32), cv2.INTER_LINEAR
+        )
         figure = cv2.cvtColor(seen, cv2.COLOR_BGRA2BGR if pixels.ndim == 3 else cv2.COLOR_BGRA2GRAY)
         share = seen[..., 3] / np.float32(255)
-        return cv2.blendLinear(np.float32(figure), np.float32(pixels), share, 1 - share)
+        front, behind = figure.astype(np.float32), pixels.astype(np.float32)
+        return cv2.blendLinear(front, behind, share, 1 - share)

@@ -107,14 +107,15 @@ def four_rooms(random: Random, ring: bool) -> Plan:
     south, wide, core, north = random.uniform((4.4, 2, 2, 4.4), (5, 2.3, 2.6, 5)).round(1)
     length = round(random.uniform(12.5, 13.5) if ring else random.uniform(15, 17), 1)
     top = south + wide + ring * (core + wide)
-    rooms, openings = {}, []
+    rooms: dict[str, Any] = {}
+    openings = []
     for row, low, high, door_y in ("south", 0, south, south), ("north", top, top + north, top):
         middle = round(length * random.uniform(0.45, 0.55), 1)
         rooms[f"{row}west"] = (0, low), (middle, high)
         rooms[f"{row}east"] = (middle, low), (length, high)
         west, east = random.uniform(1.8, 2.6, 2) + 1.2 * ring
         openings += [Opening(x, door_y, "open") for x in (west, length - east)]
-    corridors = {"corridor": ((0, south), (length, south + wide))}
+    corridors: dict[str, Any] = {"corridor": ((0, south), (length, south + wide))}
     if ring:
         inner = south + wide, top - wide
         corridors["north corridor"] = (0, inner[1]), (length, top)

@@ -76,7 +76,7 @@ def _cells_touched(matrices: Any, rays: Any) -> Any:
     rows, columns = (np.minimum(np.arange(0, n + CELL, CELL), n - 1) for n in rays.shape[::2])
     a, b, nearness = np.moveaxis(matrices.reshape(*matrices.shape[:2], 3, 3), 2, 0)
     edges = np.array([a, b, nearness - a, nearness - b])
-    within = (np.tensordot(edges, rays[rows][..., columns], (3, 1)) >= 0).any(1)
+    within: Any = (np.tensordot(edges, rays[rows][..., columns], (3, 1)) >= 0).any(1)
     within = within[..., 1:] | within[..., :-1]
     return (within[..., 1:, :] | within[..., :-1, :]).all(0)
 
