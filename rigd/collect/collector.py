@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
 from rigd.capture.source import Source
 from rigd.collect.recording import Goal, Recording, record
 from rigd.collect.redo import copy_users_files, shortfalls
+from rigd.collect.settings import rig_settings
 from rigd.collect.verdict import picture_problems, radio_problems, spread_over
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.jpeg import Picture
@@ -21,7 +21,7 @@ from rigd.site.site import SURVEYS_FOLDER, Site, take_role
 from rigd.site.table import table_text
 from rigd.site.take import LOG_FILE, Take, frame_file
 from rigd.site.take_info import FrameSetInfo, TakeInfo, with_info
-from rigd.site.timing import TIMES_COLUMNS, TIMES_FILE, set_time_s, time_row
+from rigd.site.timing import TIMES_COLUMNS, TIMES_FILE, set_time_s, time_text
 from rigd.system.atomic import fill
 from rigd.system.shelf import is_filled
 
@@ -119,16 +119,7 @@ class Collector:
         return usual_width(main_width(packets) for packets in starts if packets)
 
     def _info(self, source: Source, recording: Recording) -> TakeInfo:
-        config = self.site.config
-        settings: dict[str, object] = {
-            "rigd": version("rigd"),
-            "packets": self.goal.packets,
-            "frames": self.goal.frame_sets,
-            "radio": config.radio.model_dump(),
-            "cameras": [camera.model_dump() for camera in config.cameras],
-        }
-        if source.take:
-            settings["replay"] = str(source.take.path)
+        goal = {"packets": self.goal.packets, "frames": self.goal.frame_sets}
         return TakeInfo(
             started=recording.started.isoformat(timespec="milliseconds"),
             duration_s=round(recording.duration_s, 3),
@@ -142,7 +133,7 @@ class Collector:
                 )
                 for s in recording.sets
             ),
-            settings=settings,
+            settings=rig_settings(self.site.config, source) | goal,
         )
 
 
@@ -156,7 +147,7 @@ def _files(recording: Recording, packets: Packets) -> dict[str, bytes]:
 def _times(recording: Recording) -> dict[str, bytes]:
     """It has no checksum, as a spreadsheet that merely saves it changes its bytes."""
     rows = [
-        time_row(frame_file(camera, number), time_s - recording.origin_s)
+        (frame_file(camera, number), time_text(time_s - recording.origin_s))
         for number, stored in enumerate(recording.sets)
         for camera, time_s in sorted(stored.times_s.items())
     ]

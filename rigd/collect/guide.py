@@ -11,8 +11,7 @@ from rigd.collect.recording import Goal, Recording
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.site.config import SiteConfig
 from rigd.site.points import Point
-
-_CLEAR_LINE = "\r\033[K"
+from rigd.system.terminal import CLEAR_LINE, overwriting
 
 
 class ProgressLine:
@@ -35,8 +34,7 @@ class ProgressLine:
         words.append(f"| {len(recording.sets)}/{self._goal.frame_sets} sets")
         words += [f"{c.name}:{recording.frames[c.name]}" for c in self._config.cameras]
         line = " ".join(words)
-        # Wrapping is off while it is written, as a wrapped line can't be overwritten.
-        sys.stderr.write(f"{_CLEAR_LINE}\033[?7l{line}\033[?7h" if self._in_place else f"{line}\n")
+        sys.stderr.write(overwriting(line) if self._in_place else f"{line}\n")
         sys.stderr.flush()
 
 
@@ -46,7 +44,7 @@ def collect_and_tell(collector: Collector, point: Point, redo: bool) -> bool:
         info, kept = collector.collect(point, redo)
     finally:
         if sys.stderr.isatty():
-            click.echo(_CLEAR_LINE, nl=False, err=True)
+            click.echo(CLEAR_LINE, nl=False, err=True)
     click.echo(
         f"Point {point.id}: {'WEAK' if info.problems else 'good'}. Saved {info.packets} packets and"
         f" {len(info.frame_sets)} frame sets as a {info.role} take in {collector.path_of(point)}"

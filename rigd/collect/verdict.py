@@ -15,7 +15,7 @@ from rigd.site.take import Take
 
 _WEAK_SHARE = 0.25  # of the best transmitter's packets
 _TOLERATED_SHARE = 0.1  # of packets without a sender, or of the other width
-_DARK_LEVEL = 40
+DARK_LEVEL = 40
 _BLURRED_PX = 2.0
 _MOVED_PX = 4.0
 
@@ -79,7 +79,7 @@ def picture_problems(sets: Sequence[Mapping[str, View]]) -> Iterator[str]:
     shifts = []
     for camera in cameras:
         first, *later = views = [views[camera] for views in sets if camera in views]
-        if median(map(brightness, views)) < _DARK_LEVEL:
+        if median(map(brightness, views)) < DARK_LEVEL:
             yield f"{camera} dark: switch on the lights, or uncover it"
         elif all((blur_px(view) or 0) > _BLURRED_PX for view in views):
             yield f"{camera} blurred: wipe its lens, check its focus, and keep the rig still"

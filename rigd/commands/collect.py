@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, speed_option
 
@@ -13,6 +14,7 @@ from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, sp
 @click.command("collect")
 @site_option
 @click.option("--point", metavar="ID", help="Record this one point, without a prompt.")
+@click.option("--walk", metavar="NAME", help="Record while you push the rig, and name your stops.")
 @click.option("--survey", metavar="NAME", help="[default: reference, or test for a test take]")
 @click.option("--packets", type=click.IntRange(0, 100_000), default=1000, show_default=True)
 @click.option("--frames", type=click.IntRange(0, 1000), default=40, show_default=True)
@@ -20,13 +22,13 @@ from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, sp
 @click.option(
     "--redo",
     is_flag=True,
-    help="Replace the point's take, unless the new one is clearly worse. Both are kept.",
+    help="Replace the take or walk, unless the new one is clearly worse. Both are kept.",
 )
 @click.option(
     "--timeout",
     type=FiniteRange(min=0, min_open=True),
     metavar="SECONDS",
-    help="Then the take ends, however short.  [default: 20, more for a large take]",
+    help="Then it ends, however short.  [default: 20, more for a large take, none for a walk]",
 )
 @csi_option
 @click.option("--replay", type=PATH, metavar="TAKE", help="Record from a take, not from the rig.")
@@ -34,6 +36,7 @@ from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, sp
 def command(
     site: Path,
     point: str | None,
+    walk: str | None,
     survey: str | None,
     packets: int,
     frames: int,
@@ -44,14 +47,17 @@ def command(
     replay: Path | None,
     speed: float,
 ) -> None:
-    """Record a take. Without --point, lead through the points that are still missing."""
-    if point is None and (redo or csi == "-"):
-        raise click.UsageError(f"{'--redo' if redo else '--csi -'} needs --point")
+    """Record a walk or a take. With neither, lead through the points that are still missing."""
+    if walk is not None:
+        _refuse_options_of_takes()
+    elif point is None and (redo or csi == "-"):
+        raise click.UsageError(f"{'--redo' if redo else '--csi -'} needs --point or --walk")
     if replay and csi:
         raise click.UsageError("--replay brings its own packets, so it can't go with --csi")
     if not packets and not frames:
         raise click.UsageError("--packets and --frames can't both be 0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from rigd.capture.devices import STANDARD_INPUT, csi_source
     from rigd.capture.source import Source, open_live, open_replay
     from rigd.collect.collector import Collector
     from rigd.collect.guide import ProgressLine, collect_and_tell, guide
@@ -61,6 +67,18 @@ def command(
     from rigd.site.site import Site
 
     opened = Site.open(site)
+    if walk is not None:
+        from rigd.collect.walking.session import collect_walk
+        from rigd.system.keyboard import open_keyboard
+
+        source = open_replay(replay, speed) if replay else open_live(opened.config, site, csi)
+        takes_stdin = not replay and csi_source(opened.config, site, csi) == STANDARD_INPUT
+        with closing(source.rig), open_keyboard("/dev/tty" if takes_stdin else None) as keyboard:
+            limit_s = timeout or math.inf
+            collect_walk(
+                opened, walk, source, keyboard, as_test=as_test, redo=redo, timeout_s=limit_s
+            )
+        return
     if point is not None and point not in opened.points:
         raise InputError(f"{site / POINTS_FILE} has no point {point!r}; add it there first")
     if not opened.points:
@@ -85,3 +103,9 @@ def command(
             guide(collector)
         else:
             collect_and_tell(collector, opened.points[point], redo)
+
+
+def _refuse_options_of_takes() -> None:
+    for name in ("point", "survey", "packets", "frames"):
+        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} is for a standing take, so it can't go with --walk")

@@ -80,8 +80,15 @@ class Site:
 
     def take_path(self, survey: str, point: str) -> Path:
         """Where the take belongs; always inside the site."""
+        return self._inside(SURVEYS_FOLDER, survey, point)
+
+    def walk_path(self, name: str) -> Path:
+        """Where the walk belongs; always inside the site."""
+        return self._inside(WALKS_FOLDER, name)
+
+    def _inside(self, folder: str, *names: str) -> Path:
         try:
-            return self.path / SURVEYS_FOLDER / check_name(survey) / check_name(point)
+            return self.path.joinpath(folder, *map(check_name, names))
         except ValueError as error:
             raise InputError(str(error)) from None
 

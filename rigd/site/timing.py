@@ -1,8 +1,6 @@
 """When a take's frames and packets were sensed, in seconds since its log's first packet."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
 from itertools import pairwise
 from statistics import fmean
 from typing import Annotated
@@ -67,14 +65,12 @@ def log_clock(take: Take) -> LogClock:
 
 def started_s(take: Take) -> float | None:
     """When its time was 0, in seconds since 1970, if its `take.json` knows."""
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(take.info.started or "").timestamp()
-    return None
+    return take.info.date_s if take.info.started else None
 
 
-def time_row(name: object, time_s: float) -> tuple[object, str]:
-    """A row of a table of times, to a tenth of a millisecond."""
-    return name, f"{time_s:.4f}"
+def time_text(time_s: float) -> str:
+    """As the tables have it: to a tenth of a millisecond."""
+    return f"{time_s:.4f}"
 
 
 def _listed_times_s(take: Take) -> FrameTimes:

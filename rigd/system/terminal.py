@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import structlog
 
 Item = TypeVar("Item")
+CLEAR_LINE = "\r\033[K"
 
 
 def log_to_stderr() -> None:
@@ -19,6 +20,11 @@ def log_to_stderr() -> None:
 def _render(_: object, level: str, event: MutableMapping[str, Any]) -> str:
     words = [str(event.pop("event")), *(f"{key}={value}" for key, value in event.items())]
     return ("" if level == "info" else f"{level}: ") + " ".join(words)
+
+
+def overwriting(line: str) -> str:
+    """What puts `line` in the place of the last. Wrapping is off, as that could not be undone."""
+    return f"{CLEAR_LINE}\033[?7l{line}\033[?7h"
 
 
 def show_progress(items: Sequence[Item], label: str) -> Iterable[Item]:

@@ -1,0 +1,1 @@
+"""Record a walk, and judge it while the surveyor is still pushing."""
