@@ -20,6 +20,7 @@ _MAX_SOCKET_PATH_BYTES = 107
 class Endpoints:
     samples: str  # capture to inference
     reports: str  # both to the supervisor
+    recorded: str  # capture to the recorder
     fixes: tuple[str, ...]  # to watchers: one for each folder that they may know the daemon by
 
 
@@ -31,12 +32,13 @@ def claim_endpoints(known_by: Iterable[Path]) -> Iterator[Endpoints]:
     _remove_leftovers(folder)
     # By age, then process: a watcher stays with the daemon that was there first.
     daemon = f"{time.monotonic_ns() // 10**6:012x}-{os.getpid()}"
-    paths = [folder / f"{name}.{daemon}" for name in ("samples", "reports", *map(_key, known_by))]
+    names = ("samples", "reports", "recorded", *map(_key, known_by))
+    paths = [folder / f"{name}.{daemon}" for name in names]
     if any(len(bytes(path)) > _MAX_SOCKET_PATH_BYTES for path in paths):
         raise InputError(f"{folder}: too long a path for sockets; shorten RIGD_RUNTIME_DIR")
-    samples, reports, *fixes = (f"ipc://{path}" for path in paths)
+    samples, reports, recorded, *fixes = (f"ipc://{path}" for path in paths)
     try:
-        yield Endpoints(samples, reports, tuple(dict.fromkeys(fixes)))
+        yield Endpoints(samples, reports, recorded, tuple(dict.fromkeys(fixes)))
     finally:
         for path in paths:
             path.unlink(missing_ok=True)

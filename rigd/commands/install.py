@@ -11,6 +11,8 @@ from rigd.commands.options import (
     http_option,
     model_folder,
     model_option,
+    record_mb_option,
+    record_option,
     site_option,
 )
 
@@ -35,12 +37,16 @@ def command() -> None:
 @click.option("--mqtt", metavar="URL", help="As for `rigd serve`.")
 @click.option("--publish", metavar="ENDPOINT", help="As for `rigd serve`.")
 @click.option("--keys", type=PATH, metavar="DIR", help="As for `rigd serve`.")
+@record_option
+@record_mb_option
 @root_option
 def receiver(
     site: Path,
     model: Path | None,
     csi: str | None,
     keys: Path | None,
+    record: Path | None,
+    record_mb: int | None,
     root: Path | None,
     **outputs: str | None,
 ) -> None:
@@ -48,7 +54,9 @@ def receiver(
     from rigd.service.install import install
     from rigd.service.receiver import receiver_plan
 
-    click.echo(install(receiver_plan(site, model_folder(site, model), csi, keys, outputs), root))
+    outputs["record-mb"] = str(record_mb) if record_mb else None
+    plan = receiver_plan(site, model_folder(site, model), csi, keys, record, outputs)
+    click.echo(install(plan, root))
 
 
 @command.command()

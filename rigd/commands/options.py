@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from rigd.pipeline.methods import METHODS
+from rigd.recorder.settings import SETTINGS as RECORDER
 
 Verb = TypeVar("Verb", bound=Callable[..., None])
 
@@ -66,6 +67,18 @@ speed_option = click.option(
     default=1.0,
     show_default=True,
     help="Of a replay. 0 is as fast as possible, with nothing dropped.",
+)
+record_option = click.option(
+    "--record",
+    type=PATH,
+    metavar="DIR",
+    help="Keep the recent past there, as walks with their fixes.",
+)
+record_mb_option = click.option(
+    "--record-mb",
+    type=click.IntRange(min=RECORDER.least_mb),
+    metavar="MB",
+    help=f"The most that --record keeps.  [default: {RECORDER.default_mb}]",
 )
 
 

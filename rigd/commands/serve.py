@@ -23,6 +23,8 @@ from rigd.commands.options import PATH
 @click.option("--mqtt", metavar="URL", help="Publish to mqtt[s]://HOST[:PORT][/PREFIX].")
 @click.option("--publish", metavar="ENDPOINT", help="Also publish on ZeroMQ: tcp://0.0.0.0:5556.")
 @click.option("--keys", type=PATH, metavar="DIR", help="For --publish; `rigd keys` makes them.")
+@options.record_option
+@options.record_mb_option
 @click.pass_context
 def command(
     context: click.Context,
@@ -39,6 +41,8 @@ def command(
     mqtt: str | None,
     publish: str | None,
     keys: Path | None,
+    record: Path | None,
+    record_mb: int | None,
 ) -> None:
     """Say live where the rig is. SIGHUP loads the model anew."""
     if replay and csi:
@@ -47,6 +51,10 @@ def command(
         raise click.UsageError("--keys needs --publish")
     if not replay and (loop or speed != 1):
         raise click.UsageError("--speed and --loop need --replay")
+    if record_mb and not record:
+        raise click.UsageError("--record-mb needs --record")
+    if record and replay and record.resolve() in (replay.resolve(), *replay.resolve().parents[:1]):
+        raise click.UsageError("--record would overwrite what --replay plays; give another folder")
     from rigd.daemon.plan import Request
     from rigd.daemon.serve import Destinations, serve
 
@@ -54,7 +62,8 @@ def command(
     own_site: Path | None = site
     if model and context.get_parameter_source("site") is ParameterSource.DEFAULT:
         own_site = model.resolve().parent if (model / ".." / "site.toml").exists() else None
+    folder = options.model_folder(site, model)
     serve(
-        Request(own_site, options.model_folder(site, model), method, csi, replay, speed, loop),
+        Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb),
         Destinations(not quiet, as_json, http, mqtt, publish, keys),
     )

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import structlog
@@ -11,11 +11,12 @@ import zmq
 from rigd.bus.codec import Header, encode
 from rigd.bus.listener import Listener
 from rigd.bus.sockets import open_socket
-from rigd.capture.sample import END_TOPIC
+from rigd.capture.sample import END_TOPIC, Sample
 from rigd.capture.sampler import Sampler
 from rigd.capture.source import Source, open_live, open_replay
 from rigd.daemon.messages import HEARTBEAT_S, CaptureJob, Job
 from rigd.daemon.worker import Reporter, run_worker
+from rigd.recorder.tap import Tap
 
 _QUEUED_SAMPLES = 2
 log = structlog.get_logger()
@@ -26,58 +27,73 @@ def capture(job: Job, reporter: Reporter) -> None:
     work = job.work
     assert isinstance(work, CaptureJob)
     with open_socket(zmq.PUSH, _QUEUED_SAMPLES) as socket:
-        samples = Listener(socket, job.samples)
+        tap = Tap(job.recorded, None if work.speed else reporter.beat) if job.recorded else None
+        sender = _Sender(work, Listener(socket, job.samples), tap, reporter)
         if work.replay is None:
-            _send_samples(open_live(work.config, work.site, work.csi), work, samples, reporter)
+            sender.send_all(open_live(work.config, work.site, work.csi))
         else:
-            _send_replay(work.replay, work, samples, reporter)
+            _send_replay(work.replay, work, sender)
         while True:  # said again and again, as inference may be restarted just now
-            _wait_for_room(samples, reporter)
-            samples.socket.send_multipart(encode(END_TOPIC, Header()))
+            sender.wait_for_room()
+            socket.send_multipart(encode(END_TOPIC, Header()))
             time.sleep(HEARTBEAT_S)
 
 
-def _send_replay(path: Path, work: CaptureJob, samples: Listener, reporter: Reporter) -> None:
+@dataclass(frozen=True)
+class _Sender:
+    work: CaptureJob
+    samples: Listener
+    tap: Tap | None
+    reporter: Reporter
+
+    def send_all(self, source: Source) -> float:
+        """Until the input ends. Returns when that was, on the rig's clock."""
+        sampler = Sampler(source, self.work.pace)
+        sent, now_s = False, self.work.after.time_s if self.work.after else 0.0
+        with closing(source.rig):
+            while readings := source.rig.poll(sampler.may_wait_s):
+                now_s = readings.time_s
+                if self.tap:
+                    self.tap.add(readings)
+                for sample in sampler.add(readings):
+                    sent |= self._send(sample, waiting=not self.work.speed)
+                self.samples.stay_reachable()
+                self.reporter.beat()
+        if not sent:  # the input ended before a sample was due, or before the model had loaded
+            self._send(sampler.sample_now(), waiting=True)
+        return now_s
+
+    def wait_for_room(self) -> None:
+        self.reporter.beat()
+        while not self.samples.socket.poll(round(1000 * HEARTBEAT_S), zmq.POLLOUT):
+            self.samples.stay_reachable()
+            self.reporter.beat()
+
+    def _send(self, sample: Sample, waiting: bool) -> bool:
+        if waiting:
+            self.wait_for_room()
+        sent = False
+        with suppress(zmq.Again):  # inference counts the gap
+            self.samples.socket.send_multipart(sample.to_message(), zmq.NOBLOCK)
+            sent = True
+        if self.tap:
+            self.tap.send(sample)
+        return sent
+
+
+def _send_replay(path: Path, work: CaptureJob, sender: _Sender) -> None:
     """The fixes' time runs on through a restart, and from each lap into the next."""
     source = open_replay(path, work.speed, work.after.time_s if work.after else None)
     if work.after:
         source = replace(source, epoch_s=work.after.wall_s - work.after.time_s)
-    _wait_for_room(samples, reporter)  # its start would be lost while the model loads
-    ended_s = _send_samples(source, work, samples, reporter)
+    sender.wait_for_room()  # its start would be lost while the model loads
+    ended_s = sender.send_all(source)
     for warning in source.take.warnings() if source.take else ():
         log.warning(f"{path}: {warning}")
     while work.loop:
         lap = open_replay(path, work.speed)
         source = replace(lap, epoch_s=source.wall_s(ended_s) - lap.start_s)
-        ended_s = _send_samples(source, work, samples, reporter)
-
-
-def _send_samples(source: Source, work: CaptureJob, samples: Listener, reporter: Reporter) -> float:
-    """Until the input ends. Returns when that was, on the rig's clock."""
-    sampler = Sampler(source, work.pace)
-    sent, now_s = False, work.after.time_s if work.after else 0.0
-    with closing(source.rig):
-        while readings := source.rig.poll(sampler.may_wait_s):
-            now_s = readings.time_s
-            for sample in sampler.add(readings):
-                if not work.speed:
-                    _wait_for_room(samples, reporter)
-                with suppress(zmq.Again):  # inference counts the gap
-                    samples.socket.send_multipart(sample.to_message(), zmq.NOBLOCK)
-                    sent = True
-            samples.stay_reachable()
-            reporter.beat()
-    if not sent:  # the input ended before a sample was due, or before the model had loaded
-        _wait_for_room(samples, reporter)
-        samples.socket.send_multipart(sampler.sample_now().to_message())
-    return now_s
-
-
-def _wait_for_room(samples: Listener, reporter: Reporter) -> None:
-    reporter.beat()
-    while not samples.socket.poll(round(1000 * HEARTBEAT_S), zmq.POLLOUT):
-        samples.stay_reachable()
-        reporter.beat()
+        ended_s = sender.send_all(source)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ class InferenceJob(Header):
 class Job(Header):
     samples: str  # endpoints
     reports: str
+    recorded: str | None  # None without a recorder
     work: CaptureJob | InferenceJob
 
 

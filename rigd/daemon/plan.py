@@ -23,6 +23,8 @@ class Request:
     replay: Path | None = None
     speed: float = 1.0
     loop: bool = False
+    record: Path | None = None
+    record_mb: int | None = None
 
     @property
     def lossless(self) -> bool:

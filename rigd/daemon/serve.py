@@ -47,6 +47,11 @@ def serve(request: Request, destinations: Destinations) -> None:
             destinations, plan.floor, lambda: request.lossless and not signals.stop
         ):
             outputs.append(stack.enter_context(closing(output)))
+        if request.record:
+            from rigd.recorder.recorder import Recorder
+
+            recorder = Recorder(request.record, request.record_mb, endpoints.recorded)
+            outputs.append(stack.enter_context(closing(recorder)))
         supervisor = Supervisor(request, plan, endpoints, outputs)
         supervisor.run(signals)
     totals = supervisor.totals

@@ -79,7 +79,9 @@ class Supervisor:
         return [self._inference, self._capture, *(self._candidate or ())[1:]]
 
     def _job(self, work: CaptureJob | InferenceJob) -> Job:
-        return Job(samples=self._endpoints.samples, reports=self._endpoints.reports, work=work)
+        at = self._endpoints
+        recorded = at.recorded if self._request.record else None
+        return Job(samples=at.samples, reports=at.reports, recorded=recorded, work=work)
 
     def _capture_job(self) -> Job:
         return self._job(self._plan.capture.model_copy(update={"after": self._position}))

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from rigd.service.units import own_program
 from rigd.system.atomic import make_folder, write_file
 
 _USER = "rigd"
+_AS_USER = "runuser", "-u", _USER, "--"
 _ENABLED = f"{UNITS}/multi-user.target.wants"
 _PRIVATE_FOLDERS = ("/tmp", "/var/tmp")
 _START_S = 300
@@ -32,6 +34,8 @@ def install(plan: Plan, root: Path | None) -> str:
         raise InputError("systemd does not run here; --root DIR writes the files alone")
     _add_user()
     _check_access(plan.reads)
+    if plan.writes:
+        _give_folder(plan.writes)
     if obsolete := [unit for unit in _obsolete(plan) if (root / UNITS / unit).exists()]:
         run_tool("systemctl", "stop", *obsolete, timeout_s=_START_S)
     _write(plan, root)
@@ -67,21 +71,40 @@ def _add_user() -> None:
         run_tool("useradd", "--system", "--user-group", *no_login, _USER)
 
 
+def _give_folder(folder: Path) -> None:
+    """A new one is the service's, and shared with its group. One that is there is not changed."""
+    _refuse_private(folder)
+    if not folder.exists():
+        make_folder(folder, private=True)
+        shutil.chown(folder, _USER, _USER)
+        folder.chmod(0o2770)
+    try:
+        run_tool(*_AS_USER, "test", "-d", str(folder), "-a", "-w", str(folder))
+    except DriverError:
+        raise InputError(
+            f"{folder}: the user {_USER} can't write there; name a new folder, which is then made"
+            " for it, below one that it can enter"
+        ) from None
+
+
+def _refuse_private(path: Path) -> None:
+    if any(path.resolve().is_relative_to(folder) for folder in _PRIVATE_FOLDERS):
+        raise InputError(f"{path}: the service has a /tmp of its own; move this to /srv/rigd")
+
+
 def _check_access(reads: list[Path]) -> None:
     """Ask as the service's user, so that nothing is installed that could not start."""
-    as_user = "runuser", "-u", _USER, "--"
     for path in (own_program(), *reads):
-        if any(path.resolve().is_relative_to(folder) for folder in _PRIVATE_FOLDERS):
-            raise InputError(f"{path}: the service has a /tmp of its own; move this to /srv/rigd")
+        _refuse_private(path)
     try:
-        run_tool(*as_user, str(own_program()), "--version")
+        run_tool(*_AS_USER, str(own_program()), "--version")
     except DriverError as error:
         raise InputError(
             f"the user {_USER} can't run rigd; install it and its Python under /opt ({error})"
         ) from None
     for path in filter(Path.exists, reads):
         try:
-            barred = run_tool(*as_user, "find", "-H", str(path), "!", "-readable").splitlines()
+            barred = run_tool(*_AS_USER, "find", "-H", str(path), "!", "-readable").splitlines()
         except DriverError:
             barred = [str(path)]
         if barred:

@@ -25,6 +25,7 @@ class Plan:
     enabled: list[str]  # units, in the order of their start
     reads: list[Path] = field(default_factory=list)  # what the service's user must be able to
     advice: str = ""
+    writes: Path | None = None  # the folder that it records into
 
 
 def transmitter_plan(number: int, channel: int, width: str) -> Plan:

@@ -10,8 +10,9 @@ from rigd.outputs.broker import Broker, may_hold_login
 from rigd.outputs.publisher import check_endpoint
 from rigd.outputs.web.address import Address
 from rigd.service.plans import RECEIVER, RECEIVER_RADIO, UNITS, File, Plan, radio_files
-from rigd.service.units import command_line, folder_value, own_program, shipped
+from rigd.service.units import command_line, folder_value, folder_word, own_program, shipped
 from rigd.site.config import CONFIG_FILE, RadioConfig
+from rigd.site.outputs import check_outputs
 from rigd.site.points import POINTS_FILE
 from rigd.site.site import Site
 
@@ -23,6 +24,7 @@ def receiver_plan(
     model: Path,
     csi: str | None,
     keys: Path | None,
+    record: Path | None,
     outputs: Mapping[str, str | None],
 ) -> Plan:
     """`outputs` are options of `rigd serve`, by name."""
@@ -31,12 +33,15 @@ def receiver_plan(
     # A link stays one, so that it can be pointed at a newer model.
     model = model.parent.resolve() / model.name if model.is_symlink() else model.resolve()
     source = csi_source(config, site, csi)
-    _refuse_unfit(source, outputs, keys)
-    options = {"site": site, "model": model, "csi": csi and source, **outputs, "keys": keys}
+    record = record.resolve() if record else None
+    _refuse_unfit(source, outputs, keys, record)
+    options = {"site": site, "model": model, "csi": csi and source, **outputs}
+    options |= {"keys": keys, "record": record}
     serve = ["serve", "--quiet", *(f"--{name}={value}" for name, value in options.items() if value)]
     settings = {
         "ExecStart": command_line(own_program(), serve),
         "ConditionPathIsDirectory": folder_value(model),
+        "ReadWritePaths": folder_word(record) if record else "",
     }
     files = {
         SECRETS: File(shipped("secrets.env"), 0o600, is_users=True),
@@ -53,10 +58,12 @@ def receiver_plan(
         reads += [] if source == NO_RADIO else [Path(source)]
     files[f"{UNITS}/{RECEIVER}"] = File(shipped(RECEIVER, **settings))
     advice = "" if model.is_dir() else "After `rigd train`, run `sudo systemctl start rigd`."
-    return Plan(files, enabled, reads, advice)
+    return Plan(files, enabled, reads, advice, record)
 
 
-def _refuse_unfit(source: str, outputs: Mapping[str, str | None], keys: Path | None) -> None:
+def _refuse_unfit(
+    source: str, outputs: Mapping[str, str | None], keys: Path | None, record: Path | None
+) -> None:
     """Or the service would refuse it at each start, which may be days from now."""
     if source == STANDARD_INPUT:
         raise InputError("a service has no standard input; give --csi the path of a FIFO")
@@ -71,6 +78,9 @@ def _refuse_unfit(source: str, outputs: Mapping[str, str | None], keys: Path | N
         Address.parse(address)
     if endpoint := outputs.get("publish"):
         check_endpoint(endpoint, keys)
+    if outputs.get("record-mb") and not record:
+        raise InputError("--record-mb needs --record")
+    check_outputs([record])
     if keys and not endpoint:
         raise InputError("--keys needs --publish")
     if keys and not keys.is_dir():

@@ -37,6 +37,11 @@ def folder_value(folder: Path) -> str:
     return _one_line(str(folder)).replace("%", "%%") + "/"
 
 
+def folder_word(folder: Path) -> str:
+    """For a setting that takes a list of paths, in which `$` means nothing."""
+    return _word(str(folder)).replace("$$", "$")
+
+
 def _word(text: str) -> str:
     if re.fullmatch(r"[\w./:=+-]+", text, re.ASCII):
         return text

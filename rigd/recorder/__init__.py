@@ -1,0 +1,1 @@
+"""`serve --record`: keep the recent past as walks with their fixes."""
