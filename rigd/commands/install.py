@@ -55,7 +55,7 @@ def receiver(
     from rigd.service.receiver import receiver_plan
 
     outputs["record-mb"] = str(record_mb) if record_mb else None
-    plan = receiver_plan(site, model_folder(site, model), csi, keys, record, outputs)
+    plan = receiver_plan(site, model_folder(site, model), csi, keys, outputs, record)
     click.echo(install(plan, root))
 
 

@@ -24,8 +24,8 @@ def receiver_plan(
     model: Path,
     csi: str | None,
     keys: Path | None,
-    record: Path | None,
     outputs: Mapping[str, str | None],
+    record: Path | None = None,
 ) -> Plan:
     """`outputs` are options of `rigd serve`, by name."""
     config = Site.open(site).config

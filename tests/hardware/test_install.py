@@ -18,7 +18,7 @@ OLD_SETTINGS = """
     After AmbientCapabilities CapabilityBoundingSet ConditionPathIsDirectory Description DeviceAllow
     DevicePolicy Environment EnvironmentFile ExecReload ExecStart Group KillMode LimitCORE
     LockPersonality Nice NoNewPrivileges PrivateDevices PrivateTmp ProtectControlGroups ProtectHome
-    ProtectKernelModules ProtectKernelTunables ProtectSystem RemoveIPC Restart
+    ProtectKernelModules ProtectKernelTunables ProtectSystem ReadWritePaths RemoveIPC Restart
     RestartSec RestrictAddressFamilies RestrictNamespaces RestrictRealtime RuntimeDirectory
     RuntimeDirectoryMode StartLimitIntervalSec SupplementaryGroups SystemCallArchitectures
     SystemCallErrorNumber SystemCallFilter TimeoutStartSec TimeoutStopSec Type UMask User WantedBy
@@ -99,6 +99,16 @@ def test_a_users_path_reaches_systemd_as_text(root, tmp_path):
     ]
 
 
+def test_the_service_may_write_where_it_records_and_nowhere_else(root, tmp_path):
+    site, folder = make_site(tmp_path / "site"), tmp_path / AWKWARD
+    install_receiver(root, site)
+    assert "ReadWritePaths:" not in verify(root, "debug")
+    install_receiver(root, site, "--record", folder, "--record-mb", 500)
+    parsed = verify(root, "debug")
+    assert f"ReadWritePaths: {folder}\n" in parsed
+    assert "--record-mb=500" in parsed and "--record=" in parsed and not verify(root)
+
+
 def test_secrets_are_for_root_and_outlast_another_installation(root, tmp_path):
     install_receiver(root, site := make_site(tmp_path / "site"))
     (secrets := root / "etc/rigd/secrets.env").write_text("RIGD_HTTP_TOKEN=mine\n")
@@ -127,6 +137,7 @@ def test_a_service_that_reads_a_fifo_leaves_the_card_alone(root, tmp_path):
         ("site", "channel = 36", ["--mqtt", "mqtt://me:hunter2"], "not mqtt://HOST"),
         ("site", "channel = 36", ["--http", "localhost"], "not HOST:PORT"),
         ("site", "channel = 36", ["--keys", "."], "--keys needs --publish"),
+        ("site", "channel = 36", ["--record-mb", "50"], "--record-mb needs --record"),
         ("site\nUser=root", "channel = 36", [], "control character"),
     ],
 )
