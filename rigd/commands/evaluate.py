@@ -1,7 +1,6 @@
 """`rigd evaluate`"""
 
 import json
-import textwrap
 from pathlib import Path
 
 import click
@@ -21,6 +20,13 @@ from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
     help="Only this method; repeat it for more.  [default: all but vgg16]",
 )
 @click.option("--vgg16", is_flag=True, help="Add the slow VGG-16 baseline (a 530 MB download).")
+@click.option(
+    "--predictions",
+    type=PATH,
+    multiple=True,
+    metavar="FILE.csv",
+    help="Also score these positions, with the columns take, x and y; repeat it for more.",
+)
 @json_option
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write a self-contained page.")
 @click.option("--csv", type=PATH, metavar="FILE.csv", help="Write every take's error.")
@@ -30,36 +36,36 @@ def command(
     model: Path | None,
     methods: tuple[str, ...],
     vgg16: bool,
+    predictions: tuple[Path, ...],
     as_json: bool,
     report: Path | None,
     csv: Path | None,
     plots: Path | None,
 ) -> None:
-    """Give every method's errors on the test takes, by survey.
+    """Give every method's errors on the test takes, by survey, and on the test walks.
 
-    On a site without test takes, marks are left out in turn, which trains five models.
+    On a site without either, marks are left out in turn, which trains five models.
     """
+    from rigd.evaluation import printing
+    from rigd.evaluation.exam import Exam
     from rigd.evaluation.measure import evaluate_site
-    from rigd.evaluation.results import PAPER_NOTE
-    from rigd.evaluation.tables import paper_tables, survey_tables
     from rigd.site.outputs import check_outputs, write_output
     from rigd.site.site import Site
-    from rigd.system.terminal import aligned, show_progress
+    from rigd.system.terminal import show_progress
 
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part
-    check_outputs([report, csv, plots], [site, model])
+    check_outputs([report, csv, plots], [site, model, *predictions])
     chosen = [*(methods or (*METHODS, *QUICK_BASELINES)), *SLOW_BASELINES * vgg16]
+    opened = Site.open(site)
+    exam = Exam.of(opened, predictions)
     evaluation = evaluate_site(
-        Site.open(site), model_folder(site, model), list(dict.fromkeys(chosen)), show_progress
+        opened, exam, model_folder(site, model), list(dict.fromkeys(chosen)), show_progress
     )
     if as_json:
-        click.echo(json.dumps(evaluation.as_json(), indent=1))
+        click.echo(json.dumps(printing.as_json(evaluation), indent=1))
     else:
-        click.echo(textwrap.fill(evaluation.explanation, 100))
-        for table in (*survey_tables(evaluation), *paper_tables(evaluation)):
-            click.echo(f"\n{table.title}\n{aligned([table.header, *table.rows])}")
-        click.echo(f"\n{textwrap.fill(PAPER_NOTE, 100)}")
+        click.echo(printing.as_text(evaluation))
     if report:
         from rigd.evaluation.report import report_html
 

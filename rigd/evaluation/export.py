@@ -4,11 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
-from rigd.evaluation.error_plots import error_plots
-from rigd.evaluation.results import Evaluation, Outcome
-from rigd.plots.figure import house_style, render
+from rigd.evaluation.outcomes import Outcome
+from rigd.evaluation.plots.catalogue import plots_of
+from rigd.evaluation.results import Evaluation
+from rigd.plots.figure import PAGE_IN, house_style, render
 from rigd.site.outputs import write_output
 from rigd.system.atomic import make_folder
 
@@ -37,6 +39,8 @@ _COLUMNS: dict[str, Callable[[Outcome], Cell]] = {
     "error_m": lambda o: o.error_m,
     "heading_error_deg": lambda o: o.heading_error_deg,
     "warnings": lambda o: "; ".join(o.fix.warnings),
+    "time_s": lambda o: o.truth.time_s,
+    "seed": lambda o: o.seed,
 }
 
 
@@ -54,11 +58,10 @@ def save_plots(evaluation: Evaluation, folder: Path) -> None:
     """Each of the report's plots as SVG and PDF, as wide as a paper's column or page."""
     make_folder(folder)
     with house_style():
-        for plot in error_plots(evaluation):
+        for plot in chain(*plots_of(evaluation).values()):
+            figure = plot.draw(PAGE_IN)
             for file_format in _VECTOR_FORMATS:
-                write_output(
-                    folder / f"{plot.name}.{file_format}", render(plot.figure, file_format)
-                )
+                write_output(folder / f"{plot.name}.{file_format}", render(figure, file_format))
 
 
 def _inert(cell: Cell) -> Cell:

@@ -1,6 +1,6 @@
 """Run every method on takes that training has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,56 +8,59 @@ import numpy as np
 import structlog
 
 from rigd.errors import InputError
-from rigd.evaluation.results import Evaluation, Outcome
-from rigd.models.estimate import Estimate
-from rigd.models.observation import Observation, Progress
-from rigd.pipeline.methods import METHODS, fit_baseline
+from rigd.evaluation.exam import Exam
+from rigd.evaluation.results import Evaluation
+from rigd.models.observation import Progress
+from rigd.pipeline.methods import METHODS, Estimator, fit_baseline
 from rigd.pipeline.model import Model
 from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.pipeline.training import require_training_extra, train_model
 from rigd.site.floor import floor_of
 from rigd.site.site import Site, SiteTake
 
-Estimator = Callable[[Observation], Estimate]
 _FOLDS = 5
 log = structlog.get_logger()
 
 
 def evaluate_site(
-    site: Site, model_folder: Path, methods: Sequence[str], progress: Progress
+    site: Site, exam: Exam, model_folder: Path, methods: Sequence[str], progress: Progress
 ) -> Evaluation:
-    """On the test takes; a site without any has its marks left out in turn."""
+    """On the test takes and walks; a site without any has its marks left out in turn."""
     if "vgg16" in methods:
         require_training_extra()
-    if not (tests := site.takes("test")):
-        return _leave_marks_out(site, methods, progress)
+    if not exam.has_tests:
+        return _leave_marks_out(site, exam, methods, progress)
     model = Model.load(model_folder)
     trained_on = {take.fingerprint for take in model.manifest.takes}
     prints = {take: as_trained(take).fingerprint for take in site.takes()}
     seen = [take for take in prints if take.role == "reference" and prints[take] in trained_on]
-    copies = [take for take in tests if prints[take] in trained_on]
+    copies = [take for take in exam.takes if prints[take] in trained_on]
     for take in copies:
         if prints[take] not in map(prints.get, seen):
             raise InputError(
                 f"{take.path}: a test take now, but {model_folder} was trained on it;"
                 " train again first"
             )
-    explanation = (
-        f"{len(tests)} test takes, located by a model of {len(model.manifest.marks)} marks"
-    )
+    explanation = f"{exam.describe()}, located by a model of {len(model.manifest.marks)} marks"
     explanation += (
         f". BEWARE: {len(copies)} of them are copies of takes that it was trained on."
         if copies
         else " that has seen none of them."
     )
-    reference = _same_reference(site, seen, model) if set(methods) - set(METHODS) else None
+    needs_baselines = exam.takes and set(methods) - set(METHODS)
+    reference = _same_reference(site, seen, model) if needs_baselines else None
     estimators = _estimators(model, reference, methods, progress)
-    outcomes = _outcomes(model, estimators, tests, progress)
-    return Evaluation(floor_of(site), "test takes", explanation, outcomes)
+    outcomes = exam.locate(model, estimators, progress)
+    on_walks, walks = exam.track(model, list(estimators), progress)
+    return Evaluation(
+        floor_of(site), "test takes", explanation, outcomes + on_walks, walks, exam.guests
+    )
 
 
-def _leave_marks_out(site: Site, methods: Sequence[str], progress: Progress) -> Evaluation:
-    takes = site.takes("reference")
+def _leave_marks_out(
+    site: Site, exam: Exam, methods: Sequence[str], progress: Progress
+) -> Evaluation:
+    takes = exam.takes
     marks = list(dict.fromkeys(take.point.id for take in takes))
     if len(marks) < 4:
         raise InputError(
@@ -80,9 +83,8 @@ def _leave_marks_out(site: Site, methods: Sequence[str], progress: Progress) -> 
         reference = load_reference(site, [t for t in takes if t.point.id not in left_out])
         model = Model(train_model(site, reference, 0, progress))
         estimators = _estimators(model, reference, methods, progress)
-        asked = [take for take in takes if take.point.id in left_out]
-        outcomes += _outcomes(model, estimators, asked, progress)
-    return Evaluation(floor_of(site), "marks left out", explanation, outcomes)
+        outcomes += exam.at_marks(left_out).locate(model, estimators, progress)
+    return Evaluation(floor_of(site), "marks left out", explanation, outcomes, (), exam.guests)
 
 
 def _same_reference(site: Site, takes: Sequence[SiteTake], model: Model) -> Reference | None:
@@ -109,23 +111,3 @@ def _estimators(
     if not estimators:
         raise InputError(f"the survey lacks the sensors for {', '.join(methods)}")
     return estimators
-
-
-def _outcomes(
-    model: Model,
-    estimators: dict[str, Estimator],
-    takes: Sequence[SiteTake],
-    progress: Progress,
-) -> list[Outcome]:
-    outcomes = []
-    for entry in progress(takes, "locating"):
-        take, truth = entry.open(), entry.point
-        reading = model.read_take(take)
-        for warning in take.warnings():
-            log.warning(f"{entry.path}: {warning}")
-        room = model.manifest.site.room_at(truth.x, truth.y)
-        mark = model.nearest_mark(truth.x, truth.y)
-        for method, estimator in estimators.items():
-            fix = model.fix(estimator(reading.observation), 0, reading.frame, reading.warnings)
-            outcomes.append(Outcome(method, entry.survey, truth, room, mark, fix))
-    return outcomes

@@ -1,9 +1,12 @@
-"""An evaluation's tables as text cells, the same for the terminal and the report."""
+"""An evaluation in words and tables, the same for the terminal and the report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rigd.evaluation.results import PAPER_TABLES, Evaluation, Figures
+from rigd.evaluation.outcomes import Figures
+from rigd.evaluation.paper import Spread, compare, paper_name
+from rigd.evaluation.results import Evaluation
+from rigd.evaluation.walks import TrackedWalk, worst_stretch
 
 
 @dataclass(frozen=True)
@@ -11,9 +14,11 @@ class TextTable:
     title: str
     header: list[str]
     rows: list[list[str]]
+    note: str = ""
+    best: str | None = None  # a row's name
 
 
-def _metres(value: float | None) -> str:
+def metres(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
@@ -22,46 +27,86 @@ def _share(value: float | None) -> str:
 
 
 _COLUMNS: dict[str, Callable[[Figures], str]] = {
-    "mean m": lambda figures: _metres(figures.mean_m),
-    "std m": lambda figures: _metres(figures.std_m),
-    "median m": lambda figures: _metres(figures.median_m),
-    "p90 m": lambda figures: _metres(figures.p90_m),
-    "worst m": lambda figures: _metres(figures.worst_m),
+    "mean m": lambda figures: metres(figures.mean_m),
+    "std m": lambda figures: metres(figures.std_m),
+    "median m": lambda figures: metres(figures.median_m),
+    "p90 m": lambda figures: metres(figures.p90_m),
+    "worst m": lambda figures: metres(figures.worst_m),
     "right room": lambda figures: _share(figures.right_room),
     "right mark": lambda figures: _share(figures.right_mark),
     "in radius": lambda figures: _share(figures.inside_radius),
-    "radius m": lambda figures: _metres(figures.median_radius_m),
+    "radius m": lambda figures: metres(figures.median_radius_m),
     "answered": lambda figures: _share(figures.answered),
     "fine": lambda figures: _share(figures.fine),
+    "fine in radius": lambda figures: _share(figures.fine_inside_radius),
+    "misleading": lambda figures: _share(figures.misleading if figures.fine else None),
 }
+
+
+def verdict(evaluation: Evaluation) -> str:
+    """Which method is best, and how the one that `serve` runs compares."""
+    figures, best = evaluation.figures_by_method(), evaluation.best()
+    if best is None:
+        return "No method gave a position."
+    mean, median = metres(figures[best].mean_m), metres(figures[best].median_m)
+    text = f"{best} {'is best, with' if len(figures) > 1 else 'has'} a mean error of {mean} m"
+    text += f" and a median of {median} m"
+    if figures[best].answered < 1:
+        text += f" on the {figures[best].answered:.1%} that it answered"
+    if best == "auto":
+        return f"{text}. It is what rigd serve runs."
+    auto = f"has {metres(figures['auto'].mean_m)} m" if "auto" in figures else "was not run here"
+    return f"{text}. auto, which rigd serve runs, {auto}."
 
 
 def survey_tables(evaluation: Evaluation) -> list[TextTable]:
     """Every method side by side: a table for each survey, then one for all together."""
-    surveys: list[str | None] = [*evaluation.surveys, *([None] * (len(evaluation.surveys) > 1))]
-    tables = []
-    for survey in surveys:
-        figures = {method: evaluation.figures(method, survey) for method in evaluation.methods}
-        takes = next(iter(figures.values())).takes
-        tables.append(
-            TextTable(
-                f"{'All surveys' if survey is None else f'Survey {survey}'}: {takes} takes",
-                ["method", *_COLUMNS],
-                [[name, *(cell(f) for cell in _COLUMNS.values())] for name, f in figures.items()],
-            )
-        )
-    return tables
+    titles: dict[str | None, str] = {survey: f"Survey {survey}" for survey in evaluation.surveys}
+    if len(titles) > 1:
+        titles[None] = "All surveys"
+    return [_table(evaluation, survey, title, "takes") for survey, title in titles.items()]
+
+
+def walk_table(evaluation: Evaluation, walk: TrackedWalk) -> TextTable:
+    """Ends with the worst stretch."""
+    stretch = worst_stretch(evaluation.select(walk.method, walk.survey))
+    span = dict.fromkeys(f"{time_s:.1f}" for time_s in (stretch.from_s, stretch.to_s))
+    faults = [f"a mean error of {metres(stretch.mean_m)} m"] * (stretch.mean_m is not None)
+    faults += [f"{stretch.without_position} without a position"] * bool(stretch.without_position)
+    note = (
+        f"The worst stretch of {walk.method} is at {' to '.join(span)} s: {', and '.join(faults)}."
+    )
+    if stretch.frame is not None:
+        note += f" See why with: rigd explain {walk.survey} --frame {stretch.frame}"
+    unit = "true poses" if walk.scored_by == "truth.csv" else "stops"
+    return _table(evaluation, walk.survey, f"Walk {walk.name}", unit, note)
 
 
 def paper_tables(evaluation: Evaluation) -> list[TextTable]:
     """The paper's comparisons over all takes, where the site has the sensors for them."""
+
+    def cell(spread: Spread) -> str:
+        seeds = "" if spread.deviation is None else f" +-{metres(spread.deviation)}"
+        return metres(spread.mean) + seeds
+
     tables = []
-    for title, methods in PAPER_TABLES.items():
-        if methods[0] in evaluation.methods:
-            rows = []
-            for method in methods:
-                figures = evaluation.figures(method) if method in evaluation.methods else None
-                cells = [_metres(figures.mean_m), _metres(figures.std_m)] if figures else []
-                rows.append([method.upper().replace("VGG", "VGG-"), *(cells or ["not run", "-"])])
-            tables.append(TextTable(title, ["method", "mean m", "std m"], rows))
+    for each in compare(evaluation):
+        cells = {m: [cell(each.mean_m[m]), cell(each.std_m[m])] for m in each.mean_m}
+        rows = [[paper_name(m), *cells.get(m, ["not run", "-"])] for m in each.comparison.methods]
+        best = paper_name(each.order[0]) if len(cells) > 1 else None
+        header = ["method", "mean m", "std m"]
+        tables.append(TextTable(each.comparison.title, header, rows, each.verdict(), best))
     return tables
+
+
+def _table(
+    evaluation: Evaluation, survey: str | None, title: str, unit: str, note: str = ""
+) -> TextTable:
+    figures = evaluation.figures_by_method(survey)
+    return TextTable(
+        f"{title}: {next(iter(figures.values())).takes} {unit}",
+        ["method", *_COLUMNS],
+        [[name, *(cell(f) for cell in _COLUMNS.values())] for name, f in figures.items()],
+        note,
+        evaluation.best(survey) if len(figures) > 1 else None,
+    )

@@ -1,12 +1,20 @@
-"""Which marks are surveyed, weak or missing."""
+"""Which marks are surveyed, weak or missing, and where the survey walks went."""
 
 from collections.abc import Collection
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Outline
 
 from rigd.plots.figure import (
+    BLUE,
+    COLOURS,
     GREEN,
     ORANGE,
     PAGE_IN,
@@ -17,7 +25,9 @@ from rigd.plots.figure import (
     legend_below,
     render,
 )
-from rigd.plots.floor import draw_floor, height_per_width, name_place
+from rigd.plots.floor import draw_floor, floor_height_in, name_floor
+from rigd.plots.labels import Labels
+from rigd.site.coverage import coverage_of
 from rigd.site.floor import Floor
 from rigd.site.outputs import write_output
 
@@ -27,7 +37,9 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "surveyed": {"marker": "o", "color": GREEN},
     "weak": {"marker": "D", "color": ORANGE},
     "missing": {"marker": "x", "color": RED},
+    "stops": {"marker": "s", "color": BLUE},
 }
+_WALK_COLOURS = [colour for colour in COLOURS if colour != RED]
 
 
 def plot_coverage(floor: Floor, weak: Collection[str], path: Path) -> None:
@@ -38,25 +50,53 @@ def plot_coverage(floor: Floor, weak: Collection[str], path: Path) -> None:
 
 
 def coverage_figure(floor: Floor, weak: Collection[str]) -> Figure:
+    figure = Figure(figsize=(PAGE_IN, floor_height_in(floor, PAGE_IN) + 0.2))
+    axes = figure.subplots()
+    labels = Labels(axes)
+    ground = draw_floor(axes, floor, labels)
+    handles = [*_draw_marks(axes, labels, floor, weak), *_draw_walks(axes, floor), *ground]
+    name_floor(labels, floor)
+    axes.set_title(f"Survey of {label(floor.config.name)}")
+    legend_below(figure, handles)
+    return figure
+
+
+def _draw_marks(axes: Axes, labels: Labels, floor: Floor, weak: Collection[str]) -> list[Artist]:
+    stops = {stop for walk in floor.walks for stop in walk.stops}
+
     def state(mark_id: str) -> str:
         if mark_id in weak:
             return "weak"
+        if mark_id in stops:
+            return "stops"
         return "surveyed" if floor.takes.get(mark_id) else "missing"
 
-    figure = Figure(figsize=(PAGE_IN, (PAGE_IN - 0.5) * height_per_width(floor) + 1))
-    axes = figure.subplots()
-    draw_floor(axes, floor, named=True)
     crowded = len(floor.marks) > _MAX_NAMED_MARKS
-    handles = []
+    handles: list[Artist] = []
     for name, look in _LOOKS.items():
+        if name == "stops" and not floor.walks:
+            continue
         marks = [mark for mark in floor.marks if state(mark.id) == name]
         xs, ys = [mark.x for mark in marks], [mark.y for mark in marks]
         size = 6 if crowded else 22
-        handles.append(axes.scatter(xs, ys, size, label=f"{name}: {len(marks)}", **look))
+        handles.append(axes.scatter(xs, ys, size, label=f"{name}: {len(marks)}", zorder=3, **look))
+        labels.avoid([(mark.x, mark.y) for mark in marks])
         # On a large site, only the few marks that need another visit are named.
         if not crowded or (name != "surveyed" and len(marks) <= _FEW):
             for mark in marks:
-                name_place(axes, mark.id, mark.x, mark.y)
-    axes.set_title(f"Survey of {label(floor.config.name)}")
-    legend_below(figure, handles, len(handles))
-    return figure
+                labels.beside(mark.id, mark.x, mark.y)
+    return handles
+
+
+def _draw_walks(axes: Axes, floor: Floor) -> list[Artist]:
+    handles: list[Artist] = []
+    for walk, colour in zip(floor.walks, cycle(_WALK_COLOURS)):
+        broken = [place for piece in walk.pieces for place in (*piece, (np.nan, np.nan))]
+        name = f"walk {label(walk.name)}"
+        handles += axes.plot(*np.reshape(broken, (-1, 2)).T, color=colour, lw=1, label=name)
+    if (coverage := coverage_of(floor)) and coverage.gaps:
+        outlines = Outline.make_compound_path(*(Outline(r, closed=True) for r in coverage.gaps))
+        name = f"not covered: {1 - coverage.share:.0%}"
+        gaps = PathPatch(outlines, fill=False, hatch="////", color=RED, lw=0, alpha=0.5, label=name)
+        handles.append(axes.add_patch(gaps))
+    return handles

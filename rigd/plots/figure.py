@@ -1,6 +1,7 @@
 """What all figures share: their look, and the files that they become."""
 
 import io
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,10 +14,11 @@ from matplotlib.figure import Figure
 from rigd.errors import InputError
 
 COLUMN_IN, PAGE_IN = 3.5, 7.2  # the widths of a two-column paper
+PHONE_IN = 3.0  # on a phone's width, the smallest text is then 11 pixels high
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 BLUE, RED, GREEN, _, ORANGE = COLOURS[:5]
-GREY = "#6b7480"
+GREY, INK = "#6b7480", "#2b3442"
 
 # Without a date, the same figure gives the same file.
 _METADATA: dict[str, dict[str, None]] = {
@@ -41,6 +43,7 @@ _STYLE: dict[str, Any] = {
     "svg.hashsalt": "rigd",
 }
 _MAX_LABEL_LENGTH = 40
+_LEGEND_ROW_IN, _LEGEND_KEY_IN, _LETTER_IN = 0.18, 0.5, 0.062
 
 
 @contextmanager
@@ -62,6 +65,7 @@ def format_of(path: Path) -> str:
 def render(figure: Figure, file_format: str) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format=file_format, metadata=_METADATA[file_format])
+    figure.set_layout_engine("none")  # half of the work, and right for any further format too
     return content.getvalue()
 
 
@@ -71,7 +75,12 @@ def label(name: str) -> str:
     return text if len(text) <= _MAX_LABEL_LENGTH else f"{text[: _MAX_LABEL_LENGTH - 1]}…"
 
 
-def legend_below(figure: Figure, handles: Sequence[Any], columns: int) -> None:
-    """Given its labels outright, a legend keeps those that start with an underscore."""
+def legend_below(figure: Figure, handles: Sequence[Any]) -> None:
+    """In as many columns as fit. The figure grows by its height."""
+    # Given its labels outright, a legend keeps those that start with an underscore.
     labels = [handle.get_label() for handle in handles]
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+    column_in = _LEGEND_KEY_IN + _LETTER_IN * max(map(len, labels))
+    rows = math.ceil(len(labels) / max(int(figure.get_figwidth() / column_in), 1))
+    columns = math.ceil(len(labels) / rows)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.2)
+    figure.set_figheight(figure.get_figheight() + (rows + 0.5) * _LEGEND_ROW_IN)

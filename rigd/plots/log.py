@@ -42,7 +42,7 @@ def log_figure(timeline: Timeline, title: str) -> Figure:
     senders = sorted(timeline.tracks, key=lambda sender: (sender is None, sender))
     tracks = {"others" if s is None else sender_text(s): timeline.tracks[s] for s in senders}
     most_packets = int(max(track.packets.sum() for track in tracks.values()))
-    figure = Figure(figsize=(PAGE_IN, 2.4 + 1.15 * len(tracks)))
+    figure = Figure(figsize=(PAGE_IN, 2.1 + 1.15 * len(tracks)))
     *rows, rates = figure.subplots(len(tracks) + 1, sharex=True)
     figure.suptitle(label(title))
     timeline.coarsen_to(min(BINS, most_packets // _PACKETS_PER_PIXEL + 1))
@@ -91,4 +91,4 @@ def _draw_rates(figure: Figure, axes: Axes, timeline: Timeline, tracks: dict[str
     axes.set(xlabel="time (s)", ylabel="packets a second", xlim=(0, edges_s[-1]))
     axes.set_ylim(0, 1.1 * axes.dataLim.ymax)
     axes.grid(axis="y")
-    legend_below(figure, handles, 4)
+    legend_below(figure, handles)

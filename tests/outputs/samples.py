@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rigd.evaluation.results import Evaluation, Outcome
+from rigd.evaluation.outcomes import Outcome, Truth
+from rigd.evaluation.results import Evaluation
 from rigd.fix import Belief, Fix, Health, SensorHealth, Update
 from rigd.site.config import FloorPlan, Room, SiteConfig, Transmitter
 from rigd.site.floor import Floor, WalkedPath, floor_of
@@ -96,5 +97,5 @@ def evaluation(floor, spreads_m, surveys=("between", "later")):
                     radius_m = 2.45 * spread_m * random.uniform(0.8, 1.3)
                     fix = Fix(time=0, status="coarse", x=x, y=y, radius95_m=radius_m, room=room)
                 true_room = floor.config.room_at(mark.x, mark.y)
-                outcomes.append(Outcome(method, survey, mark, true_room, mark.id, fix))
+                outcomes.append(Outcome(method, survey, Truth.at(mark), true_room, mark.id, fix))
     return Evaluation(floor, "test takes", "Each test take was located on its own.", outcomes)

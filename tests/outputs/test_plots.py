@@ -12,7 +12,7 @@ from rigd.plots.coverage import coverage_figure, plot_coverage
 from rigd.plots.figure import house_style
 from rigd.plots.log import log_figure, plot_log
 from rigd.plots.timeline import BINS, MAX_SENDERS, Timeline
-from tests.outputs.samples import AWKWARD, OFFICE, with_plan
+from tests.outputs.samples import AWKWARD, OFFICE, WALKED, with_plan
 from tools.sim.logs import csi_record, frame_record, log_bytes
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -33,6 +33,17 @@ def test_coverage_sorts_the_marks_and_keeps_their_names():
     drawn = {dots.get_label(): dots.get_offsets().tolist() for dots in axes.collections}
     assert drawn == {"surveyed: 1": [[2, 2]], "weak: 1": [[4, 2]], "missing: 1": [[6, 2]]}
     assert {"_<i>", "<b>$a^$</b>", "实验室"} <= {text.get_text() for text in axes.texts}
+
+
+def test_coverage_shows_a_walks_pieces_its_stops_and_what_it_missed():
+    with house_style():
+        (axes,) = coverage_figure(WALKED, ()).axes
+    drawn = {artist.get_label(): artist for artist in axes.get_children()}
+    assert drawn["stops: 2"].get_offsets().tolist() == [[1.6, 1.6], [4, 1.6]]
+    assert np.isnan(drawn["walk survey"].get_xdata()).tolist() == [0, 0, 1, 0, 0, 1]
+    missed = next(artist for name, artist in drawn.items() if str(name).startswith("not covered"))
+    # The second is within reach of the walk, but behind a wall.
+    assert missed.get_path().contains_points([(2, 7), (8, 8.5), (5, 2)]).tolist() == [1, 1, 0]
 
 
 def test_the_suffix_chooses_the_format(tmp_path):

@@ -1,0 +1,102 @@
+"""The takes and walks that are scored, and putting them to each method."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import structlog
+
+from rigd.evaluation.outcomes import Outcome, Truth
+from rigd.evaluation.predictions import Guest, read_guests
+from rigd.evaluation.walks import TrackedWalk, WalkTruth, survey_of, track_of, truth_of
+from rigd.fix import Fix
+from rigd.models.observation import Progress
+from rigd.pipeline.methods import SERVED, Estimator
+from rigd.pipeline.model import Model
+from rigd.site.site import Site, SiteTake
+from rigd.site.walk import STOPS_FILE, TRUTH_FILE, Walk
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Exam:
+    takes: Sequence[SiteTake]
+    walks: Mapping[Walk, WalkTruth]
+    guests: Sequence[Guest] = ()
+
+    @classmethod
+    def of(cls, site: Site, predictions: Sequence[Path] = ()) -> Self:
+        """The site's test takes and test walks; without any, its reference takes."""
+        walks = {}
+        for walk in site.walks("test"):
+            if (truth := truth_of(walk, site.points)).truths:
+                walks[walk] = truth
+            else:
+                log.warning(f"{walk.path} is left out: no {TRUTH_FILE} or {STOPS_FILE} scores it")
+        takes = site.takes("test") or ([] if walks else site.takes("reference"))
+        asked = [(take.survey, take.point.id) for take in takes]
+        asked += [
+            (survey_of(w.name), each.id) for w, truth in walks.items() for each in truth.truths
+        ]
+        others = [(take.survey, take.point.id) for take in site.takes()]
+        return cls(takes, walks, read_guests(predictions, asked, others))
+
+    @property
+    def has_tests(self) -> bool:
+        return bool(self.walks) or any(take.role == "test" for take in self.takes)
+
+    def describe(self) -> str:
+        counts = {"test take": len(self.takes), "test walk": len(self.walks)}
+        return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
+
+    def at_marks(self, marks: set[str]) -> Self:
+        return replace(self, takes=[take for take in self.takes if take.point.id in marks])
+
+    def locate(
+        self, model: Model, estimators: Mapping[str, Estimator], progress: Progress
+    ) -> list[Outcome]:
+        """Each take on its own."""
+        outcomes = []
+        for entry in progress(self.takes, "locating") if self.takes else ():
+            take, truth = entry.open(), Truth.at(entry.point)
+            reading = model.read_take(take)
+            for warning in take.warnings():
+                log.warning(f"{entry.path}: {warning}")
+            for method, estimator in estimators.items():
+                fix = model.fix(estimator(reading.observation), 0, reading.frame, reading.warnings)
+                outcomes.append(_outcome(model, method, entry.survey, truth, fix))
+            outcomes += _of_guests(model, self.guests, entry.survey, truth)
+        return outcomes
+
+    def track(
+        self, model: Model, methods: Sequence[str], progress: Progress
+    ) -> tuple[list[Outcome], list[TrackedWalk]]:
+        """Each walk, by those of the methods that `serve` can run."""
+        outcomes, tracked = [], []
+        served = [method for method in methods if method in SERVED]
+        for walk, truth in self.walks.items() if served else ():
+            survey = survey_of(walk.name)
+            for method in progress(served, f"following {survey}"):
+                track = track_of(model, walk, method)
+                if method == served[0]:
+                    tracked.append(TrackedWalk(walk.name, truth.scored_by, method, track))
+                for each, fix in zip(truth.truths, truth.fixes_in(track), strict=True):
+                    outcomes.append(_outcome(model, method, survey, each, fix))
+            guests = [g for g in self.guests if any(key[0] == survey for key in g.estimates)]
+            for each in truth.truths:
+                outcomes += _of_guests(model, guests, survey, each)
+            for warning in walk.warnings():
+                log.warning(f"{walk.path}: {warning}")
+        return outcomes, tracked
+
+
+def _of_guests(model: Model, guests: Sequence[Guest], survey: str, truth: Truth) -> list[Outcome]:
+    fixes = {g.name: model.fix(g.estimate((survey, truth.id)), 0, None, ()) for g in guests}
+    return [_outcome(model, name, survey, truth, fix) for name, fix in fixes.items()]
+
+
+def _outcome(model: Model, method: str, survey: str, truth: Truth, fix: Fix) -> Outcome:
+    room = model.manifest.site.room_at(truth.x, truth.y)
+    return Outcome(method, survey, truth, room, model.nearest_mark(truth.x, truth.y), fix)

@@ -1,0 +1,67 @@
+"""What `rigd evaluate` prints."""
+
+import textwrap
+from dataclasses import asdict
+from typing import Any
+
+from rigd.evaluation.paper import PAPER_NOTE, compare
+from rigd.evaluation.results import Evaluation
+from rigd.evaluation.tables import paper_tables, survey_tables, verdict, walk_table
+from rigd.evaluation.walks import worst_stretch
+from rigd.system.terminal import aligned
+
+_WIDTH = 100
+
+
+def as_text(evaluation: Evaluation) -> str:
+    walks = [walk_table(evaluation, walk) for walk in evaluation.walks]
+    paper = paper_tables(evaluation)
+    blocks = [textwrap.fill(evaluation.explanation, _WIDTH)]
+    for table in (*survey_tables(evaluation), *walks, *paper):
+        cells = aligned([table.header, *table.rows])
+        blocks.append("\n".join([table.title, cells, *textwrap.wrap(table.note, _WIDTH)]))
+    blocks += [PAPER_NOTE] * bool(paper)
+    return "\n\n".join([*blocks, textwrap.fill(verdict(evaluation), _WIDTH)])
+
+
+def as_json(evaluation: Evaluation) -> dict[str, Any]:
+    return {
+        "site": evaluation.floor.config.name,
+        "protocol": evaluation.protocol,
+        "explanation": evaluation.explanation,
+        "best": evaluation.best(),
+        "methods": _methods(evaluation),
+        "walks": {
+            walk.name: {
+                "scored_by": walk.scored_by,
+                "method": walk.method,
+                "worst_stretch": asdict(worst_stretch(evaluation.select(walk.method, walk.survey))),
+            }
+            for walk in evaluation.walks
+        },
+        "paper": {
+            each.comparison.title: {
+                "mean_m": {method: asdict(spread) for method, spread in each.mean_m.items()},
+                "std_m": {method: asdict(spread) for method, spread in each.std_m.items()},
+                "order": each.order,
+                "order_holds": each.order_holds,
+            }
+            for each in compare(evaluation)
+        },
+    }
+
+
+def _methods(evaluation: Evaluation) -> dict[str, Any]:
+    def by_method(survey: str | None) -> dict[str, dict[str, Any]]:
+        return {name: asdict(f) for name, f in evaluation.figures_by_method(survey).items()}
+
+    surveys = {survey: by_method(survey) for survey in evaluation.surveys}
+    walks = {walk.name: by_method(walk.survey) for walk in evaluation.walks}
+    return {
+        method: {
+            "overall": overall,
+            "surveys": {name: each[method] for name, each in surveys.items()},
+            "walks": {name: each[method] for name, each in walks.items() if method in each},
+        }
+        for method, overall in by_method(None).items()
+    }
