@@ -8,16 +8,30 @@ from rigd.commands.options import PATH, site_option
 
 
 @click.command("import")
-@click.argument("manifest", type=PATH)
+@click.argument("source", type=PATH, metavar="MANIFEST|WALK")
 @site_option
-def command(manifest: Path, site: Path) -> None:
-    """Make or extend a site from existing logs and images.
+@click.option("--walk", "name", metavar="NAME", help="The walk's name.  [default: its folder's]")
+def command(source: Path, site: Path, name: str | None) -> None:
+    """Make or extend a site from existing logs and images, or copy a walk's folder into one.
 
     MANIFEST is a table with the columns file, point, x and y, and optionally survey, role,
     heading_deg, camera and transmitter. A file is a CSI log, a JPEG frame or a take's folder.
     """
-    from rigd.site.importing import import_manifest
+    if name is not None and source.is_file():
+        raise click.UsageError("--walk needs a walk's folder, not a manifest")
     from rigd.system.terminal import show_progress
 
-    added, present = import_manifest(manifest, site, show_progress)
-    click.echo(f"{site}: {added} takes imported, {present} already there")
+    if source.is_dir():
+        from rigd.site.site import Site
+        from rigd.site.walk import Walk
+        from rigd.site.walk_import import import_walk
+
+        walk, name = Walk(source), source.resolve().name if name is None else name
+        is_new = import_walk(walk, Site.open(site), name, show_progress)
+        state = "imported" if is_new else "already there"
+        click.echo(f"{site}: the {walk.role} walk {name} is {state}")
+    else:
+        from rigd.site.importing import import_manifest
+
+        added, present = import_manifest(source, site, show_progress)
+        click.echo(f"{site}: {added} takes imported, {present} already there")

@@ -37,8 +37,7 @@ class WalkWriter:
         self._clock, self._clock_behind_s = LogClock(), 0.0
         try:
             self.put_info(info)  # first, as it holds the role
-            self.put_stops([])
-            self.add_rows(TIMES_FILE, TIMES_COLUMNS, [])
+            self.put_stops([])  # which tells a walk from a take, wherever it is copied to
         except OSError:
             self.close()
             raise
@@ -54,7 +53,7 @@ class WalkWriter:
         number, time_s = self.packets, float(times_s[0]) - self.origin_s
         behind_s = time_s - float(self._clock.times_s(packets)[0])
         if abs(behind_s - self._clock_behind_s) > _CLOCKS_AGREE_S:
-            self.add_rows(CLOCK_FILE, CLOCK_COLUMNS, [(number, time_text(time_s))])
+            self._add_rows(CLOCK_FILE, CLOCK_COLUMNS, [(number, time_text(time_s))])
             self._clock_behind_s = behind_s
         self.append(LOG_FILE, packets.to_log())
 
@@ -64,11 +63,11 @@ class WalkWriter:
         """The times come first, so that no frame is ever without one."""
         names = {camera: frame_file(camera, number) for camera in sorted(jpegs)}
         rows = [(names[camera], time_text(times_s[camera] - self.origin_s)) for camera in names]
-        listed = self._sizes[TIMES_FILE]
+        listed = self._sizes.get(TIMES_FILE, 0)
         try:
-            self.add_rows(TIMES_FILE, TIMES_COLUMNS, rows)
+            self._add_rows(TIMES_FILE, TIMES_COLUMNS, rows)
             for camera, name in names.items():
-                self._put(name, jpegs[camera])
+                self.put(name, jpegs[camera])
         except OSError:
             for name in names.values():
                 self._remove(name)
@@ -80,20 +79,28 @@ class WalkWriter:
     def put_stops(self, stops: Sequence[Stop]) -> None:
         """All of them, with their times since the origin."""
         rows = [(time_text(stop.time_s), stop.point) for stop in stops]
-        self._put(STOPS_FILE, table_text([STOPS_COLUMNS, *rows]).encode(), through=True)
+        self.put(STOPS_FILE, table_text([STOPS_COLUMNS, *rows]).encode(), through=True)
 
     def put_info(self, info: TakeInfo) -> None:
-        self._put(INFO_FILE, info.to_file(), through=True)
+        self.put(INFO_FILE, info.to_file(), through=True)
 
-    def add_rows(self, name: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        """To a table, which gets its header with the first."""
-        header = [] if self._sizes.get(name) else [columns]
-        self.append(name, table_text([*header, *rows]).encode())
+    def put(self, name: str, content: bytes, through: bool = False) -> None:
+        """A whole file; `through` waits for the disk."""
+        try:
+            with self._opened(DRAFT_FILE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as descriptor:
+                self._write(descriptor, content)
+                if through:
+                    os.fsync(descriptor)
+            os.replace(DRAFT_FILE, name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
+        except OSError:
+            self._remove(DRAFT_FILE)
+            raise
+        self._unsynced.add(name)
 
     def append(self, name: str, content: bytes) -> None:
         size = self._sizes.get(name, 0)
         if not size:
-            self._put(name, content)  # so that it is never seen empty
+            self.put(name, content)  # so that it is never seen empty
         else:
             try:
                 with self._opened(name, os.O_WRONLY | os.O_APPEND) as descriptor:
@@ -119,17 +126,12 @@ class WalkWriter:
     def close(self) -> None:
         os.close(self._folder)
 
-    def _put(self, name: str, content: bytes, through: bool = False) -> None:
-        try:
-            with self._opened(DRAFT_FILE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as descriptor:
-                self._write(descriptor, content)
-                if through:
-                    os.fsync(descriptor)
-            os.replace(DRAFT_FILE, name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
-        except OSError:
-            self._remove(DRAFT_FILE)
-            raise
-        self._unsynced.add(name)
+    def _add_rows(
+        self, name: str, columns: Sequence[str], rows: Sequence[Sequence[object]]
+    ) -> None:
+        """To a table, which gets its header with the first."""
+        header = [] if self._sizes.get(name) else [columns]
+        self.append(name, table_text([*header, *rows]).encode())
 
     def _write(self, descriptor: int, content: bytes) -> None:
         with open(descriptor, "wb", closefd=False) as file:
@@ -137,9 +139,11 @@ class WalkWriter:
         self.bytes += len(content)
 
     def _cut(self, name: str, size: int) -> None:
+        self._sizes[name] = size
+        if not size:
+            self._remove(name)
         with suppress(OSError), self._opened(name, os.O_WRONLY) as descriptor:
             os.ftruncate(descriptor, size)
-            self._sizes[name] = size
 
     def _remove(self, name: str) -> None:
         with suppress(OSError):

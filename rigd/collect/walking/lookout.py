@@ -1,24 +1,20 @@
 """Watch a walk's readings for what would spoil it, and pick the frame sets to keep."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-
-import numpy as np
 
 from rigd.capture.cameras import CameraBank
 from rigd.capture.grouping import FrameSet
 from rigd.capture.source import Source
 from rigd.capture.thinning import MOVING_GAP_S, STANDING_GAP_S, Thinner
 from rigd.collect.verdict import DARK_LEVEL
+from rigd.collect.walking.airwatch import AirWatch
 from rigd.collect.walking.stretches import Stretches, Trouble
-from rigd.drivers.csi.records import UNKNOWN_SENDER
 from rigd.drivers.jpeg import BadFrame, Picture
 from rigd.drivers.rig import RADIO, Readings
 from rigd.models.vision.picture_quality import brightness
 from rigd.models.vision.sweep import SweepMeter
 from rigd.site.config import SiteConfig
-from rigd.site.radio import transmitter_indices
 
 
 @dataclass(frozen=True)
@@ -27,34 +23,28 @@ class LookoutSettings:
     too_fast_deg_s: float = 100.0  # a 10 ms exposure then smears a corner over 9 px of 640
     too_fast_for_s: float = 0.1  # two sets running, as one alone may be a mismatch
     dark_for_s: float = 1.0  # exposure takes that long to settle behind a door
-    silent_for_s: float = 2.0  # a transmitter fades for less behind a pillar
-    silent_for_packets: int = 12  # of a slow transmitter's own
+    corrupt_for_s: float = 0.5  # a single frame may be lost on any cable
 
 
 SETTINGS = LookoutSettings()
-TOO_FAST = Trouble("too fast", "slow down, most of all in turns", SETTINGS.too_fast_for_s)
+_TOO_FAST = Trouble("too fast", "slow down, most of all in turns", SETTINGS.too_fast_for_s)
 _OVERRUN = Trouble("data lost in a buffer overrun", "is the laptop overloaded?")
-_NO_SENDER = Trouble(
-    "packets name no sender", "load the driver with connector_log=0x5", SETTINGS.silent_for_s
-)
 
 
 class Lookout:
-    def __init__(self, config: SiteConfig, source: Source) -> None:
+    def __init__(self, config: SiteConfig, source: Source, minds_speed: bool = True) -> None:
         self.stretches = Stretches()
         self.sweep_deg_s: float | None = None
-        self._config = config
+        self.damaged_frames = 0
+        self._air = AirWatch(config.transmitters)
+        self._has_frames = False
+        self._minds_speed = minds_speed
         self._absent = [c.name for c in config.cameras if c.name not in source.rig.cameras]
         self._expects_radio = source.rig.has_radio or bool(source.take and config.transmitters)
         self._cameras = CameraBank(source)
         self._meter = SweepMeter({camera.name: camera.fov_deg for camera in config.cameras})
         self._looked_at, self._kept = Thinner(), Thinner()
         self._in_pictures: dict[str, Trouble] = {}  # by camera
-        self._started_s = math.nan
-        # By transmitter; a site that lists none has one that stands for all.
-        self._heard_s = np.full(len(config.transmitters) or 1, -math.inf)
-        self._counts = np.zeros(len(self._heard_s), int)
-        self._unnamed = False
 
     @property
     def is_moving(self) -> bool | None:
@@ -63,9 +53,7 @@ class Lookout:
 
     def see(self, readings: Readings) -> list[FrameSet]:
         """The sets to keep, with their usable frames."""
-        if math.isnan(self._started_s):
-            self._started_s = readings.time_s
-        self._hear(readings)
+        self._air.hear(readings.time_s, readings.packets)
         kept = []
         for frame_set in self._cameras.add(readings):
             if frame_set.frames and self._looked_at.keeps(frame_set.time_s, MOVING_GAP_S):
@@ -73,18 +61,17 @@ class Lookout:
                 gap_s = STANDING_GAP_S if self.is_moving is False else 0
                 if usable.frames and self._kept.keeps(frame_set.time_s, gap_s):
                     kept.append(usable)
+                    self._has_frames = True
         self.stretches.note(readings.time_s, set(self._troubles(readings)))
         return kept
 
-    def _hear(self, readings: Readings) -> None:
-        if not len(packets := readings.packets):
-            return
-        transmitters = self._config.transmitters
-        index = transmitter_indices(transmitters, packets)
-        heard = index[index >= 0] if transmitters else np.zeros_like(index)
-        self._heard_s[heard] = readings.time_s
-        self._counts += np.bincount(heard, minlength=len(self._counts))
-        self._unnamed = not len(heard) and bool((packets.sender == UNKNOWN_SENDER).all())
+    def problems(self, origin_s: float) -> Iterator[str]:
+        """What has spoilt the walk so far, with times since `origin_s`."""
+        yield from self.stretches.in_words(origin_s)
+        for name in self._air.never_heard:
+            yield f"{name} silent throughout: check its power and channel"
+        if not self._has_frames:
+            yield "no frames, and only the cameras can tell where a walk went"
 
     def _look_at(self, frame_set: FrameSet) -> FrameSet:
         pictures = {}
@@ -96,7 +83,9 @@ class Lookout:
                 is_dark = brightness(pictures[camera]) < DARK_LEVEL
             except BadFrame as error:
                 is_dark = str(error) == "black"
-                self._in_pictures[camera] = Trouble(f"{camera} corrupt", "check its cable", 0.5)
+                self.damaged_frames += not is_dark
+                corrupt = Trouble(f"{camera} corrupt", "check its cable", SETTINGS.corrupt_for_s)
+                self._in_pictures[camera] = corrupt
             if is_dark:
                 advice = "switch on the lights, or uncover it"
                 self._in_pictures[camera] = Trouble(f"{camera} dark", advice, SETTINGS.dark_for_s)
@@ -106,26 +95,14 @@ class Lookout:
     def _troubles(self, readings: Readings) -> Iterator[Trouble]:
         devices = self._cameras.troubles() | dict.fromkeys(self._absent, "missing")
         for name, state in devices.items():
-            advice = "run `rigd doctor`" if name == RADIO else "check its cable"
+            advice = "run `rigd doctor`" if name == RADIO else "check cable and cap"
             yield Trouble(f"{name}{':' * (name == RADIO)} {state}", advice)
         yield from (trouble for name, trouble in self._in_pictures.items() if name not in devices)
         if devices.keys() >= self._cameras.rates_hz().keys():
             self.sweep_deg_s = None  # no camera is left to tell
-        if (self.sweep_deg_s or 0) > SETTINGS.too_fast_deg_s:
-            yield TOO_FAST
+        if self._minds_speed and (self.sweep_deg_s or 0) > SETTINGS.too_fast_deg_s:
+            yield _TOO_FAST
         if readings.overruns:
             yield _OVERRUN
-        if self._unnamed:
-            yield _NO_SENDER
-        elif self._expects_radio and RADIO not in devices:
-            yield from self._silences(readings.time_s)
-
-    def _silences(self, now_s: float) -> Iterator[Trouble]:
-        names = [transmitter.name for transmitter in self._config.transmitters] or ["Wi-Fi"]
-        for name, heard_s, count in zip(names, self._heard_s, self._counts, strict=True):
-            since_s = max(heard_s, self._started_s)
-            interval_s = (since_s - self._started_s) / max(count, 1)
-            patience_s = max(SETTINGS.silent_for_s, SETTINGS.silent_for_packets * interval_s)
-            if now_s - since_s > patience_s:
-                advice = "unless it is out of range here, check its power and channel"
-                yield Trouble(f"{name} silent", advice)
+        if self._expects_radio and RADIO not in devices:
+            yield from self._air.troubles(readings.time_s)

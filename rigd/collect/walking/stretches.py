@@ -1,7 +1,7 @@
 """The stretches of a walk during which something was wrong."""
 
 import math
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
 _SAME_STRETCH_S = 3.0  # a trouble that is back this soon has not really gone
@@ -13,6 +13,7 @@ class Trouble:
     what: str
     advice: str
     patience_s: float = 0.0  # it counts once it has lasted this long
+    spoils: bool = True  # otherwise it is only worth knowing
 
 
 @dataclass
@@ -47,14 +48,13 @@ class Stretches:
                 history.spans_s[-1][1] = now_s
             history.last_s = now_s
 
-    def in_words(self, origin_s: float) -> dict[Trouble, str]:
-        """A sentence for each trouble that there was, with times since `origin_s`."""
-        sentences = {}
+    def in_words(self, origin_s: float) -> Iterator[str]:
+        """A sentence for each trouble that spoils the walk, with times since `origin_s`."""
         for trouble, history in self._histories.items():
             spans = ", ".join(_span(a - origin_s, b - origin_s) for a, b in history.spans_s)
             more = f" and {history.count - _LISTED} times more" if history.count > _LISTED else ""
-            sentences[trouble] = f"{trouble.what} at {spans} s{more}: {trouble.advice}"
-        return sentences
+            if trouble.spoils:
+                yield f"{trouble.what} at {spans} s{more}: {trouble.advice}"
 
 
 def _span(start_s: float, end_s: float) -> str:

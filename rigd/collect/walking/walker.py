@@ -64,7 +64,7 @@ class Walker:
                 self._saver.save(readings, self._lookout.see(readings))
                 self._book.follow(self._lookout.is_moving)
                 for trouble in self._lookout.stretches.begun:
-                    self._screen.say(f"{trouble.what}: {trouble.advice}", alarm=True)
+                    self._screen.say(f"{trouble.what}: {trouble.advice}", alarm=trouble.spoils)
                 for line in self._keyboard.lines() if self._saver.writer else ():
                     self._obey(line)
                 self._screen.progress(self._progress, self._prompt)
@@ -83,9 +83,7 @@ class Walker:
         if failure or self._saver.is_at_limit:
             cause = failure.strerror if failure else "that is the limit of one walk"
             yield f"cut off at {self._saver.duration_s:.0f} s: {cause}"
-        yield from self._lookout.stretches.in_words(writer.origin_s if writer else 0).values()
-        if writer and not writer.sets:
-            yield "no frames, and only the cameras can tell where a walk went"
+        yield from self._lookout.problems(writer.origin_s if writer else 0)
         if writer and (problem := self._book.problem):
             yield problem
 
