@@ -71,10 +71,10 @@ def command(
 
         write_output(report, report_html(evaluation).encode())
     if csv:
-        from rigd.evaluation.export import errors_csv
+        from rigd.evaluation.saving import errors_csv
 
         write_output(csv, errors_csv(evaluation).encode())
     if plots:
-        from rigd.evaluation.export import save_plots
+        from rigd.evaluation.saving import save_plots
 
         save_plots(evaluation, plots)

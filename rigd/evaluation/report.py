@@ -6,13 +6,13 @@ from typing import Any
 
 import jinja2
 
-from rigd.evaluation.export import errors_csv
 from rigd.evaluation.outcomes import MISLEADING_DEG, MISLEADING_RADII, Outcome, worst_first
 from rigd.evaluation.paper import PAPER_NOTE
 from rigd.evaluation.plots.catalogue import plots_of
 from rigd.evaluation.plots.places import not_fine
 from rigd.evaluation.plots.plot import Plot
 from rigd.evaluation.results import Evaluation
+from rigd.evaluation.saving import errors_csv
 from rigd.evaluation.tables import (
     TextTable,
     metres,

@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from rigd.evaluation.export import errors_csv, save_plots
 from rigd.evaluation.plots.errors import distribution_plots
 from rigd.evaluation.plots.places import floor_plots
 from rigd.evaluation.printing import as_json
 from rigd.evaluation.report import report_html
+from rigd.evaluation.saving import errors_csv, save_plots
 from rigd.evaluation.tables import verdict
 from rigd.plots.figure import PAGE_IN, PHONE_IN, house_style
 from tests.helpers import wait_for

@@ -1,0 +1,87 @@
+"""`rigd export`"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from rigd.commands.options import PATH, method_option, model_folder, model_option, site_option
+
+
+@dataclass(frozen=True)
+class _Request:
+    recording: Path | None
+    out: Path
+    site: Path
+    model: Path
+    method: str
+    poses: str
+    all_positions: bool
+
+
+def _write_trajectory(request: _Request) -> str:
+    from rigd.export import tum
+    from rigd.pipeline.model import Model
+    from rigd.site.outputs import write_output
+    from rigd.site.walk import Walk
+
+    if request.recording is None:
+        raise click.UsageError("a trajectory is that of one walk: name its folder")
+    walk = Walk(request.recording)
+    if request.poses == "truth":
+        poses = tum.true_poses(walk)
+    else:
+        model = Model.load(request.model)
+        poses = tum.located_poses(model, walk, request.method, request.all_positions)
+    write_output(request.out, tum.tum_text(poses).encode())
+    return f"{len(poses)} poses"
+
+
+# By the output's suffix. Each says what it has written.
+_WRITERS: dict[str, Callable[[_Request], str]] = {
+    ".tum": _write_trajectory,
+    ".txt": _write_trajectory,
+}
+
+
+@click.command("export")
+@click.argument("recording", type=PATH, required=False, metavar="[TAKE_OR_WALK]")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="Its suffix is the format.")
+@site_option
+@model_option
+@method_option
+@click.option(
+    "--poses",
+    type=click.Choice(("fixes", "truth")),
+    default="fixes",
+    show_default=True,
+    help="Of a trajectory: rigd's fixes, or the walk's truth.csv.",
+)
+@click.option(
+    "--all-positions", is_flag=True, help="Of a trajectory: also fixes without a heading, as 0."
+)
+def command(
+    recording: Path | None,
+    out: Path,
+    site: Path,
+    model: Path | None,
+    method: str,
+    poses: str,
+    all_positions: bool,
+) -> None:
+    """Write recordings and results for other tools.
+
+    \b
+    FILE.tum  a walk's trajectory in the TUM format, as evo reads it
+    """
+    from rigd.site.outputs import check_outputs
+
+    if (write := _WRITERS.get(out.suffix.lower())) is None:
+        raise click.ClickException(f"{out}: the name must end in {', '.join(_WRITERS)}")
+    for path in filter(None, (recording, out.parent)):
+        path.stat()  # a mistyped path is an error before the long part
+    check_outputs([out], [recording, site, model])
+    folder = model_folder(site, model)
+    written = write(_Request(recording, out, site, folder, method, poses, all_positions))
+    click.echo(f"{out}: {written}")

@@ -1,0 +1,1 @@
+"""`rigd export`: recordings and results in the formats of other tools, a module for each."""
