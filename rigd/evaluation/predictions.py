@@ -119,13 +119,15 @@ def _read(file: Path, takes: _Takes) -> dict[str, dict[Key, Estimate]]:
     table = _tidied(read_table(file, ("x", "y")))
     methods: dict[str, dict[Key, Estimate]] = {}
     lines: dict[tuple[str, Key], int] = {}
-    for line, row in table.parse(_Row).items():
+    rows = table.parse(_Row)
+    names_methods = any(row.method for row in rows.values())
+    for line, row in rows.items():
         where = table.where(line)
         if math.isnan(row.x) != math.isnan(row.y):
             raise InputError(f"{where}: give both x and y, or neither for no position")
         if not row.point:
             raise InputError(f"{where}: it names no take; if it is a note or a total, delete it")
-        if "method" in table.columns and not row.method:
+        if names_methods and not row.method:
             raise InputError(f"{where}: 'method' is missing")
         method, key = row.method or file.stem, takes.named_by(row, where)
         if (first := lines.setdefault((method, key), line)) != line:
