@@ -37,7 +37,7 @@ class Archive:
     """It deletes only its own walks, and none to which anybody has added a file or a stop."""
 
     def __init__(self, folder: Path, limit_bytes: int) -> None:
-        self.limit_bytes = limit_bytes
+        self.limit_bytes = self._stated_bytes = limit_bytes
         self._folder = folder
         self._incident_s, self._incident = -math.inf, ""
         # Numbered, so that a wrong date can't make the newest walk pass for the oldest.
@@ -49,8 +49,15 @@ class Archive:
             if _is_untouched(path)
         ]
 
+    @property
+    def _used_bytes(self) -> int:
+        return sum(entry.bytes for entry in self._entries)
+
     def begin(self, wall_s: float) -> Entry:
         """An empty folder for the next walk."""
+        if not self._folder.is_dir():  # somebody has cleared it away
+            make_folder(self._folder, private=True)
+        self._fit_to_disk()
         self._number += 1
         name = f"{self._number:06}-{datetime.fromtimestamp(wall_s, UTC):%Y-%m-%dT%H%M%SZ}"
         make_folder(self._folder / name, private=True)
@@ -69,7 +76,7 @@ class Archive:
 
     def make_room(self, needed_bytes: int) -> None:
         """Delete the oldest walks. Held ones go only as far as they exceed their share."""
-        while sum(e.bytes for e in self._entries) + needed_bytes > self.limit_bytes:
+        while self._used_bytes + needed_bytes > self.limit_bytes:
             done = self._entries[:-1]
             held = [entry for entry in done if entry.is_held]
             is_crowded = sum(e.bytes for e in held) > SETTINGS.held_share * self.limit_bytes
@@ -77,12 +84,16 @@ class Archive:
                 return
             self._delete(held[0] if is_crowded else min(done, key=lambda entry: entry.is_held))
 
-    def yield_to_full_disk(self) -> None:
-        """Recording goes on in the room of the oldest walk that is neither held nor the last."""
+    def drop_unbegun(self) -> None:
+        """The latest walk, if the disk took nothing of it."""
         if self._entries and not self._entries[-1].bytes:
-            self._delete(self._entries[-1])  # it could not even be begun
-        if spare := [entry for entry in self._entries[:-1] if not entry.is_held]:
-            self._delete(spare[0])
+            self._delete(self._entries[-1])
+
+    def _fit_to_disk(self) -> None:
+        """It leaves a small disk some room, but gives up nothing because others have filled it."""
+        used_bytes, free_bytes = self._used_bytes, shutil.disk_usage(self._folder).free
+        room_bytes = max(used_bytes, round(SETTINGS.disk_share * (used_bytes + free_bytes)))
+        self.limit_bytes = min(self._stated_bytes, room_bytes)
 
     def _delete(self, entry: Entry) -> None:
         if _is_untouched(entry.path):

@@ -1,6 +1,5 @@
 """The recorder as one of the daemon's outputs. Only a thread of its own waits for the disk."""
 
-import errno
 import os
 import queue
 import threading
@@ -117,9 +116,8 @@ class Recorder:
         self._complain(f"can't record: {error.strerror or describe(error)}; it is tried again")
         with suppress(OSError):
             self._scribe.close()
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            with suppress(OSError):
-                self._archive.yield_to_full_disk()
+        with suppress(OSError):
+            self._archive.drop_unbegun()
 
     def _complain(self, words: str) -> None:
         if time.monotonic() >= self._complain_s:

@@ -29,7 +29,7 @@ class WalkWriter:
 
     def __init__(self, folder: Path, info: TakeInfo, origin_s: float) -> None:
         self.origin_s = origin_s
-        self.frames = self.sets = self.bytes = 0
+        self.packets = self.frames = self.sets = self.bytes = 0
         self._folder = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         self._file_mode = os.fstat(self._folder).st_mode & 0o666  # as private as the folder
         self._sizes: dict[str, int] = {}  # of the files that grow
@@ -42,10 +42,6 @@ class WalkWriter:
             self.close()
             raise
 
-    @property
-    def packets(self) -> int:
-        return self._clock.packets
-
     def add_packets(self, packets: Packets, times_s: NDArray[np.float64]) -> None:
         """Where the card's clock has parted from the rig's, an anchor says so."""
         if not len(packets):
@@ -56,6 +52,7 @@ class WalkWriter:
             self._add_rows(CLOCK_FILE, CLOCK_COLUMNS, [(number, time_text(time_s))])
             self._clock_behind_s = behind_s
         self.append(LOG_FILE, packets.to_log())
+        self.packets += len(packets)
 
     def add_set(
         self, number: int, jpegs: Mapping[str, bytes], times_s: Mapping[str, float]

@@ -59,6 +59,7 @@ class WalkSaver:
             return
         writer = self.writer or self._begin(readings)
         writer.add_packets(readings.packets, readings.packet_times_s())
+        self._senders.update(readings.packets.sender_counts())
         for frame_set in sets:
             jpegs = {frame.camera: frame.jpeg for frame in frame_set.frames}
             writer.add_set(frame_set.number, jpegs, frame_set.times_s)
@@ -68,7 +69,6 @@ class WalkSaver:
             else:
                 self._shelf.replace(self._draft)
             self.writer = writer
-        self._senders.update(readings.packets.sender_counts())
         self._overruns += readings.overruns
         self.duration_s = max(readings.time_s - writer.origin_s, 0)
         self._keep_syncing(writer)
