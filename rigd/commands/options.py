@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from rigd.pipeline.methods import METHODS
 from rigd.recorder.settings import SETTINGS as RECORDER
@@ -97,3 +98,12 @@ def http_option(default: str | None) -> Callable[[Verb], Verb]:
 def model_folder(site: Path, model: Path | None) -> Path:
     """The folder that `--site` and `--model` name together."""
     return model or site / "model"
+
+
+def site_of_model(site: Path, model: Path | None) -> Path | None:
+    """A model named alone belongs to the site that it lies in, not to the current folder."""
+    source = click.get_current_context().get_parameter_source("site")
+    if model is None or source is not ParameterSource.DEFAULT:
+        return site
+    parents = model.absolute().parent.resolve(), model.resolve().parent
+    return next((parent for parent in parents if (parent / "site.toml").exists()), None)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from rigd.commands import options
 from rigd.commands.options import PATH
@@ -25,9 +24,7 @@ from rigd.commands.options import PATH
 @click.option("--keys", type=PATH, metavar="DIR", help="For --publish; `rigd keys` makes them.")
 @options.record_option
 @options.record_mb_option
-@click.pass_context
 def command(
-    context: click.Context,
     site: Path,
     model: Path | None,
     method: str,
@@ -58,11 +55,7 @@ def command(
     from rigd.daemon.plan import Request
     from rigd.daemon.serve import Destinations, serve
 
-    # A model named alone belongs to the site that it lies in, not to the current folder.
-    own_site: Path | None = site
-    if model and context.get_parameter_source("site") is ParameterSource.DEFAULT:
-        own_site = model.resolve().parent if (model / ".." / "site.toml").exists() else None
-    folder = options.model_folder(site, model)
+    own_site, folder = options.site_of_model(site, model), options.model_folder(site, model)
     serve(
         Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb),
         Destinations(not quiet, as_json, http, mqtt, publish, keys),

@@ -63,4 +63,5 @@ def _in_words(status: "SiteStatus") -> Iterator[str]:
     for kind, ids in (("marks", status.missing_marks), ("test points", status.missing_test_points)):
         if ids:
             yield textwrap.fill(f"missing {kind}: {', '.join(ids)}", 100, subsequent_indent="  ")
+    yield from (f"check: {doubt}" for doubt in status.doubts)
     yield f"model: {status.model}"

@@ -3,14 +3,13 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from rigd.doctor.report import Finding, failed, ok, warning
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.outputs.plan import check_plan
-from rigd.pipeline.model_store import Manifest, read_model
-from rigd.site.config import SiteConfig
+from rigd.pipeline.misfits import misfits
+from rigd.pipeline.model_store import read_model
 from rigd.site.site import SURVEYS_FOLDER, Site
 
 # A default take, generously: 1000 packets, and 40 frames a camera at 3 bits a pixel.
@@ -59,16 +58,6 @@ def check_model(folder: Path, required: bool, site: Site | None) -> Finding:
         manifest = read_model(folder).manifest
     except EXPECTED_FAILURES as error:
         return failed("model", describe(error), "rigd train")
-    if site and (misfits := "; ".join(_misfits(manifest, site.config))):
-        return warning("model", misfits, "undo that in site.toml, or survey and train again")
+    if site and (changes := "; ".join(misfits(manifest, site))):
+        return warning("model", f"since its training: {changes}", "undo that, or train again")
     return ok("model", str(folder))
-
-
-def _misfits(manifest: Manifest, config: SiteConfig) -> Iterator[str]:
-    """What the rig must share with its survey, and does not."""
-    cameras = {camera.name for camera in config.cameras}
-    if lacking := [name for name in manifest.cameras if name not in cameras]:
-        yield f"it was trained with {', '.join(lacking)}, which site.toml lacks"
-    then, now = manifest.site.radio, config.radio
-    if manifest.radio and then.channel and now.channel not in (None, then.channel):
-        yield f"it was trained on channel {then.channel}, but site.toml says {now.channel}"

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rigd.collect.verdict import picture_problems, radio_problems, spread_over
+from rigd.collect.verdict import frame_problems, radio_problems, usable_frames
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.models.observation import Progress
+from rigd.pipeline.misfits import misfits
 from rigd.pipeline.model_store import read_model
 from rigd.pipeline.survey import as_trained
-from rigd.site.config import SiteConfig
+from rigd.site.duplicates import copies
+from rigd.site.layout import layout_flaws
+from rigd.site.misplaced import Misplaced, how_to_settle
+from rigd.site.points import POINTS_FILE
 from rigd.site.radio import Width, main_width, usual_width
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
@@ -34,6 +38,7 @@ class SiteStatus:
     missing_marks: list[str]  # without a reference take
     missing_test_points: list[str]
     takes: list[TakeStatus]
+    doubts: list[str]  # of the table and the takes together; some stop training
     model: str
 
 
@@ -46,6 +51,10 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
     for take in takes:
         if take.width_mhz not in (None, usual):
             take.problems.append(f"{take.width_mhz} MHz wide, the other takes {usual} MHz")
+    misplaced = site.misplaced()
+    causes = {take.path: take.cause for take in misplaced}
+    for entry, take in zip(entries, takes, strict=True):
+        take.problems.extend([causes[entry.path]] if entry.path in causes else [])
     covered = {(take.point, take.role) for take in takes if take.packets or take.frame_sets}
     missing = [point for point in site.points.values() if (point.id, point.role) not in covered]
     return SiteStatus(
@@ -54,23 +63,30 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
         missing_marks=[point.id for point in missing if point.role == "reference"],
         missing_test_points=[point.id for point in missing if point.role == "test"],
         takes=takes,
+        doubts=list(_doubts(site, misplaced, entries)),
         model=_model_status(site, model_folder, entries),
     )
+
+
+def _doubts(site: Site, misplaced: list[Misplaced], entries: list[SiteTake]) -> Iterator[str]:
+    for flaw in layout_flaws(list(site.points.values()), site.config):
+        yield f"{POINTS_FILE}: {flaw.text}"
+    yield from copies({entry: as_trained(entry).fingerprint for entry in entries})
+    listed = {entry.path for entry in entries}  # these are among the weak takes
+    yield from (str(take) for take in misplaced if take.path not in listed)
+    if misplaced:
+        yield f"takes and {POINTS_FILE} disagree: {how_to_settle(misplaced)}"
 
 
 def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus:
     take = entry.open()
     packets = take.packets()
-    usable = {number: set(take.pictures(number)) for number in take.frame_sets}
-    numbers = [number for number, cameras in usable.items() if cameras]
+    frames = usable_frames(take)
 
     def judged_now() -> Iterator[str]:
         if expects_radio:
-            yield from radio_problems(site.config.transmitters, packets)
-        for camera in site.config.cameras:
-            if not any(camera.name in cameras for cameras in usable.values()):
-                yield f"{camera.name} missing"
-        yield from picture_problems([take.pictures(numbers[n]) for n in spread_over(len(numbers))])
+            yield from radio_problems(site.config.transmitters, packets, bool(take.info.logs))
+        yield from frame_problems(site.config.cameras, take, frames)
 
     info = take.info
     # `collect` has judged its own takes, and knew what they were meant to hold.
@@ -84,15 +100,9 @@ def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus
         len(packets),
         width,
         strays,
-        len(numbers),
+        len(frames),
         problems,
     )
-
-
-def _trained_part(config: SiteConfig) -> object:
-    """What a model depends on; a camera's port or a transmitter's place may change freely."""
-    cameras = [(camera.name, camera.yaw_deg, camera.fov_deg) for camera in config.cameras]
-    return config.rooms, cameras, [(t.name, t.address) for t in config.transmitters]
 
 
 def _model_status(site: Site, folder: Path, entries: list[SiteTake]) -> str:
@@ -103,11 +113,8 @@ def _model_status(site: Site, folder: Path, entries: list[SiteTake]) -> str:
     except EXPECTED_FAILURES as error:
         return describe(error)
     reference = [entry for entry in entries if entry.role == "reference"]
-    is_current = (
-        set(map(as_trained, reference)) == set(manifest.takes)
-        and {entry.point for entry in reference} >= set(manifest.marks)
-        and _trained_part(site.config) == _trained_part(manifest.site)
-    )
+    changes = misfits(manifest, site)
+    is_current = set(map(as_trained, reference)) == set(manifest.takes) and not changes
     state = "" if is_current else "; the survey has changed since, so run `rigd train`"
     summary = f"trained {manifest.created} on {len(manifest.marks)} marks{state}"
-    return "\n  ".join([summary, *manifest.notes])
+    return "\n  ".join([summary, *changes, *manifest.notes])

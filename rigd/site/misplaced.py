@@ -8,26 +8,40 @@ from pathlib import Path
 from rigd.errors import InputError
 from rigd.site.points import POINTS_FILE, Place, Point, Role
 from rigd.site.take_info import read_info
+from rigd.site.walk import STOPS_FILE, Walk
 
 _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class Misplaced:
+    """A take, or one stop of a walk."""
+
     path: Path
+    point: str  # the id that it goes by
+    is_stop: bool
     role: Role
     recorded: Place
-    listed: Point | None  # what the table has under the take's name
-    found: tuple[Point, ...]  # what it has where the take was recorded, the likeliest first
+    listed: Point | None  # what the table has under that id
+    found: tuple[Point, ...]  # what it has where the take was recorded
+
+    @property
+    def name(self) -> str:
+        if self.is_stop:
+            return f"the stop {self.point!r} of {self.path.parent.name}/{self.path.name}"
+        return f"{self.path.parent.name}/{self.point}"
+
+    @property
+    def cause(self) -> str:
+        now = f"puts {self.point!r} at {self.listed.place}" if self.listed else "lacks its id"
+        there = f", and has {self.found[0].id!r} there" if self.found else ""
+        return f"recorded at {self.recorded}, but {POINTS_FILE} {now}{there}"
 
     def __str__(self) -> str:
-        now = f"puts {self.path.name!r} at {self.listed.place}" if self.listed else "lacks its id"
-        there = f", and has {self.found[0].id!r} there" if self.found else ""
-        name = f"{self.path.parent.name}/{self.path.name}"
-        return f"{name} was recorded at {self.recorded}, but {POINTS_FILE} {now}{there}"
+        return f"{self.name} was {self.cause}"
 
 
-def find_misplaced(folders: Iterable[Path], points: Mapping[str, Point]) -> Iterator[Misplaced]:
+def misplaced_takes(folders: Iterable[Path], points: Mapping[str, Point]) -> Iterator[Misplaced]:
     """A take that does not know its place is believed, and one whose point is gone is let go."""
     for folder in folders:
         with suppress(InputError, OSError):  # whoever opens the take reports that
@@ -39,12 +53,26 @@ def find_misplaced(folders: Iterable[Path], points: Mapping[str, Point]) -> Iter
             # A reference take would be lost to training at a test point.
             found = [p for p in there if p.role == role] or [p for p in there if role == "test"]
             if listed or found:
-                yield Misplaced(folder, role, place, listed, tuple(found))
+                yield Misplaced(folder, folder.name, False, role, place, listed, tuple(found))
+
+
+def misplaced_stops(walks: Iterable[Walk], points: Mapping[str, Point]) -> Iterator[Misplaced]:
+    """The same for the walks' stops, at which the heading is free."""
+    for walk in walks:
+        with suppress(InputError, OSError):
+            for name, place in (walk.info.stops or {}).items():
+                listed = points.get(name)
+                if not (listed and place.is_on(listed.place)):
+                    found = tuple(point for point in points.values() if place.is_on(point.place))
+                    if (listed or found) and (walk.path / STOPS_FILE).exists():
+                        yield Misplaced(walk.path, name, True, walk.role, place, listed, found)
 
 
 def how_to_settle(takes: Sequence[Misplaced]) -> str:
     """The command that ends the disagreement."""
     corrected = "if the table is right, run `rigd takes settle --trust table`"
+    if not any(take.listed for take in takes):
+        return "as points were renumbered, run `rigd takes settle --trust takes`"
     if not any(take.found for take in takes):
         return f"{corrected}; else undo its change"
     return f"if points were renumbered, run `rigd takes settle --trust takes`; {corrected}"

@@ -34,11 +34,13 @@ class Place(NamedTuple):
     y: float
     heading_deg: float
 
+    def is_on(self, other: "Place") -> bool:
+        """At any heading."""
+        return max(abs(self.x - other.x), abs(self.y - other.y)) <= _SAME_PLACE_M
+
     def is_at(self, other: "Place") -> bool:
-        return (
-            max(abs(self.x - other.x), abs(self.y - other.y)) <= _SAME_PLACE_M
-            and abs((self.heading_deg - other.heading_deg + 180) % 360 - 180) <= _SAME_HEADING_DEG
-        )
+        turn_deg = (self.heading_deg - other.heading_deg + 180) % 360 - 180
+        return self.is_on(other) and abs(turn_deg) <= _SAME_HEADING_DEG
 
     def __str__(self) -> str:
         return f"({self.x:.10g}, {self.y:.10g}) heading {self.heading_deg:g}"

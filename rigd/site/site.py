@@ -15,7 +15,7 @@ import structlog
 from rigd.drivers.lock import Busy
 from rigd.errors import InputError, describe
 from rigd.site.config import CONFIG_FILE, SiteConfig, read_config
-from rigd.site.misplaced import Misplaced, find_misplaced, refuse_misplaced
+from rigd.site.misplaced import Misplaced, misplaced_stops, misplaced_takes, refuse_misplaced
 from rigd.site.points import POINTS_FILE, Point, Role, read_points
 from rigd.site.take import Take
 from rigd.site.take_info import INFO_FILE, read_info
@@ -128,8 +128,8 @@ class Site:
 
         Those of one role are given only if no take's role, and none's place, is in doubt.
         """
-        takes = []
-        for folder in self.take_folders():
+        takes, folders = [], self.take_folders()
+        for folder in folders:
             if folder.name in self.points:
                 takes.append(_site_take(self.points[folder.name], folder))
             else:
@@ -137,17 +137,21 @@ class Site:
         if role:
             if doubt := next((take.doubt for take in takes if take.doubt), None):
                 raise InputError(doubt)
-            refuse_misplaced([take for take in self.misplaced() if take.role == role])
+            refuse_misplaced([t for t in misplaced_takes(folders, self.points) if t.role == role])
         return [take for take in takes if role in (None, take.role)]
 
     def misplaced(self) -> list[Misplaced]:
-        """The takes that were recorded somewhere else than the table now says."""
-        return list(find_misplaced(self.take_folders(), self.points))
+        """The takes and stops that were recorded somewhere else than the table now says."""
+        takes = misplaced_takes(self.take_folders(), self.points)
+        return [*takes, *misplaced_stops(self.walks(), self.points)]
 
     def walks(self, role: Role | None = None) -> list[Walk]:
-        """The walks by name. Those of one role are given only if no walk's role is in doubt."""
-        walks = map(Walk, self._filled(self.path / WALKS_FOLDER))
-        return [walk for walk in walks if role is None or walk.role == role]
+        """The walks by name. Those of one role are given only if no role or stop is in doubt."""
+        walks = [Walk(folder) for folder in self._filled(self.path / WALKS_FOLDER)]
+        if role:
+            walks = [walk for walk in walks if walk.role == role]
+            refuse_misplaced(list(misplaced_stops(walks, self.points)))
+        return walks
 
     def _filled(self, parent: Path) -> list[Path]:
         """Its recordings by name, once any swap that a kill cut short has been mended."""
