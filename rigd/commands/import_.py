@@ -14,8 +14,9 @@ from rigd.commands.options import PATH, site_option
 def command(source: Path, site: Path, name: str | None) -> None:
     """Make or extend a site from existing logs and images, or copy a walk's folder into one.
 
-    MANIFEST is a table with the columns file, point, x and y, and optionally survey, role,
-    heading_deg, camera and transmitter. A file is a CSI log, a JPEG frame or a take's folder.
+    MANIFEST is a table (CSV or a workbook) with the columns file, point, x and y, and optionally
+    survey, role, heading_deg, camera, transmitter and recorded_at. A file is a CSI log, a picture
+    or a take's folder.
     """
     if name is not None and source.is_file():
         raise click.UsageError("--walk needs a walk's folder, not a manifest")
@@ -31,7 +32,7 @@ def command(source: Path, site: Path, name: str | None) -> None:
         state = "imported" if is_new else "already there"
         click.echo(f"{site}: the {walk.role} walk {name} is {state}")
     else:
-        from rigd.site.importing import import_manifest
+        from rigd.site.importing.importer import import_manifest
 
         added, present = import_manifest(source, site, show_progress)
         click.echo(f"{site}: {added} takes imported, {present} already there")

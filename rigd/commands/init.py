@@ -8,7 +8,10 @@ import click
 from rigd.commands.options import FiniteRange, site_option
 
 _SIZE, _OFFSET = r"(\d{1,6}(?:\.\d+)?)", r"(-?\d{1,6}(?:\.\d+)?)"
-_ROOM = re.compile(rf"(.{{1,200}})[:=]\s*{_SIZE}\s*x\s*{_SIZE}(?:\s*@\s*{_OFFSET},\s*{_OFFSET})?")
+_CORNER = rf"\(?{_OFFSET}\s*,\s*{_OFFSET}\)?"
+_ROOM = re.compile(r"(.{1,200})[:=]\s*(.*?)\s*")
+_RECTANGLE = re.compile(rf"{_SIZE}\s*x\s*{_SIZE}(?:\s*@\s*{_CORNER})?")
+_POLYGON = re.compile(rf"{_CORNER}(?:(?:[\s;/]+|(?<=\)),\s*){_CORNER}){{2,}}")
 Outline = tuple[tuple[float, float], ...]
 
 
@@ -17,15 +20,28 @@ def _parse_rooms(_: click.Context, __: click.Parameter, texts: tuple[str]) -> di
     free_x = 0.0
     for text in texts:
         match = _ROOM.fullmatch(text)
-        if not (match and text.isprintable() and float(match[2]) and float(match[3])):
-            raise click.BadParameter(f"{text!r} is not like lab:16.4x4.4 or hall:16.4x4@0,4.4")
+        if not (match and text.isprintable() and (outline := _outline(match[2], free_x))):
+            raise click.BadParameter(
+                f"{text!r} is not like lab:16.4x4.4, hall:16.4x4@0,4.4 or, by its corners,"
+                " 'wing:0,0 8,0 8,3 3,3 3,7 0,7'"
+            )
         if match[1] in rooms:
             raise click.BadParameter(f"two rooms are named {match[1]!r}")
-        left, bottom = (float(match[4]), float(match[5])) if match[4] else (free_x, 0.0)
-        right, top = round(left + float(match[2]), 3), round(bottom + float(match[3]), 3)
-        rooms[match[1]] = (left, bottom), (right, bottom), (right, top), (left, top)
-        free_x = max(free_x, right)
+        rooms[match[1]] = outline
+        free_x = max(free_x, *(x for x, _ in outline))
     return rooms
+
+
+def _outline(shape: str, free_x: float) -> Outline | None:
+    if _POLYGON.fullmatch(shape):
+        corners = [(float(x), float(y)) for x, y in re.findall(_CORNER, shape)]
+        return tuple(corners[:-1] if corners[3:] and corners[-1] == corners[0] else corners)
+    match = _RECTANGLE.fullmatch(shape)
+    if not (match and float(match[1]) and float(match[2])):
+        return None
+    left, bottom = (float(match[3]), float(match[4])) if match[3] else (free_x, 0.0)
+    right, top = round(left + float(match[1]), 3), round(bottom + float(match[2]), 3)
+    return (left, bottom), (right, bottom), (right, top), (left, top)
 
 
 @click.command("init")
@@ -36,9 +52,10 @@ def _parse_rooms(_: click.Context, __: click.Parameter, texts: tuple[str]) -> di
     "rooms",
     multiple=True,
     callback=_parse_rooms,
-    metavar="NAME:WxD[@X,Y]",
-    help="A room's width and depth in metres, and its lower left corner (without one, to the"
-    " right of the rooms before). Repeat it for each room.",
+    metavar="NAME:SHAPE",
+    help="A room, in metres. A rectangle is WxD[@X,Y], with its lower left corner (without one, to"
+    " the right of the rooms before). Any other shape is its corners in order: 'wing:0,0 8,0 8,3"
+    " 3,3 3,7 0,7'. Repeat it for each room.",
 )
 @click.option(
     "--spacing",
@@ -61,12 +78,12 @@ def command(
     from rigd.errors import InputError
     from rigd.site import create
     from rigd.site.config import CONFIG_FILE, Room, SiteConfig, Transmitter
+    from rigd.site.mark_grid import grid_of_marks
     from rigd.site.points import POINTS_FILE
     from rigd.system.atomic import make_folder, write_file
 
-    for table in (CONFIG_FILE, POINTS_FILE):
-        if (site / table).exists():
-            raise InputError(f"{site / table} already exists; not overwriting it")
+    if (site / CONFIG_FILE).exists():
+        raise InputError(f"{site / CONFIG_FILE} already exists; not overwriting it")
     name = name or create.name_after(site)
     if len(name) > 200 or not name.isprintable():
         raise InputError("--name: give at most 200 printable characters")
@@ -78,7 +95,10 @@ def command(
             for n in range(1, transmitters + 1)
         ),
     )
-    marks = create.grid_of_marks(config.rooms, spacing)
+    marks = grid_of_marks(config.rooms, spacing)
+    table, rows = site / POINTS_FILE, create.points_text(marks).encode()
+    if table.exists() and table.read_bytes() != rows:  # the same is left by a run that was killed
+        raise InputError(f"{table} already exists; not overwriting it")
     text = create.config_text(config)
     radio = (
         "# channel = 36  # the transmitters' Wi-Fi channel" if transmitters else 'source = "none"'
@@ -87,7 +107,7 @@ def command(
     if cameras:
         text += create.evenly_spread_cameras([f"cam{n}" for n in range(cameras)])
     make_folder(site)
-    write_file(site / POINTS_FILE, create.points_text(marks).encode())
+    write_file(table, rows)
     write_file(site / CONFIG_FILE, text.encode())
     click.echo(f"{site}: a new site with {len(marks)} marks.")
     if not marks:

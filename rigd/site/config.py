@@ -111,7 +111,12 @@ class SiteConfig(Strict):
 
 def read_config(path: Path) -> SiteConfig:
     """The checked file. A fault is named with its line."""
-    lines = read_text(path, _MAX_CONFIG_BYTES).splitlines()
+    return parse_config(read_text(path, _MAX_CONFIG_BYTES), path)
+
+
+def parse_config(text: str, path: Path | str) -> SiteConfig:
+    """The same, from the text of the file that messages call `path`."""
+    lines = text.splitlines()
     try:
         config = SiteConfig.model_validate(tomllib.loads("\n".join(lines) + "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -1,17 +1,13 @@
 """Write a new site's tables."""
 
 import json
-import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from rigd.errors import InputError
-from rigd.site.config import DEFAULT_FOV_DEG, Room, SiteConfig, Strict
-from rigd.site.points import MAX_MARKS, Point
+from rigd.site.config import DEFAULT_FOV_DEG, SiteConfig, Strict
+from rigd.site.points import Point
 from rigd.site.table import table_text
-
-_WALL_CLEARANCE_M = 0.5  # the trolley must fit
 
 
 def name_after(folder: Path) -> str:
@@ -49,27 +45,6 @@ def evenly_spread_cameras(names: Sequence[str]) -> str:
 def points_text(points: Iterable[Point]) -> str:
     """`points.csv`."""
     return table_text([list(Point.model_fields), *(list(p.model_dump().values()) for p in points)])
-
-
-def grid_of_marks(rooms: Sequence[Room], spacing_m: float) -> list[Point]:
-    """Marks centred in each rectangular room, numbered so that the rig snakes along the rows."""
-    places: list[tuple[float, float]] = []
-    for room in rooms:
-        xs, ys = (_grid_line(min(v), max(v), spacing_m) for v in zip(*room.outline, strict=True))
-        if len(places) + len(xs) * len(ys) > MAX_MARKS:
-            raise InputError(
-                f"room {room.name!r} brings the marks over the limit of {MAX_MARKS};"
-                " widen --spacing, or make a site of each floor or wing"
-            )
-        places += [(x, y) for row, y in enumerate(ys) for x in (xs[::-1] if row % 2 else xs)]
-    return [Point(id=str(n), x=x, y=y) for n, (x, y) in enumerate(dict.fromkeys(places), 1)]
-
-
-def _grid_line(low: float, high: float, spacing_m: float) -> list[float]:
-    free_m = max(high - low - 2 * _WALL_CLEARANCE_M, 0)
-    gaps = min(math.floor(free_m / spacing_m + 1e-9), MAX_MARKS)
-    first = (low + high - gaps * spacing_m) / 2
-    return [round(first + n * spacing_m, 3) for n in range(gaps + 1)]
 
 
 def _keys(values: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from rigd.drivers.csi.records import CSI_CODE, FRAME_CODE
 from rigd.drivers.jpeg import PICTURE_SUFFIXES
 from rigd.errors import EXPECTED_FAILURES, InputError
 from rigd.site.config import CONFIG_FILE, read_config
-from rigd.site.manifest import MANIFEST_COLUMNS
+from rigd.site.importing.manifest import MANIFEST_COLUMNS
 from rigd.site.points import POINTS_COLUMNS, POINTS_FILE
 from rigd.site.site import MODEL_FOLDER, SURVEYS_FOLDER
 from rigd.site.table import read_table

@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["rigd"]):
     from rigd.drivers.jpeg import Picture
     from rigd.errors import EXPECTED_FAILURES
     from rigd.site.config import read_config
-    from rigd.site.manifest import read_manifest
+    from rigd.site.importing.manifest import read_manifest
     from rigd.site.points import read_points
     from rigd.site.take_info import INFO_FILE, TakeInfo, read_info, with_info
 

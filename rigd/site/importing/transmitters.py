@@ -26,10 +26,11 @@ class Roster:
     def __init__(self, listed: Sequence[Transmitter]) -> None:
         self._listed = listed
         self.added: list[Transmitter] = []
+        self.was_asked = False
 
     def find(self, name: str, where: str) -> Transmitter:
         """By name in any case, or by address."""
-        address = stand_in_address(name)
+        self.was_asked, address = True, stand_in_address(name)
         with suppress(ValueError):
             address = check_address(name)
         known = [*self._listed, *self.added]

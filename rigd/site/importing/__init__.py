@@ -1,0 +1,1 @@
+"""From a manifest of existing logs and pictures to a site."""
