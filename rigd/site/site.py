@@ -3,7 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -51,9 +52,15 @@ class SiteTake:
         return take
 
 
-def oldest_first(takes: Iterable[SiteTake]) -> list[SiteTake]:
-    """By date, the undated first. Of takes with one date, the default survey's was the first."""
-    return sorted(takes, key=lambda take: (take.date_s or 0, take.survey != "reference"))
+def oldest_first(takes: Sequence[SiteTake]) -> list[SiteTake]:
+    """With each point's takes in the order of their dates, the undated first.
+
+    Of takes with one date, the default survey's counts as the first.
+    """
+    by_point: dict[str, deque[SiteTake]] = defaultdict(deque)
+    for take in sorted(takes, key=lambda take: (take.date_s or 0, take.survey != "reference")):
+        by_point[take.point.id].append(take)
+    return [by_point[take.point.id].popleft() for take in takes]
 
 
 def take_role(point_role: Role, folder: Path) -> Role:

@@ -1,7 +1,17 @@
 """A spreadsheet's own file, as the rows of text that it would save."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from rigd.errors import InputError
 from rigd.site.text import MAX_TEXT_BYTES
@@ -11,22 +21,29 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 def read_sheets(path: Path) -> Iterator[Iterator[tuple[int, list[str]]]]:
     """Each visible sheet's filled rows, with their numbers. A formula gives its saved result."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = [
-                book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                _cells(book.get_sheet_by_name(sheet.name, load_merged_cells=True))
                 for sheet in book.sheets_metadata
                 if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             ]
     except CalamineError as error:
         raise InputError(f"{path}: not a workbook that can be read: {error}") from None
     for sheet in sheets:
-        rows = enumerate((list(map(_as_text, row)) for row in sheet), 1)
-        yield ((number, cells) for number, cells in rows if any(cells))
+        yield ((number, cells) for number, cells in enumerate(sheet, 1) if any(cells))
+
+
+def _cells(sheet: CalamineSheet) -> list[list[str]]:
+    """A cell that is merged over several rows holds for each of them."""
+    rows = [list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    with suppress(MergedCellsNotSupported):  # in .ods
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _as_text(cell: object) -> str:

@@ -109,7 +109,7 @@ def test_extending_a_site_keeps_its_own_columns_and_its_test_takes(source, tmp_p
 def test_strays_are_counted_and_neighbours_are_not_stored(source, tmp_path):
     neighbour = frame_record(9, to=b"NEIGHB", payload=b"private")
     (source / "a.dat").write_bytes(log_bytes(40) + neighbour + log_bytes(3, first=40, rate=0x901))
-    (source / "b.dat").write_bytes(log_bytes(40))
+    (source / "b.dat").write_bytes(log_bytes(40, first=50))
     assert "3 stray packets" in run_import(source).stderr
     take = tmp_path / "site/surveys/mon/A"
     assert b"private" not in (take / "csi.dat").read_bytes()
@@ -135,8 +135,9 @@ def test_frames_come_as_files_or_as_whole_takes(source, tmp_path):
 
 def test_a_row_without_a_role_never_turns_a_test_take_into_a_reference(source, tmp_path):
     run_import(source, "file,point,x,y,role\nc.dat,A,0,0,test\n")
+    run_import(source, "file,point,x,y,role\nb.dat,B,1,0,test\n", "other")
     run_import(
-        source, "file,point,x,y,survey\na.dat,A,0,0,mon\n../site/surveys/test/A/csi.dat,B,1,0\n"
+        source, "file,point,x,y,survey\na.dat,A,0,0,mon\n../other/surveys/test/B/csi.dat,B,1,0\n"
     )
     assert [take.role for take in Site.open(tmp_path / "site").takes()] == ["test"] * 3
 
@@ -150,7 +151,7 @@ def test_a_source_that_differs_from_its_take_json_is_refused(source, tmp_path):
 
 def test_only_reference_logs_name_the_transmitters_and_a_lone_one_keeps_its_address(source):
     for name, senders in (("a", 1), ("b", 1), ("c", 4)):
-        (source / f"{name}.dat").write_bytes(log_bytes(40, senders))
+        (source / f"{name}.dat").write_bytes(log_bytes(40, senders, 100 * ord(name)))
     run_import(source)
     (transmitter,) = Site.open(source.parent / "site").config.transmitters
     assert transmitter.address == "02:00:00:00:00:01"

@@ -36,7 +36,7 @@ def name_frames(
                 f"{where}: which camera took {path.name}? Name it like cam0_000.jpg, or add a"
                 " column 'camera'"
             )
-        elif not frames.setdefault(parsed, path).samefile(path):
+        elif frames.setdefault(parsed, path) != path and not path.samefile(frames[parsed]):
             raise InputError(
                 f"{where}: the take already has {frames[parsed]}; if {path} is of another visit,"
                 " give it a survey of its own"

@@ -48,7 +48,7 @@ def _new_transmitters(site: Site, seen: Seen, manifest: Path) -> list[Transmitte
         # tx1 may be one of the manifest's names.
         heard = [t.model_copy(update={"name": t.address}) for t in heard] if named else heard
     count = len(listed) + len(named) + len(heard)
-    if seen.roster.was_asked and count > 1 and seen.anonymous:
+    if seen.roster.has_named_logs and count > 1 and seen.anonymous:
         raise InputError(
             f"{seen.anonymous[0]}: whose log is it? It names no sender, and the site has several"
             " transmitters; import it with its 'transmitter' filled in"

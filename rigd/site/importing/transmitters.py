@@ -26,11 +26,11 @@ class Roster:
     def __init__(self, listed: Sequence[Transmitter]) -> None:
         self._listed = listed
         self.added: list[Transmitter] = []
-        self.was_asked = False
+        self.has_named_logs = any(map(_is_stand_in, listed))
 
     def find(self, name: str, where: str) -> Transmitter:
         """By name in any case, or by address."""
-        self.was_asked, address = True, stand_in_address(name)
+        self.has_named_logs, address = True, stand_in_address(name)
         with suppress(ValueError):
             address = check_address(name)
         known = [*self._listed, *self.added]
@@ -38,7 +38,7 @@ class Roster:
             if name.casefold() == transmitter.name.casefold() or address == transmitter.address:
                 return transmitter
         # Where the user listed them, another name is a slip, not one more transmitter.
-        if any(t.address != stand_in_address(t.name) for t in self._listed):
+        if not all(map(_is_stand_in, self._listed)):
             raise InputError(
                 f"{where}: transmitter {name!r} is not among those of {CONFIG_FILE}"
                 f" ({', '.join(t.name for t in known)}); use their names, or add it there with the"
@@ -64,6 +64,10 @@ class Roster:
                 f" {', '.join(sorted(heard))}; leave its 'transmitter' empty"
             )
         return packets
+
+
+def _is_stand_in(transmitter: Transmitter) -> bool:
+    return transmitter.address == stand_in_address(transmitter.name)
 
 
 def _sender(transmitter: Transmitter) -> int:

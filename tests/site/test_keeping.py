@@ -1,0 +1,146 @@
+"""Nothing is lost to `--redo`, to training or to an output, and takes are closed to others."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from rigd.errors import InputError
+from rigd.pipeline.model_shelf import model_shelf
+from rigd.site.outputs import check_outputs
+from tests.helpers import DEMO_SITE, contents, rigd
+from tools.sim.logs import log_bytes
+
+RELEASED = Path(__file__).parents[1] / "released"
+NEW_LOG = log_bytes(200, first=9000)
+
+
+def redo(site, log=NEW_LOG, *more, code=0):
+    (replay := site.parent / "new.dat").write_bytes(log)
+    options = "--replay", replay, "--speed", 0, "--packets", 200, "--point", 1, "--redo", *more
+    return rigd("collect", "--site", site, *options, code=code, umask=0)
+
+
+@pytest.mark.parametrize("linked", [None, "reference/1", "reference"])
+def test_a_redo_keeps_the_old_take_and_the_users_files(small_site, tmp_path, linked):
+    take = small_site / "surveys/reference/1"
+    (take / "notes.txt").write_text("door open")
+    if linked:
+        (link := small_site / "surveys" / linked).rename(tmp_path / "archive")
+        link.symlink_to(os.path.relpath(tmp_path / "archive", link.parent))
+    old = contents(take)
+    kept = redo(small_site).stdout.partition("is kept in ")[2].partition(";")[0]
+    assert contents(Path(kept)) == old
+    assert (take / "csi.dat").read_bytes() == NEW_LOG and (take / "notes.txt").exists()
+    assert linked != "reference/1" or contents(tmp_path / "archive") == old
+    rigd("takes", "restore", "reference/1", "--site", small_site)
+    assert contents(take) == old
+
+
+@pytest.mark.parametrize(
+    ("log", "more", "cause"),
+    [
+        (log_bytes(5), [], "5 packets against 200"),
+        (log_bytes(5), ["--packets", 5], "5 packets against 100"),
+        (log_bytes(200, senders=3), [], "tx4 silent"),
+        (log_bytes(200, rate=0x901), [], "40 MHz wide"),
+    ],
+    ids=["short", "asked for few", "a transmitter less", "another width"],
+)
+def test_a_clearly_worse_take_is_only_set_aside(small_site, log, more, cause):
+    before = contents(small_site / "surveys")
+    error = redo(small_site, log, *more, code=1).stderr
+    assert cause in error and "rigd takes restore reference/1.1" in error
+    assert contents(small_site / "surveys") == before
+    assert (small_site / "surveys.set-aside/reference/1.1/csi.dat").read_bytes() == log
+
+
+def test_a_redo_without_pictures_does_not_replace_a_take_with_them(small_site):
+    shutil.copy(DEMO_SITE / "walk/cam0_000.jpg", small_site / "surveys/reference/1")
+    assert "0 frames of cam0" in redo(small_site, code=1).stderr
+
+
+def test_takes_are_closed_to_others_but_the_tables_are_not(small_site):
+    def is_open(path, rights=stat.S_IRWXG | stat.S_IRWXO):
+        return bool(path.stat().st_mode & rights)
+
+    site = small_site.with_name("other")
+    rigd("import", site.with_name("manifest.csv"), "--site", site, umask=0)
+    redo(site)
+    assert not any(map(is_open, [*site.glob("surveys*/*/*"), *site.glob("surveys*/*/*/*")]))
+    assert not any(map(is_open, [site / "surveys", site / "surveys.set-aside/reference"]))
+    assert all(is_open(site / name, stat.S_IROTH) for name in (".", "site.toml", "points.csv"))
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_replaced_model_is_kept_and_can_be_put_back(tmp_path, linked):
+    folder, old, new = tmp_path / "model", RELEASED / "map_1/model", RELEASED / "map_2/model"
+    shutil.copytree(old, tmp_path / "archive" if linked else folder)
+    if linked:
+        folder.symlink_to("archive")
+    assert "no such earlier model" in rigd("train", "--undo", cwd=tmp_path, code=1).stderr
+    shelf = model_shelf(folder)
+    with shelf.staging() as draft:
+        shutil.copytree(new, draft, dirs_exist_ok=True)
+        shelf.replace(draft)
+    assert not linked or contents(tmp_path / "archive") == contents(old)
+    for expected in (old, new):
+        rigd("train", "--undo", cwd=tmp_path)
+        assert contents(folder) == contents(expected)
+
+
+@pytest.fixture
+def work(small_site):
+    """A site with a plan, a model and links, beside another site and an import's sources."""
+    work = small_site.parent
+    shutil.copytree(RELEASED / "map_1", work / "other")
+    shutil.copytree(RELEASED / "map_1/model", work / "copied-model")
+    with (small_site / "site.toml").open("a") as config:
+        config.write('[floor_plan]\nimage = "plan.png"\nextent = [0, 0, 1, 1]\n')
+    (small_site / "plan.png").write_bytes(b"Matplotlib drew this plan")
+    Image.new("RGB", (8, 8)).save(work / "photo.png")
+    (small_site / "surveys/reference/2").rename(work / "archive")
+    (work / "archive/take.json").unlink()
+    (work / "archive/notes.txt").write_text("mine")
+    (small_site / "surveys/reference/2").symlink_to(work / "archive")
+    (work / "soft.svg").symlink_to(work / "other/model/networks.json")
+    (work / "hard.svg").hardlink_to(small_site / "site.toml")
+    (work / "2.dat").rename(work / "log.csv")
+    return work
+
+
+def test_no_output_goes_over_what_cant_be_made_again(work):
+    protected = """
+        site/points.csv site/../site/site.toml site/plan.png site/surveys/reference/1/plot.svg
+        site/surveys/plots site/walks other/points.csv other/model/manifest.json
+        copied-model/networks.json archive/notes.txt archive/times.csv soft.svg hard.svg
+        manifest.csv 1.dat log.csv photo.png
+    """
+    for name in protected.split():
+        with pytest.raises(InputError, match="not overwriting"):
+            check_outputs([work / name], [work / "site"])
+    (work / "site/errors.csv").write_text("method,survey,point,x,y\nauto,test,4,0,0\n")
+    free = "site/errors.csv site/plots site/model archive/plot.png copied-model/rig.json /dev/null"
+    check_outputs([work / name for name in free.split()], [work / "site"])
+    with pytest.raises(InputError, match="two outputs"):
+        check_outputs([work / "a.csv", work / "site/../a.csv"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate --csv points.csv",
+        "evaluate --report ../hard.svg",
+        "evaluate --plots surveys/reference/1",
+        "status --plot plan.png",
+        "inspect ../1.dat --plot ../photo.png",
+        "train --out surveys/reference/9",
+    ],
+)
+def test_every_verb_checks_its_outputs_first(work, command):
+    before = contents(work)
+    assert "not overwriting" in rigd(*command.split(), cwd=work / "site", code=1).stderr
+    assert contents(work) == before
