@@ -1,8 +1,10 @@
 """Nothing is lost to `--redo`, to training or to an output, and takes are closed to others."""
 
+import itertools
 import os
 import shutil
 import stat
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,10 @@ from PIL import Image
 
 from rigd.errors import InputError
 from rigd.pipeline.model_shelf import model_shelf
+from rigd.site import catalogue, editing
 from rigd.site.outputs import check_outputs
+from rigd.site.site import Site
+from rigd.system import atomic
 from tests.helpers import DEMO_SITE, contents, rigd
 from tools.sim.logs import log_bytes
 
@@ -144,3 +149,47 @@ def test_every_verb_checks_its_outputs_first(work, command):
     before = contents(work)
     assert "not overwriting" in rigd(*command.split(), cwd=work / "site", code=1).stderr
     assert contents(work) == before
+
+
+def killed_at(step, change):
+    """Run `change` in a child that dies, with no cleaning up, at its n-th write to the disk."""
+    if not (child := os.fork()):
+        steps = itertools.count()
+        os.fsync = lambda _: next(steps) == step and os._exit(9)
+        try:
+            change()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert code in (0, 9)
+    return code == 9
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_kill_at_any_step_loses_no_take(small_site, tmp_path, monkeypatch, can_exchange):
+    def logs(site):
+        entries = [*catalogue.in_use(site), *catalogue.set_aside(site)]
+        return {(entry.path / "csi.dat").read_bytes() for entry in entries}
+
+    def change(site):
+        shelf = site.shelf(site.take_path("reference", "1"))
+        with shelf.staging() as draft:
+            atomic.fill(draft, {"csi.dat": NEW_LOG}, shelf.place)
+            shelf.replace(draft)
+        editing.restore(catalogue.find(catalogue.set_aside(site), "1"))
+        editing.give_to(
+            catalogue.find(catalogue.in_use(site), "1"), "reference", site.points["2"], True
+        )
+
+    if not can_exchange:
+        monkeypatch.setattr(atomic, "_RENAMEAT2", None)
+    before = logs(Site.open(small_site))
+    for step in itertools.count():
+        site = Site.open(shutil.copytree(small_site, tmp_path / str(step)))
+        was_killed = killed_at(step, partial(change, site))
+        assert logs(site) >= before
+        if not was_killed:
+            break
+    assert step > 10 and logs(site) == {*before, NEW_LOG}
