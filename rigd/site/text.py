@@ -1,6 +1,7 @@
 """Read the text files that users type, and check the names in them."""
 
 import json
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,11 @@ def check_name(name: str) -> str:
     if len(name.encode()) > MAX_NAME_BYTES:
         raise ValueError(f"{name[:20]!r}... is longer than the limit of {MAX_NAME_BYTES} bytes")
     return name
+
+
+def folded(name: str) -> str:
+    """The same for all spellings of a name that a person takes for one, such as May and may."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 Name = Annotated[str, AfterValidator(check_name)]

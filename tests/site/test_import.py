@@ -49,7 +49,7 @@ def test_a_manifest_as_a_spreadsheet_saves_it_gives_the_same_site(source, tmp_pa
         "Role; Survey; Y; X; Point; File",
         f"Reference; mon; 0; 0,5; A; {source}/a.dat",
         ";;;;;",
-        "reference; mon; 0,0; 1,50; B; ..\\logs\\b.dat",
+        "reference; Mon; 0,0; 1,50; B; ..\\logs\\b.dat",
         "TEST; tue; 0; 0,5; A; c.dat",
     ]
     run_import(source, "\r\n".join(rows), site="other/site")

@@ -1,6 +1,6 @@
 """An import manifest: which files make which takes."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from rigd.site.site import natural_order, take_role
 from rigd.site.summary_rows import summaries
 from rigd.site.table import Number, Table, read_table
 from rigd.site.take import IMAGE_SUFFIXES, LOG_FILE, Take, parse_frame_file
-from rigd.site.text import Name
+from rigd.site.text import Name, folded
 
 MANIFEST_COLUMNS = ("file", "point", "x", "y")
 log = structlog.get_logger()
@@ -72,7 +72,7 @@ def read_manifest(
     takes: dict[tuple[str, str], PlannedTake] = {}
     points = dict(known)
     roles: dict[Path, Role] = {}
-    for line, row in table.parse(ManifestRow).items():
+    for line, row in _spelled_alike(table.parse(ManifestRow)):
         where = table.where(line)
         if not (source := _source(path.parent, row.file)):
             raise InputError(f"{where}: {path.parent / row.file}: no such file")
@@ -112,6 +112,19 @@ def _without_summaries(table: Table) -> Table:
             left_out.add(summary.line)
             log.warning(f"{table.where(summary.line)}: left out, as it is {summary.kind}")
     return table.without(left_out)
+
+
+def _spelled_alike(rows: Mapping[int, ManifestRow]) -> Iterator[tuple[int, ManifestRow]]:
+    """With each name as it first stands, or `May` below `may` would split a take in two."""
+    first: dict[object, str] = {}
+    for line, row in rows.items():
+        names = {"survey": row.survey, "camera": row.camera}
+        spelled = {
+            k: first.setdefault((k, folded(name)), name) for k, name in names.items() if name
+        }
+        # a and A may well be two points.
+        spelled["point"] = first.setdefault((folded(row.point), row.x, row.y), row.point)
+        yield line, row.model_copy(update=spelled)
 
 
 def _source(folder: Path, typed: str) -> Path | None:

@@ -13,11 +13,12 @@ from rigd.drivers.csi.records import sender_number
 from rigd.errors import InputError
 from rigd.site.config import CONFIG_FILE, Transmitter, check_address
 from rigd.site.radio import transmitters_heard
+from rigd.site.text import folded
 
 
 def stand_in_address(name: str) -> str:
     """A locally administered address that is the same for this name in every site."""
-    return (b"\x06" + hashlib.sha256(name.casefold().encode()).digest()[:5]).hex(":")
+    return (b"\x06" + hashlib.sha256(folded(name).encode()).digest()[:5]).hex(":")
 
 
 class Roster:
@@ -35,7 +36,7 @@ class Roster:
             address = check_address(name)
         known = [*self._listed, *self.added]
         for transmitter in known:
-            if name.casefold() == transmitter.name.casefold() or address == transmitter.address:
+            if folded(name) == folded(transmitter.name) or address == transmitter.address:
                 return transmitter
         # Where the user listed them, another name is a slip, not one more transmitter.
         if not all(map(_is_stand_in, self._listed)):
