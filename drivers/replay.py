@@ -66,8 +66,9 @@ class ReplayRig:
         if not self._next_set and not self._has_packets():
             return None
         due_s = self._now_s + wait_s * max(self._speed, 1)
-        if self._next_set:
-            due_s = max(min(due_s, self._next_set.due_s), self._now_s)
+        # Nor does the clock run past the recording's end.
+        next_s = self._next_set.due_s if self._next_set else float(self._times_s[-1])
+        due_s = max(min(due_s, next_s), self._now_s)
         if 0 < self._speed < 1:
             due_s = min(due_s, self._now_s + wait_s * self._speed)
         captured_s = self._wait_until(due_s)

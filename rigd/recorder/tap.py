@@ -39,3 +39,6 @@ class Tap:
             self._while_waiting()
         with suppress(zmq.Again):
             self._socket.send_multipart(message, zmq.NOBLOCK)
+
+    def close(self) -> None:
+        self._socket.close()

@@ -17,6 +17,7 @@ from rigd.site.radio import transmitter_indices
 class AirSettings:
     silent_for_s: float = 2.0  # a transmitter fades for less behind a pillar
     silent_for_packets: int = 12  # of a slow transmitter's own
+    all_silent_within_s: float = 0.5  # then the receiver is the cause, and none of them
     strong_dbm: float = -65.0  # one more wall leaves this above the card's limit of about -80
 
 
@@ -70,10 +71,11 @@ class AirWatch:
             for name, heard in self._by_name.items():
                 if not self._is_silent(heard, now_s):
                     continue
+                wait_s = SETTINGS.all_silent_within_s
                 if heard.last_dbm >= SETTINGS.strong_dbm:
-                    yield Trouble(f"{name} lost", "it fell silent close by; check its power")
+                    yield Trouble(f"{name} lost", "silent though close by; check its power", wait_s)
                 else:
-                    yield Trouble(f"{name} silent", "no harm if it is out of range", spoils=False)
+                    yield Trouble(f"{name} silent", "no harm if out of range", wait_s, spoils=False)
 
     def _is_silent(self, heard: _Heard, now_s: float) -> bool:
         since_s = max(heard.last_s, self._started_s)

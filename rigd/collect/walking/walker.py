@@ -118,8 +118,8 @@ class Walker:
             self._screen.say(f"the disk has room for {room_s:.0f} s more", alarm=True)
         minutes, seconds = divmod(int(self._saver.duration_s), 60)
         troubles = ", ".join(trouble.what for trouble in self._lookout.stretches.current)
-        stops = f"{len(self._book.stops)} stops{' (more needed)' if self._book.problem else ''}"
-        return f"{minutes}:{seconds:02}, {writer.sets} sets, {stops} | {troubles or 'all well'}"
+        stops = f"stops {len(self._book.stops)}{' (more needed)' if self._book.problem else ''}"
+        return f"{minutes}:{seconds:02}, sets {writer.sets}, {stops} | {troubles or 'all well'}"
 
     def _prompt(self) -> str:
         offered = self._book.offered
