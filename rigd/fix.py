@@ -1,11 +1,13 @@
 """What rigd publishes: a fix, the belief behind it, and the sensors' health."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 FIX_TOPIC, BELIEF_TOPIC, HEALTH_TOPIC = b"fix", b"belief", b"health"
+CovarianceRow = tuple[float | None, float | None, float | None]
 
 
 class Published(BaseModel):
@@ -41,6 +43,12 @@ class Fix(Published):
     """Counter-clockwise from +x, between -180 and 180."""
     radius95_m: Annotated[float, Field(ge=0)] | None = None
     """The truth lies this close, 95 times in 100."""
+    covariance: tuple[CovarianceRow, CovarianceRow, CovarianceRow] | None = None
+    """Of x and y in metres and the heading in radians. Without a heading, its entries are null."""
+    velocity: tuple[float, float] | None = None
+    """Metres a second, along the site's x and y."""
+    turn_rate_deg_s: float | None = None
+    """Counter-clockwise."""
     room: str | None = None
     """The room whose outline holds the position."""
     point: str | None = None
@@ -51,6 +59,10 @@ class Fix(Published):
     """What is amiss, in plain words."""
     latency_ms: float | None = None
     """From the capture of the set's last frame until the fix was published."""
+    rig: str | None = None
+    """The rig's name."""
+    model: str | None = None
+    """The model's id, which each training changes."""
 
     def with_latency(self, seconds: float) -> Self:
         """The same fix, stamped as it leaves."""
@@ -65,6 +77,8 @@ class Fix(Published):
             words.append(f"+-{self.radius95_m:.2f} m")
         if self.heading_deg is not None:
             words.append(f"heading {self.heading_deg:6.1f}")
+        if self.velocity is not None:
+            words.append(f"{math.hypot(*self.velocity):.2f} m/s")
         if self.point is not None:
             words.append(f"{f'{self.room}, ' if self.room else ''}near {self.point}")
         if self.warnings:

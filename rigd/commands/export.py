@@ -3,10 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rigd.commands.options import PATH, method_option, model_folder, model_option, site_option
+from rigd.commands.trolley_options import trolley_of, trolley_options
+
+if TYPE_CHECKING:
+    from rigd.pipeline.trolley import Trolley
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,8 @@ class _Request:
     method: str
     poses: str
     all_positions: bool
+    trolley: "Trolley"
+    needs_model: bool  # it was named
 
 
 def _write_trajectory(request: _Request) -> str:
@@ -32,14 +39,32 @@ def _write_trajectory(request: _Request) -> str:
     if request.poses == "truth":
         poses = tum.true_poses(walk)
     else:
-        model = Model.load(request.model)
+        model = Model.load(request.model, request.trolley)
         poses = tum.located_poses(model, walk, request.method, request.all_positions)
     write_output(request.out, tum.tum_text(poses).encode())
     return f"{len(poses)} poses"
 
 
+def _write_bag(request: _Request) -> str:
+    import structlog
+
+    from rigd.export import mcap
+    from rigd.pipeline.model import Model
+
+    if request.recording is None:
+        raise click.UsageError("name a take, a walk or a folder of them")
+    walks, model = mcap.walks_in(request.recording), None
+    if not all(map(mcap.has_own_fixes, walks)):
+        if request.needs_model or request.model.exists():
+            model = Model.load(request.model, request.trolley)
+        else:
+            structlog.get_logger().warning(f"no model in {request.model}, so no fixes; see --model")
+    return mcap.write_mcap(request.out, walks, model, request.method)
+
+
 # By the output's suffix. Each says what it has written.
 _WRITERS: dict[str, Callable[[_Request], str]] = {
+    ".mcap": _write_bag,
     ".tum": _write_trajectory,
     ".txt": _write_trajectory,
 }
@@ -51,6 +76,7 @@ _WRITERS: dict[str, Callable[[_Request], str]] = {
 @site_option
 @model_option
 @method_option
+@trolley_options
 @click.option(
     "--poses",
     type=click.Choice(("fixes", "truth")),
@@ -67,13 +93,16 @@ def command(
     site: Path,
     model: Path | None,
     method: str,
+    rig_name: str | None,
+    base: str | None,
     poses: str,
     all_positions: bool,
 ) -> None:
     """Write recordings and results for other tools.
 
     \b
-    FILE.tum  a walk's trajectory in the TUM format, as evo reads it
+    FILE.mcap  pictures, CSI and fixes, for Foxglove and `ros2 bag`
+    FILE.tum   a walk's trajectory in the TUM format, as evo reads it
     """
     from rigd.site.outputs import check_outputs
 
@@ -82,6 +111,8 @@ def command(
     for path in filter(None, (recording, out.parent)):
         path.stat()  # a mistyped path is an error before the long part
     check_outputs([out], [recording, site, model])
-    folder = model_folder(site, model)
-    written = write(_Request(recording, out, site, folder, method, poses, all_positions))
+    folder, trolley = model_folder(site, model), trolley_of(rig_name, base)
+    written = write(
+        _Request(recording, out, site, folder, method, poses, all_positions, trolley, bool(model))
+    )
     click.echo(f"{out}: {written}")

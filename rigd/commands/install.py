@@ -1,6 +1,7 @@
 """`rigd install`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,6 +16,8 @@ from rigd.commands.options import (
     record_option,
     site_option,
 )
+from rigd.commands.ros_options import ros_options, ros_settings
+from rigd.commands.trolley_options import trolley_options
 
 root_option = click.option(
     "--root",
@@ -33,10 +36,12 @@ def command() -> None:
 @site_option
 @model_option
 @csi_option
+@trolley_options
 @http_option(default=None)
 @click.option("--mqtt", metavar="URL", help="As for `rigd serve`.")
 @click.option("--publish", metavar="ENDPOINT", help="As for `rigd serve`.")
 @click.option("--keys", type=PATH, metavar="DIR", help="As for `rigd serve`.")
+@ros_options
 @record_option
 @record_mb_option
 @root_option
@@ -48,13 +53,17 @@ def receiver(
     record: Path | None,
     record_mb: int | None,
     root: Path | None,
-    **outputs: str | None,
+    **outputs: Any,
 ) -> None:
     """The rig's laptop: its radio set-up, and `rigd serve` once there is a model."""
     from rigd.service.install import install
     from rigd.service.receiver import receiver_plan
 
     outputs["record-mb"] = str(record_mb) if record_mb else None
+    if ros := ros_settings(outputs):
+        import rigd.ros.dds  # noqa: F401  # says now if the extra is missing
+
+        outputs["ros_domain"] = str(ros.domain)  # a service has no $ROS_DOMAIN_ID
     plan = receiver_plan(site, model_folder(site, model), csi, keys, outputs, record)
     click.echo(install(plan, root))
 

@@ -12,6 +12,7 @@ from rigd.commands.options import (
     model_option,
     site_option,
 )
+from rigd.commands.trolley_options import trolley_of, trolley_options
 
 
 @click.command("locate")
@@ -19,9 +20,16 @@ from rigd.commands.options import (
 @site_option
 @model_option
 @method_option
+@trolley_options
 @json_option
 def command(
-    takes: tuple[str, ...], site: Path, model: Path | None, method: str, as_json: bool
+    takes: tuple[str, ...],
+    site: Path,
+    model: Path | None,
+    method: str,
+    rig_name: str | None,
+    base: str | None,
+    as_json: bool,
 ) -> None:
     """Give one fix for each take (a folder, or a .dat file), and for each frame set of a walk."""
     import structlog
@@ -33,7 +41,7 @@ def command(
 
     for take in takes:
         Path(take).stat()  # a mistyped path is an error before any answer is printed
-    loaded = Model.load(model_folder(site, model))
+    loaded = Model.load(model_folder(site, model), trolley_of(rig_name, base))
     for take in takes:
         walked = is_walk(Take(Path(take)))
         told: set[str] = set()

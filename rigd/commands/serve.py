@@ -1,17 +1,21 @@
 """`rigd serve`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from rigd.commands import options
 from rigd.commands.options import PATH
+from rigd.commands.ros_options import ros_options, ros_settings
+from rigd.commands.trolley_options import trolley_of, trolley_options
 
 
 @click.command("serve")
 @options.site_option
 @options.model_option
 @options.method_option
+@trolley_options
 @click.option("--replay", type=PATH, metavar="TAKE", help="Play a take or a .dat file, then end.")
 @options.speed_option
 @click.option("--loop", is_flag=True, help="Play the replay again and again.")
@@ -22,12 +26,15 @@ from rigd.commands.options import PATH
 @click.option("--mqtt", metavar="URL", help="Publish to mqtt[s]://HOST[:PORT][/PREFIX].")
 @click.option("--publish", metavar="ENDPOINT", help="Also publish on ZeroMQ: tcp://0.0.0.0:5556.")
 @click.option("--keys", type=PATH, metavar="DIR", help="For --publish; `rigd keys` makes them.")
+@ros_options
 @options.record_option
 @options.record_mb_option
 def command(
     site: Path,
     model: Path | None,
     method: str,
+    rig_name: str | None,
+    base: str | None,
     replay: Path | None,
     speed: float,
     loop: bool,
@@ -40,6 +47,7 @@ def command(
     keys: Path | None,
     record: Path | None,
     record_mb: int | None,
+    **ros: Any,
 ) -> None:
     """Say live where the rig is. SIGHUP loads the model anew."""
     if replay and csi:
@@ -56,7 +64,8 @@ def command(
     from rigd.daemon.serve import Destinations, serve
 
     own_site, folder = options.site_of_model(site, model), options.model_folder(site, model)
+    trolley = trolley_of(rig_name, base)
     serve(
-        Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb),
-        Destinations(not quiet, as_json, http, mqtt, publish, keys),
+        Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb, trolley),
+        Destinations(not quiet, as_json, http, mqtt, publish, keys, ros_settings(ros)),
     )

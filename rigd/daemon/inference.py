@@ -25,7 +25,7 @@ def infer(job: Job, reporter: Reporter) -> None:
     """Runs until the supervisor ends the process."""
     work = job.work
     assert isinstance(work, InferenceJob)
-    model = Model(receive_model(work.model_descriptor))
+    model = Model(receive_model(work.model_descriptor), work.trolley)
     fixer, before = Fixer(model, work.method), None
     if work.method == "auto":
         model.locator.warm_up()

@@ -6,6 +6,7 @@ from typing import Literal
 from rigd.bus.codec import Header
 from rigd.capture.sampler import Pace
 from rigd.fix import Belief, Fix, Health
+from rigd.pipeline.trolley import Trolley
 from rigd.site.config import SiteConfig
 
 JOB_VARIABLE = "RIGD_JOB"
@@ -35,6 +36,7 @@ class InferenceJob(Header):
     model_descriptor: int  # of a zip file in memory
     method: str
     lossless: bool
+    trolley: Trolley
 
 
 class Job(Header):

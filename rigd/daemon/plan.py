@@ -1,7 +1,7 @@
 """What `serve` was asked to do, and the model and site that it has read for that."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +9,7 @@ from rigd.capture.sampler import Pace
 from rigd.daemon.messages import CaptureJob, InferenceJob
 from rigd.daemon.model_handover import offer_model
 from rigd.pipeline.model_store import read_model
+from rigd.pipeline.trolley import Trolley
 from rigd.site.config import CONFIG_FILE
 from rigd.site.floor import Floor, floor_with
 from rigd.site.site import Site
@@ -25,6 +26,7 @@ class Request:
     loop: bool = False
     record: Path | None = None
     record_mb: int | None = None
+    trolley: Trolley = field(default_factory=Trolley)
 
     @property
     def lossless(self) -> bool:
@@ -37,6 +39,7 @@ class Plan:
     capture: CaptureJob
     inference: InferenceJob
     model_file: BinaryIO  # keeps the inference job's descriptor open
+    model_id: str
 
 
 def read_plan(request: Request) -> Plan:
@@ -59,7 +62,7 @@ def read_plan(request: Request) -> Plan:
     )
     model_file = offer_model(model)
     return Plan(
-        floor,
+        _turned(floor, request.trolley.base.yaw_deg),
         CaptureJob(
             site=request.site or Path(),
             config=devices,
@@ -70,7 +73,17 @@ def read_plan(request: Request) -> Plan:
             pace=Pace.of(radio),
         ),
         InferenceJob(
-            model_descriptor=model_file.fileno(), method=request.method, lossless=request.lossless
+            model_descriptor=model_file.fileno(),
+            method=request.method,
+            lossless=request.lossless,
+            trolley=request.trolley,
         ),
         model_file,
+        manifest.id,
     )
+
+
+def _turned(floor: Floor, yaw_deg: float) -> Floor:
+    """The map draws the cameras' views from the fixes' heading, which is the base's."""
+    cameras = [c.model_copy(update={"yaw_deg": c.yaw_deg - yaw_deg}) for c in floor.config.cameras]
+    return replace(floor, config=floor.config.model_copy(update={"cameras": tuple(cameras)}))

@@ -15,6 +15,7 @@ from rigd.daemon.supervisor import Supervisor
 from rigd.outputs.console import Console
 from rigd.outputs.output import Output
 from rigd.outputs.publisher import Publisher
+from rigd.ros.names import RosSettings
 from rigd.site.floor import Floor
 
 log = structlog.get_logger()
@@ -30,6 +31,7 @@ class Destinations:
     mqtt: str | None = None
     publish: str | None = None
     keys: Path | None = None
+    ros: RosSettings | None = None
 
 
 def serve(request: Request, destinations: Destinations) -> None:
@@ -44,7 +46,10 @@ def serve(request: Request, destinations: Destinations) -> None:
         stack.callback(zmq.Context.instance().destroy)
         outputs: list[Output] = [stack.enter_context(closing(Publisher(endpoints.fixes)))]
         for output in _open(
-            destinations, plan.floor, lambda: request.lossless and not signals.stop
+            destinations,
+            plan.floor,
+            request.trolley.name,
+            lambda: request.lossless and not signals.stop,
         ):
             outputs.append(stack.enter_context(closing(output)))
         if request.record:
@@ -61,7 +66,9 @@ def serve(request: Request, destinations: Destinations) -> None:
     )
 
 
-def _open(wanted: Destinations, floor: Floor, should_wait: Callable[[], bool]) -> Iterator[Output]:
+def _open(
+    wanted: Destinations, floor: Floor, rig: str, should_wait: Callable[[], bool]
+) -> Iterator[Output]:
     if wanted.publish:
         yield Publisher([wanted.publish], wanted.keys)
     if wanted.http:
@@ -73,6 +80,10 @@ def _open(wanted: Destinations, floor: Floor, should_wait: Callable[[], bool]) -
     if wanted.mqtt:
         from rigd.outputs.mqtt import MqttOutput
 
-        yield MqttOutput(wanted.mqtt, floor)
+        yield MqttOutput(wanted.mqtt, floor, rig)
+    if wanted.ros:
+        from rigd.outputs.ros import RosOutput
+
+        yield RosOutput(wanted.ros)
     if wanted.stdout:
         yield Console(wanted.as_json, should_wait)

@@ -109,7 +109,12 @@ class Supervisor:
             self._none_due_s = now_s + _NONE_EVERY_S
             # A replay's time stands still while it is held up.
             wall_s = self._position.wall_s if self._request.replay and self._position else None
-            fix = Fix(time=round(wall_s or time.time(), 3), warnings=tuple(troubles))
+            fix = Fix(
+                time=round(wall_s or time.time(), 3),
+                warnings=tuple(troubles),
+                rig=self._request.trolley.name,
+                model=self._plan.model_id,
+            )
             self._publish(Update(fix, None, self._totals.model_copy(update={"time": fix.time})))
 
     def _hear(self, message: Sequence[bytes]) -> None:

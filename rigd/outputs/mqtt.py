@@ -35,10 +35,12 @@ class MqttOutput:
     paho's own thread connects, reconnects and writes; the `_on_...` methods run there.
     """
 
-    def __init__(self, url: str, floor: Floor) -> None:
+    def __init__(self, url: str, floor: Floor, rig: str) -> None:
+        self._rig = rig
         self._broker = Broker.parse(url)
-        self._topics = Topics.under(self._broker.prefix or f"rigd/{safe_level(floor.config.name)}")
-        self._discovery = self._topics.discovery(floor.config.name)
+        own_prefix = f"rigd/{safe_level(floor.config.name)}/{safe_level(rig)}"
+        self._topics = Topics.under(self._broker.prefix or own_prefix)
+        self._discovery = self._topics.discovery(floor.config.name, rig)
         self._backlog = 0
         self._state: tuple[str, str | None] | None = None
         self._state_sent_s = -math.inf
@@ -54,7 +56,7 @@ class MqttOutput:
 
     def show_floor(self, floor: Floor) -> None:
         """The topics stay, so that subscribers lose nothing when a site is renamed."""
-        self._discovery = self._topics.discovery(floor.config.name)
+        self._discovery = self._topics.discovery(floor.config.name, self._rig)
         if self._client.is_connected():
             self._announce()
 

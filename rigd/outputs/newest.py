@@ -35,4 +35,6 @@ class Dated:
             return self.update
         now = round(time.time(), 3)
         health = self.update.health.model_copy(update={"sensors": ()})
-        return Update(Fix(time=now, warnings=(f"no fix for {age_s:.0f} s",)), None, health)
+        old, warning = self.update.fix, f"no fix for {age_s:.0f} s"
+        none = Fix(time=now, warnings=(warning,), rig=old.rig, model=old.model)
+        return Update(none, None, health)

@@ -19,6 +19,15 @@ _SENSORS: dict[str, dict[str, Any]] = {
     "y": {"name": "Y", **_METRES},
     "radius95_m": {"name": "Radius", **_METRES},
     "heading_deg": {"name": "Heading", "unit_of_measurement": "°", "icon": "mdi:compass"},
+    "velocity": {
+        "name": "Speed",
+        "unit_of_measurement": "m/s",
+        "device_class": "speed",
+        "value_template": "{% set v = value_json.velocity %}"
+        "{{ ((v[0] ** 2 + v[1] ** 2) ** 0.5) | round(2) if v else None }}",
+    },
+    "turn_rate_deg_s": {"name": "Turn rate", "unit_of_measurement": "°/s", "icon": "mdi:sync"},
+    "model": {"name": "Model", "entity_category": "diagnostic"},
 }
 
 
@@ -48,7 +57,7 @@ class Topics:
         leaves = ("fix", "state", "belief", "health", "availability")
         return cls(prefix, **{leaf: f"{prefix}/{leaf}" for leaf in leaves})
 
-    def discovery(self, site_name: str) -> dict[str, str]:
+    def discovery(self, site_name: str, rig: str) -> dict[str, str]:
         """Payloads by topic: one device for the prefix, with a sensor for each field."""
         node = safe_level(self.prefix)
         shared = {
@@ -57,18 +66,18 @@ class Topics:
             "expire_after": _EXPIRE_AFTER_S,
             "device": {
                 "identifiers": [node],
-                "name": f"rigd {site_name}",
+                "name": f"rigd {site_name} {rig}",
                 "sw_version": version("rigd"),
             },
         }
         return {
             f"homeassistant/sensor/{node}/{field}/config": json.dumps(
                 shared
-                | sensor
                 | {
                     "unique_id": f"{node}-{field}",
                     "value_template": f"{{{{ value_json.{field} }}}}",
                 }
+                | sensor
             )
             for field, sensor in _SENSORS.items()
         }

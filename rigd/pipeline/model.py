@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from rigd.models.locator import Locator
 from rigd.models.observation import Observation
 from rigd.pipeline.methods import SERVED
 from rigd.pipeline.model_store import StoredModel, read_model
+from rigd.pipeline.trolley import Trolley, about_base
 from rigd.site.config import RADIO_SENSOR
 from rigd.site.take import Take
 from rigd.site.timing import TIMES_FILE, frame_times_s, set_time_s, started_s
@@ -40,18 +41,20 @@ class TakeReading:
 class Model:
     """The networks and landmarks of one site. Use it from one thread at a time."""
 
-    def __init__(self, stored: StoredModel) -> None:
+    def __init__(self, stored: StoredModel, trolley: Trolley | None = None) -> None:
+        self.trolley = trolley or Trolley()
         self.manifest = manifest = stored.manifest
+        self.id = manifest.id
         self._marks_xy = np.array([(mark.x, mark.y) for mark in manifest.marks])
         names = [mark.id for mark in manifest.marks]
         self.coarse = CoarseLocator(stored.files)
         self.locator = Locator(stored.files, self.coarse, names, self._marks_xy, manifest.cameras)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
+    def load(cls, folder: str | os.PathLike[str], trolley: Trolley | None = None) -> Self:
         """The model that `rigd train` wrote into `folder`."""
         try:
-            return cls(read_model(Path(folder)))
+            return cls(read_model(Path(folder)), trolley)
         except ModelError as error:
             raise ModelError(f"{folder}: {error}") from None
 
@@ -122,11 +125,13 @@ class Model:
     ) -> Fix:
         """The estimate in the site's own words."""
         said = (*warnings, *estimate.warnings)
-        time_s = round(time_s, 3)
+        time_s, rig = round(time_s, 3), self.trolley.name
+        estimate = about_base(estimate, self.trolley.base)
         if estimate.xy is None:
-            return Fix(time=time_s, frame=frame, warnings=said)
+            return Fix(time=time_s, frame=frame, warnings=said, rig=rig, model=self.id)
         x, y = estimate.xy
         heading, radius = estimate.heading_deg, estimate.radius95_m
+        velocity, turn_rate = estimate.velocity, estimate.turn_rate_deg_s
         cameras = [self.manifest.cameras[index] for index in sorted(estimate.used_cameras)]
         return Fix(
             time=time_s,
@@ -136,10 +141,15 @@ class Model:
             y=round(y, 4),
             heading_deg=None if heading is None else round((heading + 180) % 360 - 180, 2),
             radius95_m=None if radius is None else round(radius, 4),
+            covariance=_covariance_rows(estimate),
+            velocity=velocity and (round(velocity[0], 3), round(velocity[1], 3)),
+            turn_rate_deg_s=None if turn_rate is None else round(turn_rate, 2),
             room=self.manifest.site.room_at(x, y),
             point=self.nearest_mark(x, y),
             sensors=(*[RADIO_SENSOR] * estimate.used_radio, *cameras),
             warnings=said,
+            rig=rig,
+            model=self.id,
         )
 
     def belief(self, estimate: Estimate, time_s: float) -> Belief | None:
@@ -153,6 +163,18 @@ class Model:
     def nearest_mark(self, x: float, y: float) -> str:
         """Among the marks that the model was trained on."""
         return self.manifest.marks[int(np.hypot(*(self._marks_xy - (x, y)).T).argmin())].id
+
+
+def _covariance_rows(estimate: Estimate) -> Any:
+    """Symmetric, to six digits, and silent on a heading that there is not."""
+    if estimate.covariance is None:
+        return None
+    rows = ((estimate.covariance + estimate.covariance.T) / 2).tolist()
+    known = 2 if estimate.heading_deg is None else 3
+    return [
+        [float(f"{value:.6g}") if max(i, j) < known else None for j, value in enumerate(row)]
+        for i, row in enumerate(rows)
+    ]
 
 
 def _times_of_set(take: Take, number: int | None) -> Mapping[str, float]:

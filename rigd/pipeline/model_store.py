@@ -50,6 +50,11 @@ class Manifest(Strict):
     notes: tuple[str, ...] = ()
     sha256: dict[Name, str]  # by file name
 
+    @property
+    def id(self) -> str:
+        """Tells this training from any other, wherever the model is copied."""
+        return _checksum([self.created, self.sha256])[:12]
+
 
 @dataclass(frozen=True)
 class StoredModel:

@@ -37,7 +37,7 @@ def receiver_plan(
     _refuse_unfit(source, outputs, keys, record)
     options = {"site": site, "model": model, "csi": csi and source, **outputs}
     options |= {"keys": keys, "record": record}
-    serve = ["serve", "--quiet", *(f"--{name}={value}" for name, value in options.items() if value)]
+    serve = ["serve", "--quiet", *(_word(name, value) for name, value in options.items() if value)]
     settings = {
         "ExecStart": command_line(own_program(), serve),
         "ConditionPathIsDirectory": folder_value(model),
@@ -59,6 +59,11 @@ def receiver_plan(
     files[f"{UNITS}/{RECEIVER}"] = File(shipped(RECEIVER, **settings))
     advice = "" if model.is_dir() else "After `rigd train`, run `sudo systemctl start rigd`."
     return Plan(files, enabled, reads, advice, record)
+
+
+def _word(name: str, value: object) -> str:
+    option = f"--{name.replace('_', '-')}"
+    return option if value is True else f"{option}={value}"
 
 
 def _refuse_unfit(

@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from rigd.drivers.lock import hold
 
@@ -28,13 +29,20 @@ def write_file(path: Path, content: bytes) -> None:
 
 def replace_file(path: Path, content: bytes, private: bool = False) -> None:
     """Give the name `path` this content. If it was a link, what that led to stays as it is."""
+    with blaming(path), replacing(path, private) as file:
+        file.write(content)
+        if path.exists():
+            shutil.copymode(path, file.name)
+
+
+@contextmanager
+def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+    """As `replace_file`, for content that is written piece by piece. Its rights are new."""
     draft = hidden(path, f".{os.getpid()}{_UNFINISHED}")
     try:
-        with blaming(path):
-            _write_through(draft, content, private)
-            if path.exists():
-                shutil.copymode(path, draft)
-            move(draft, path)
+        with _writing_through(draft, private) as file:
+            yield file
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -64,7 +72,8 @@ def fill(draft: Path, files: Mapping[str, bytes], meant_for: Path, private: bool
     with blaming(meant_for):
         make_folder(draft, private)
         for name, content in files.items():
-            _write_through(draft / name, content, private)
+            with _writing_through(draft / name, private) as file:
+                file.write(content)
         _sync(draft)
 
 
@@ -133,10 +142,11 @@ def _denied_in(folder: Path) -> int:
     return stat.S_IRWXO | (0 if folder.stat().st_mode & stat.S_ISGID else stat.S_IRWXG)
 
 
-def _write_through(path: Path, content: bytes, private: bool) -> None:
+@contextmanager
+def _writing_through(path: Path, private: bool) -> Iterator[BinaryIO]:
     mode = 0o666 & ~(_denied_in(path.parent) if private else 0)
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
+        yield file
         file.flush()
         os.fsync(file.fileno())
 

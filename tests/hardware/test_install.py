@@ -154,6 +154,15 @@ def test_all_that_serve_opens_is_checked_for_the_services_user(tmp_path):
     assert {path.name for path in reads} == {"site.toml", "points.csv", "plan.png", "model", "log"}
 
 
+def test_the_trolleys_and_ros_options_reach_the_unit(root, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "7")
+    options = ["--base", "-0.3,0", "--rig-name", "cart", "--ros", "--ros-namespace", "/cart"]
+    install_receiver(root, make_site(tmp_path / "site"), *options)
+    words = (root / "etc/systemd/system/rigd.service").read_text().replace('"', "").split()
+    due = "--base=-0.3,0 --rig-name=cart --ros --ros-namespace=cart --ros-domain=7"
+    assert set(due.split()) <= set(words)
+
+
 def test_a_transmitter_needs_no_numpy(root, tmp_path):
     (tmp_path / "numpy.py").write_text("raise SystemExit('Illegal instruction')")
     old = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}}

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import jinja2
 import pytest
@@ -19,7 +20,7 @@ from tests.helpers import wait_for
 from tests.outputs.mosquitto import Mosquitto
 from tests.outputs.samples import AWKWARD, MARKUP, OFFICE, update
 
-PREFIX = "rigd/simulated_office"
+PREFIX = "rigd/simulated_office/cart"
 FIX, AVAILABILITY = f"{PREFIX}/fix", f"{PREFIX}/availability"
 PASSWORD = "s3cret:/@ word"
 
@@ -35,8 +36,8 @@ def broker(tmp_path):
 def connect():
     outputs = []
 
-    def start(url, floor=OFFICE):
-        outputs.append(MqttOutput(url, floor))
+    def start(url, floor=OFFICE, rig="cart"):
+        outputs.append(MqttOutput(url, floor, rig))
         return outputs[-1]
 
     yield start
@@ -75,12 +76,25 @@ def test_every_fix_arrives_between_online_and_offline(broker, connect):
     assert (retained, latecomer.payloads(AVAILABILITY)) == ({AVAILABILITY}, ["offline"])
 
 
+def test_two_rigs_on_one_site_stay_apart(broker, connect):
+    broker.start()
+    subscriber = broker.subscribe()
+    prefixes = {rig: f"rigd/simulated_office/{safe_level(rig)}" for rig in ("cart", "cart/#")}
+    outputs = {rig: connect(broker.url, rig=rig) for rig in prefixes}
+    for frame, (rig, prefix) in enumerate(prefixes.items()):
+        subscriber.wait_for_last(f"{prefix}/availability", "online")
+        outputs[rig].publish(update(frame=frame))
+        assert wait_for(partial(frames, subscriber, f"{prefix}/fix")) == [frame]
+    rooms = {m.topic for m in subscriber.messages if m.topic.endswith("/room/config")}
+    assert len(rooms) == 2 and subscriber.payloads(AVAILABILITY) == ["online"]
+
+
 def test_a_killed_daemon_is_offline(broker):
     broker.start()
     subscriber = broker.subscribe()
     script = (
         "from rigd.outputs.mqtt import MqttOutput; from tests.outputs.samples import OFFICE;"
-        f"output = MqttOutput({broker.url!r}, OFFICE); input()"
+        f"output = MqttOutput({broker.url!r}, OFFICE, 'cart'); input()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as daemon:
         subscriber.wait_for_last(AVAILABILITY, "online")
@@ -121,9 +135,9 @@ def test_a_stalled_broker_grows_no_queue(broker, connect):
 def test_home_assistant_can_read_each_sensor_whatever_the_names(broker, connect):
     broker.start()
     subscriber, output = broker.subscribe(), connect(broker.url, AWKWARD)
-    prefix = f"rigd/{safe_level(MARKUP)}"
+    prefix = f"rigd/{safe_level(MARKUP)}/cart"
     subscriber.wait_for_last(f"{prefix}/availability", "online")
-    output.publish(update(room="{{ 1 + 1 }}", heading_deg=None))
+    output.publish(update(room="{{ 1 + 1 }}", heading_deg=None, velocity=(0.3, -0.4)))
     state = json.loads(wait_for(lambda: subscriber.payloads(f"{prefix}/state"))[0])
     shown = {}
     for message in subscriber.messages:
@@ -132,10 +146,11 @@ def test_home_assistant_can_read_each_sensor_whatever_the_names(broker, connect)
             sensor = json.loads(message.payload)
             assert sensor["state_topic"] == f"{prefix}/state"
             assert sensor["availability_topic"] == f"{prefix}/availability"
-            assert sensor["device"]["name"] == f"rigd {MARKUP}"
+            assert sensor["device"]["name"] == f"rigd {MARKUP} cart"
             template = jinja2.Template(sensor["value_template"], undefined=jinja2.StrictUndefined)
             shown[sensor["name"]] = template.render(value_json=state)
     assert shown.items() >= {"Room": "{{ 1 + 1 }}", "X": "4.0", "Heading": "None"}.items()
+    assert shown["Speed"] == "0.5"
 
 
 @given(st.text(min_size=1, max_size=200), st.text(min_size=1, max_size=200))

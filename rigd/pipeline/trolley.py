@@ -1,0 +1,89 @@
+"""Whose fixes they are, and which point of the trolley they are about."""
+
+import hashlib
+import math
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from rigd.models.estimate import Estimate
+from rigd.site.config import Label, Strict
+
+_RADIUS95_IN_SIGMAS = math.sqrt(-2 * math.log(0.05))  # of a round normal distribution
+_NEAREST_LANDMARKS_M = 1.0  # so a pose is turned by at most its error of position over this
+_MACHINE_ID = Path("/etc/machine-id")
+
+
+def laptop_name() -> str:
+    """The host's name, and a trace of its machine id, as many laptops have the same name."""
+    machine = _MACHINE_ID.read_bytes() if _MACHINE_ID.is_file() else b""
+    trace = hashlib.sha256(b"rigd" + machine).hexdigest()[:4]
+    return f"{socket.gethostname().partition('.')[0]}-{trace}"
+
+
+class Base(Strict):
+    """A place on the trolley, from the point that stood over the marks in the survey."""
+
+    forward_m: float = 0
+    left_m: float = 0
+    yaw_deg: float = 0  # of its own forward, counter-clockwise from the rig's
+
+
+class Trolley(Strict):
+    name: Label = Field(default_factory=laptop_name)
+    base: Base = Base()
+
+
+def about_base(estimate: Estimate, base: Base) -> Estimate:
+    """The estimate of that place. With a position, it always has a covariance."""
+    if estimate.xy is None or (covariance := _covariance(estimate)) is None:
+        return estimate
+    reach_m = math.hypot(base.forward_m, base.left_m)
+    xy, heading_deg, velocity = np.array(estimate.xy), estimate.heading_deg, estimate.velocity
+    if heading_deg is None:  # the base lies anywhere on a circle
+        moved = covariance + np.diag([1, 1, 0]) * reach_m**2 / 2
+        velocity = None if reach_m else velocity
+    else:
+        arm = complex(base.forward_m, base.left_m) * np.exp(1j * math.radians(heading_deg))
+        swing = np.array([-arm.imag, arm.real])  # how the base moves as the heading turns
+        jacobian = np.eye(3)
+        jacobian[:2, 2] = swing
+        moved = jacobian @ covariance @ jacobian.T
+        xy, heading_deg = xy + np.array([arm.real, arm.imag]), heading_deg + base.yaw_deg
+        if reach_m:
+            velocity = _swung(estimate, swing)
+    growth_m = _radius95_m(moved) - _radius95_m(covariance)
+    radius95_m = max((estimate.radius95_m or _radius95_m(covariance)) + growth_m, 0)
+    return replace(
+        estimate,
+        xy=(float(xy[0]), float(xy[1])),
+        heading_deg=heading_deg,
+        radius95_m=radius95_m,
+        covariance=moved,
+        velocity=velocity,
+    )
+
+
+def _covariance(estimate: Estimate) -> NDArray[np.float64] | None:
+    """The estimate's own, or a round one that agrees with its radius."""
+    if estimate.covariance is not None or estimate.radius95_m is None:
+        return estimate.covariance
+    sigma_m = estimate.radius95_m / _RADIUS95_IN_SIGMAS
+    return np.diag([sigma_m, sigma_m, sigma_m / _NEAREST_LANDMARKS_M]) ** 2
+
+
+def _radius95_m(covariance: NDArray[np.float64]) -> float:
+    """Within 1 %, from a line's 1.96 sigma to a circle's 2.45."""
+    minor, major = np.sqrt(np.maximum(np.linalg.eigvalsh(covariance[:2, :2]), 0))
+    return float(major * (1.96 + (_RADIUS95_IN_SIGMAS - 1.96) * (minor / (major or 1)) ** 2.8))
+
+
+def _swung(estimate: Estimate, swing: NDArray[np.float64]) -> tuple[float, float] | None:
+    if estimate.velocity is None or estimate.turn_rate_deg_s is None:
+        return None
+    vx, vy = estimate.velocity + math.radians(estimate.turn_rate_deg_s) * swing
+    return float(vx), float(vy)

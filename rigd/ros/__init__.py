@@ -1,0 +1,1 @@
+"""ROS 2 without ROS: its standard messages, for DDS and for MCAP files."""
