@@ -57,16 +57,21 @@ def command(
     if not packets and not frames:
         raise click.UsageError("--packets and --frames can't both be 0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    import structlog
+
     from rigd.capture.devices import STANDARD_INPUT, csi_source
     from rigd.capture.source import Source, open_live, open_replay
     from rigd.collect.collector import Collector
     from rigd.collect.guide import ProgressLine, collect_and_tell, guide
     from rigd.collect.recording import Goal
     from rigd.errors import InputError
+    from rigd.site.layout import layout_flaws
     from rigd.site.points import POINTS_FILE
     from rigd.site.site import Site
 
     opened = Site.open(site)
+    for flaw in layout_flaws(list(opened.points.values()), opened.config):
+        structlog.get_logger().warning(f"{site / POINTS_FILE}: {flaw.text}")
     if walk is not None:
         from rigd.collect.walking.session import collect_walk
         from rigd.system.keyboard import open_keyboard

@@ -1,13 +1,17 @@
 """One recording can't be of two places, nor both teach a model and test it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from rigd.site.site import SiteTake
 
 
 def copies(fingerprints: Mapping[SiteTake, str]) -> Iterator[str]:
-    """The takes that are the same recording as an earlier one, in words."""
-    firsts: dict[str, SiteTake] = {}
+    """A sentence for each recording that is in several takes."""
+    names = defaultdict(list)
     for take, fingerprint in fingerprints.items():
-        if (first := firsts.setdefault(fingerprint, take)) is not take:
-            yield f"{take.name} is the same recording as {first.name}; set one of them aside"
+        names[fingerprint].append(take.name)
+    for first, *others in names.values():
+        if others:
+            more = f" and {len(others) - 1} more" if others[1:] else ""
+            yield f"{first} is the same recording as {others[0]}{more}; set all but one aside"

@@ -60,7 +60,8 @@ def _marks_in(outline: shapely.Polygon, spacing_m: float) -> Places | None:
         return None
     marks = _with_gaps_filled(marks, np.concatenate(grids), spacing_m)
     marks = _snaking(marks) if len(marks) else shapely.get_coordinates(free.representative_point())
-    return shapely.get_coordinates(affinity.rotate(shapely.multipoints(marks), turn_deg, (0, 0)))
+    turned_back = affinity.rotate(shapely.multipoints(marks), turn_deg, origin=(0, 0))
+    return np.asarray(shapely.get_coordinates(turned_back))
 
 
 def _centred(low: float, high: float, spacing_m: float) -> NDArray[np.float64]:

@@ -1,9 +1,13 @@
+import errno
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from rigd.pipeline.survey import load_survey
+from rigd.site.importing.importer import import_manifest
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE, contents, rigd
 from tools.sim.logs import frame_record, log_bytes
@@ -155,3 +159,19 @@ def test_only_reference_logs_name_the_transmitters_and_a_lone_one_keeps_its_addr
     run_import(source)
     (transmitter,) = Site.open(source.parent / "site").config.transmitters
     assert transmitter.address == "02:00:00:00:00:01"
+
+
+def test_takes_reach_a_survey_on_another_disk(small_site, tmp_path, monkeypatch):
+    def rename_within_a_disk(source, target):
+        if (disk in source.parents) != (disk in target.parents):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        rename(source, target)
+
+    rename = os.rename
+    (disk := tmp_path.resolve() / "disk").mkdir()
+    (small_site / "surveys/may").symlink_to(disk)
+    (tmp_path / "new.dat").write_bytes(log_bytes(30))
+    (tmp_path / "m.csv").write_text("file,point,x,y,survey\nnew.dat,1,1,0,may")
+    monkeypatch.setattr(Path, "rename", rename_within_a_disk)
+    import_manifest(tmp_path / "m.csv", small_site, lambda items, _: items)
+    assert (disk / "1/csi.dat").read_bytes() == log_bytes(30)

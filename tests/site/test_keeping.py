@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from rigd.daemon.plan import Request, read_plan
 from rigd.errors import InputError
 from rigd.pipeline.model_shelf import model_shelf
 from rigd.site import catalogue, editing
@@ -193,3 +194,16 @@ def test_a_kill_at_any_step_loses_no_take(small_site, tmp_path, monkeypatch, can
         if not was_killed:
             break
     assert step > 10 and logs(site) == {*before, NEW_LOG}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_service_needs_no_take(small_site, monkeypatch):
+    def start_as_another_user():
+        os.setuid(65534) if os.geteuid() == 0 else Path("surveys").chmod(0)
+        assert not os.access("surveys/reference/1/csi.dat", os.R_OK)
+        assert read_plan(Request(Path(), Path("model"))).floor.marks
+
+    shutil.copytree(RELEASED / "map_2/model", small_site / "model")
+    monkeypatch.chdir(small_site)
+    assert not killed_at(None, start_as_another_user)
+    Path("surveys").chmod(0o700)
