@@ -16,7 +16,7 @@ from rigd.models.vision.geometry.two_view import find_motion
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.index import Index
 from rigd.models.vision.localizing.pose import Pose, refine
-from rigd.models.vision.mapping.adjustment import Observations, Reprojection, Scene
+from rigd.models.vision.mapping.reprojection import Observations, Reprojection, Scene
 from rigd.models.vision.mapping.tracks import Points
 from tools.sim.rooms import picture_of
 

@@ -63,6 +63,16 @@ def test_mistyped_marks_are_named_and_do_not_bend_the_map(rig, mark_views, query
     assert fix.status == "fine" and error_m(fix, QUERY) < 0.015
 
 
+@pytest.mark.parametrize("typed", [(0, -90, 180, 90), (90, 180, 0, 270)], ids=["cw", "by name"])
+def test_mistyped_yaws_are_put_right_and_named(rig, mark_views, query_views, typed):
+    cameras = [replace(c, yaw_deg=yaw) for c, yaw in zip(rig.cameras, typed, strict=True)]
+    fix, result = fix_in(survey_of(cameras, MARKS, mark_views), query_views)
+    wrong = [c.name for c, true in zip(cameras, rig.cameras, strict=True) if c != true]
+    assert [note.split()[1] for note in result.notes] == wrong
+    assert fix.status == "fine" and error_m(fix, QUERY) < 0.015
+    assert heading_error_deg(fix, QUERY) < 1
+
+
 def test_two_takes_filed_under_each_others_marks_are_both_named(rig, mark_views):
     views = [mark_views[0], mark_views[2], mark_views[1], *mark_views[3:]]
     notes = build_map(survey_of(rig.cameras, MARKS, views), quietly).notes

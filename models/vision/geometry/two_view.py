@@ -83,13 +83,13 @@ def find_motion(
     for step in (np.radians(4.0), np.radians(1.0)):
         offsets = np.arange(-reach, reach + step / 2, step)
         slack = max(tolerance, step * 0.6)
-        misses = _misses(first, second, centre[0] + offsets, centre[1] + offsets)
-        votes = np.maximum(1 - misses / np.float32(slack**2), 0).sum(-1)
+        support = move_support(first, second, centre[:, None] + offsets, slack)
+        votes = support.sum(-1)
         if expected is not None:
             votes *= _preference(centre - expected + offsets[:, None])
         i, j = np.unravel_index(votes.argmax(), votes.shape)
         centre, reach = centre + offsets[[i, j]], 2 * step
-    agreeing = np.flatnonzero(misses[i, j] < slack**2)
+    agreeing = np.flatnonzero(support[i, j])
     # Chance has many moves to choose from, but few near the expected one.
     surprising = (
         expected is not None and np.abs(centre - expected).max() > TWO_VIEW.expected_within_rad
@@ -99,6 +99,12 @@ def find_motion(
     ):
         return None
     return Motion(centre, agreeing)
+
+
+def move_support(first: Floats, second: Floats, bearings: Floats, slack: float) -> Floats:
+    """(first's bearings, second's, matches): from 1 for a match that fits a move, down to 0."""
+    misses = _misses(first, second, bearings[0], bearings[1])
+    return np.maximum(1 - misses / np.float32(slack**2), 0)
 
 
 def _preference(departures: Floats) -> Floats:

@@ -1,128 +1,55 @@
 """Bundle adjustment of the keyframes' poses, the rig's calibration and the landmarks."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from rigd.models.arrays import Floats, Ints, Table, cross, dot, sum_by, tangents, unit
-from rigd.models.vision.geometry.rig import LENS_RADIUS_PX, Poses, Rig, turn
-from rigd.models.vision.geometry.settings import TWO_VIEW
-from rigd.models.vision.mapping.priors import CAMERA_SIZE, POSE_SIZE, Priors
+from rigd.models.arrays import Floats, Ints, sum_by
+from rigd.models.vision.geometry.rig import Poses, Rig
+from rigd.models.vision.mapping.reprojection import (
+    POSE_SIZE,
+    Observations,
+    Reprojection,
+    Scene,
+    moved_points,
+)
 from rigd.models.vision.mapping.settings import ADJUSTMENT
-from rigd.models.vision.mapping.tracks import Points
 
 # Keeps the steps finite for a landmark that its observations do not fix.
 _POINT_DAMPING = np.diag([1.0, 1.0, 4.0])
 
 
 @dataclass(frozen=True)
-class Observations(Table):
-    point: Ints
-    keyframe: Ints
-    camera: Ints
-    pixel: Floats
-    noise_px: Floats
+class Pull:
+    """A prior's cost, with half its gradient and half its Hessian."""
+
+    cost: float
+    gradient: Floats
+    information: Any  # dense or sparse
+
+
+class PosePrior(Protocol):
+    def pull(self, poses: Poses) -> Pull: ...
+
+
+class CameraPrior(Protocol):
+    def pull(self, rig: Rig, size: int) -> Pull:
+        """On the first `size` unknowns of each camera."""
 
 
 @dataclass(frozen=True)
-class Scene:
-    poses: Poses
-    rig: Rig
-    points: Points
+class Priors:
+    poses: PosePrior
+    cameras: CameraPrior
 
-    def moved(self, poses: Floats, cameras: Floats, points: Floats) -> "Scene":
-        """After one step in each of the unknowns."""
-        return Scene(
-            Poses(turn(poses[:, :3]) @ self.poses.rotation, self.poses.position + poses[:, 3:]),
-            replace(
-                self.rig,
-                lens=self.rig.lens + cameras[:, :5],
-                rotation=turn(cameras[:, 5:8]) @ self.rig.rotation,
-                offset=self.rig.offset + cameras[:, 8:],
-            ),
-            _moved(self.points, points),
-        )
+    def pulls(self, scene: Scene) -> tuple[Pull, Pull]:
+        return self.poses.pull(scene.poses), self.cameras.pull(scene.rig, scene.camera_size)
 
-
-def _moved(points: Points, step: Floats) -> Points:
-    swing = np.einsum("ni,nij->nj", step[:, :2], tangents(points.direction))
-    # Slightly beyond the horizon is allowed, or noise would bias far landmarks.
-    inverse_depth = np.clip(points.inverse_depth + step[:, 2], -0.05, TWO_VIEW.max_inverse_depth)
-    return Points(points.origin, unit(points.direction + swing), inverse_depth)
-
-
-class Reprojection:
-    """The errors of all observations, in standard deviations, and their derivatives."""
-
-    def __init__(self, scene: Scene, seen: Observations) -> None:
-        self._scene, self._seen = scene, seen
-        rig, points = scene.rig, scene.points[seen.point]
-        self._rotation, self._mount = scene.poses.rotation[seen.keyframe], rig.rotation[seen.camera]
-        self._inverse_depth = points.inverse_depth[:, None]
-        self._base = points.origin - scene.poses.position[seen.keyframe]
-        self._in_world = points.direction + self._inverse_depth * self._base
-        self._in_rig = np.einsum("nij,ni->nj", self._rotation, self._in_world)
-        self._in_rig -= self._inverse_depth * rig.offset[seen.camera]
-        local = np.einsum("nij,ni->nj", self._mount, self._in_rig)
-        self._depth = np.maximum(local[:, 2], ADJUSTMENT.min_depth)
-        self._flat = local[:, :2] / self._depth[:, None]
-        centred, _, focal = rig.centred(seen.camera, seen.pixel)
-        # Distortion taken at the noisy pixel would favour lenses that shrink the noise.
-        expected = seen.pixel + np.clip(focal[:, None] * self._flat - centred, -3, 3)
-        self._centred, self._radius2, self._focal = rig.centred(seen.camera, expected)
-        self.errors = (self._focal[:, None] * self._flat - centred) / seen.noise_px[:, None]
-        self.squared = dot(self.errors, self.errors)
-        self.squared[local[:, 2] < ADJUSTMENT.min_depth] = 1e8
-
-    def cost(self, scale: float) -> float:
-        return float(scale**2 * np.log1p(self.squared / scale**2).sum())
-
-    def weights(self, scale: float) -> Floats:
-        """The roots of the Cauchy loss's weights."""
-        weights: Floats = 1 / np.sqrt(1 + self.squared / scale**2)
-        return weights
-
-    def _jacobian(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Derivatives by a landmark's direction in the rig's frame, and in the world's."""
-        gain = self._focal / self._depth * weights / self._seen.noise_px
-        axes = self._mount.transpose(0, 2, 1)
-        in_rig = (axes[:, :2] - self._flat[:, :, None] * axes[:, 2:]) * gain[:, None, None]
-        return in_rig, in_rig @ self._rotation.transpose(0, 2, 1)
-
-    def by_point(self, weights: Floats) -> Floats:
-        return self._by_point(*self._jacobian(weights))
-
-    def _by_point(self, in_rig: Floats, in_world: Floats) -> Floats:
-        axes = tangents(self._scene.points.direction).transpose(0, 2, 1)[self._seen.point]
-        offset = self._scene.rig.offset[self._seen.camera]
-        by_inverse_depth = dot(in_world, self._base[:, None]) - dot(in_rig, offset[:, None])
-        return np.concatenate([in_world @ axes, by_inverse_depth[..., None]], axis=2)
-
-    def by_all(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """(n, 2, unknowns) for the observation's pose, camera and landmark."""
-        in_rig, in_world = self._jacobian(weights)
-        back = -self._inverse_depth[:, None]
-        pose = np.concatenate([cross(in_world, self._in_world[:, None]), back * in_world], axis=2)
-        mount = [cross(in_rig, self._in_rig[:, None]), back * in_rig]
-        lens = self._by_lens() * (weights / self._seen.noise_px)[:, None, None]
-        return pose, np.concatenate([lens, *mount], axis=2), self._by_point(in_rig, in_world)
-
-    def _by_lens(self) -> Floats:
-        focal, _, _, k1, k2 = self._scene.rig.lens[self._seen.camera].T
-        radius2 = self._radius2
-        bend = -2 * focal * (k1 + 2 * k2 * radius2) / LENS_RADIUS_PX**2
-        terms = [
-            self._focal / focal,
-            *(bend * self._centred.T),
-            focal * radius2,
-            focal * radius2**2,
-        ]
-        jacobian: Floats = self._flat[:, :, None] * np.column_stack(terms)[:, None]
-        jacobian[:, :, 1:3] += np.eye(2)
-        return jacobian
+    def cost(self, scene: Scene) -> float:
+        return sum(pull.cost for pull in self.pulls(scene))
 
 
 def _gram(a: Floats, b: Floats) -> Floats:
@@ -144,7 +71,7 @@ def adjust_points(scene: Scene, seen: Observations, scales: tuple[float, ...]) -
     """One step of the landmarks alone for each scale of the loss."""
     for scale in scales:
         step = -np.linalg.solve(*point_information(scene, seen, scale))[..., 0]
-        scene = replace(scene, points=_moved(scene.points, step))
+        scene = replace(scene, points=moved_points(scene.points, step))
     return scene
 
 
@@ -165,8 +92,9 @@ class NormalEquations:
         pose, camera, point = fit.by_all(weights)
         errors = (fit.errors * weights[:, None])[..., None]
         keyframes, cameras, points = len(scene.poses), len(scene.rig), len(scene.points)
-        self.cost = fit.cost(scale) + _prior_cost(scene, priors)
-        self._pose_unknowns = keyframes * POSE_SIZE
+        on_poses, on_rig = priors.pulls(scene)
+        self.cost = fit.cost(scale) + on_poses.cost + on_rig.cost
+        self._pose_unknowns, self._camera_size = keyframes * POSE_SIZE, scene.camera_size
 
         information = sum_by(seen.point, _gram(point, point), points) + _POINT_DAMPING
         self._whitening = np.linalg.cholesky(np.linalg.inv(information))
@@ -181,31 +109,29 @@ class NormalEquations:
         )
 
         direct, gradient = _without_points(pose, camera, errors, seen, keyframes, cameras)
-        departures, pose_weights, _ = priors.on_poses(scene.poses)
-        rig_departures, rig_information = priors.on_rig(scene.rig)
         mixed = self._pose_point @ self._point_camera
-        by_poses = self._pose_point @ self._pose_point.T - sparse.diags_array(pose_weights.ravel())
-        by_rig = self._point_camera.T @ self._point_camera - rig_information
+        by_poses = self._pose_point @ self._pose_point.T - on_poses.information
+        by_rig = self._point_camera.T @ self._point_camera - on_rig.information
         reduced = direct - sparse.block_array([[by_poses, mixed], [mixed.T, by_rig]])
         self._factors = splu(
             reduced.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
         )
         self._gradient = gradient + np.concatenate([
-            (departures * pose_weights).ravel() - self._pose_point @ self._point_gradient,
-            rig_information @ rig_departures - self._point_gradient @ self._point_camera,
+            on_poses.gradient - self._pose_point @ self._point_gradient,
+            on_rig.gradient - self._point_gradient @ self._point_camera,
         ])  # fmt: skip
 
     def step(self) -> tuple[Floats, Floats, Floats]:
         poses, cameras = np.split(-self._factors.solve(self._gradient), [self._pose_unknowns])
         pull = self._point_gradient + self._pose_point.T @ poses + self._point_camera @ cameras
         points = -(self._whitening @ pull.reshape(-1, 3, 1))[..., 0]
-        return poses.reshape(-1, POSE_SIZE), cameras.reshape(-1, CAMERA_SIZE), points
+        return poses.reshape(-1, POSE_SIZE), cameras.reshape(-1, self._camera_size), points
 
-    def variances(self) -> tuple[Floats, float]:
-        """Of each keyframe's place and of the middle of the cameras on the rig, x and y summed."""
+    def variances(self, keyframes: Ints) -> tuple[Floats, float]:
+        """Of these keyframes' places and of the cameras' middle on the rig, x and y summed."""
         size = len(self._gradient)
-        places = np.arange(0, self._pose_unknowns, POSE_SIZE)[:, None] + [3, 4]
-        offsets = np.arange(self._pose_unknowns, size, CAMERA_SIZE)[:, None] + [8, 9]
+        places = POSE_SIZE * keyframes[:, None] + [3, 4]
+        offsets = np.arange(self._pose_unknowns, size, self._camera_size)[:, None] + [8, 9]
 
         def variance(rows: Any) -> float:
             mean = np.zeros((size, 2))
@@ -224,21 +150,16 @@ def _without_points(
     pictures, starts = np.unique(picture[order], return_index=True)
     rows = np.concatenate([pose, camera, errors], axis=2)[order].reshape(2 * len(order), -1)
     grams = np.array([part.T @ part for part in np.split(rows, 2 * starts[1:])])
-    first_camera = keyframes * POSE_SIZE
+    first_camera, camera_size = keyframes * POSE_SIZE, camera.shape[2]
     unknowns = np.hstack([
         (pictures // cameras * POSE_SIZE)[:, None] + np.arange(POSE_SIZE),
-        (pictures % cameras * CAMERA_SIZE)[:, None] + np.arange(CAMERA_SIZE) + first_camera,
+        (pictures % cameras * camera_size)[:, None] + np.arange(camera_size) + first_camera,
     ])  # fmt: skip
-    size = first_camera + cameras * CAMERA_SIZE
+    size = first_camera + cameras * camera_size
     row, column = np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
     entries = grams[:, :-1, :-1].ravel(), (row.ravel(), column.ravel())
     gradient = np.bincount(unknowns.ravel(), grams[:, :-1, -1].ravel(), size)
     return sparse.coo_array(entries, shape=(size, size)), gradient
-
-
-def _prior_cost(scene: Scene, priors: Priors) -> float:
-    departures, information = priors.on_rig(scene.rig)
-    return priors.on_poses(scene.poses)[2] + float(departures @ information @ departures)
 
 
 def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
@@ -260,7 +181,7 @@ def adjust(scene: Scene, seen: Observations, priors: Priors, scales: tuple[float
         step = equations.step()
         for share in ADJUSTMENT.step_shares:
             trial = scene.moved(*(share * part for part in step))
-            if Reprojection(trial, seen).cost(scale) + _prior_cost(trial, priors) < equations.cost:
+            if Reprojection(trial, seen).cost(scale) + priors.cost(trial) < equations.cost:
                 scene = trial
                 break
         else:

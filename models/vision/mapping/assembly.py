@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, norm
+from rigd.models.arrays import Floats, Ints, norm
 from rigd.models.vision.features.descriptors import Projection, pack
 from rigd.models.vision.features.settings import CORNERS
 from rigd.models.vision.geometry.rig import heading_of
@@ -16,17 +16,23 @@ from rigd.models.vision.landmark_map import (
     Landmarks,
 )
 from rigd.models.vision.localizing.index import learn_words, nearest_word
-from rigd.models.vision.mapping.adjustment import NormalEquations, point_information, sampled
+from rigd.models.vision.mapping.adjustment import (
+    NormalEquations,
+    Priors,
+    point_information,
+    sampled,
+)
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.settings import TRACKS
 
 
-def assemble(work: Reconstruction, projection: Projection) -> LandmarkMap:
-    equations = NormalEquations(*sampled(work.scene, work.observations), work.priors, 1.0)
-    variance, centre_variance = equations.variances()
+def assemble(work: Reconstruction, projection: Projection, marks: Ints) -> LandmarkMap:
+    priors = Priors(work.prior, work.rig_prior)
+    equations = NormalEquations(*sampled(work.scene, work.observations), priors, 1.0)
+    variance, centre_variance = equations.variances(np.arange(len(work.poses)))
     del equations
     heading = heading_of(work.poses.rotation)
-    places = Keyframes(work.priors.typed.mark, work.poses.position, heading, variance)
+    places = Keyframes(marks, work.poses.position, heading, variance)
 
     landmarks, words = _landmarks(work)
     constants = Constants(
@@ -81,7 +87,7 @@ def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
         noise=rays.noise.astype(np.float32),
         extent=rays.extent.astype(np.float32),
         descriptor=pack(features.descriptor),
-        commonness=work.commonness,
+        commonness=work.matcher.commonness,
         word=word.astype(np.int16),
     )
     return landmarks[listed | clear], words

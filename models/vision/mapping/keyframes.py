@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, Ints, Table
+from rigd.models.arrays import Floats, Ints, Table, norm
 from rigd.models.observation import Progress, Survey, View, Visit
 from rigd.models.vision.features.corners import SURVEY, Features, extract
 from rigd.models.vision.geometry.rig import NO_SIZE
+from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.mapping.settings import KEYFRAMES
 
 
@@ -88,3 +89,27 @@ def neighbours(keyframes: TypedPoses, xy: Floats, count: int) -> list[tuple[int,
                 chosen[mark] = int(b)
         pairs.update((a, b) for b in list(chosen.values())[:count])
     return sorted({(min(pair), max(pair)) for pair in pairs})
+
+
+def nearest_pairs(keyframes: TypedPoses, count: int) -> tuple[list[tuple[int, int]], Floats]:
+    """A sample of neighbours, and the typed bearing from the first to the second in each."""
+    pairs = np.array(neighbours(keyframes, keyframes.xy, 2), np.intp).reshape(-1, 2)
+    moves = np.diff(keyframes.xy[pairs], axis=1)[:, 0] @ [1, 1j]
+    rows = np.flatnonzero(np.abs(moves) > TWO_VIEW.min_baseline_m)
+    rows = rows[spread(len(rows), count)]
+    bearings = np.angle(moves[rows])[:, None] - keyframes.heading[pairs[rows]]
+    return [(a, b) for a, b in pairs[rows].tolist()], bearings
+
+
+def distant_pairs(keyframes: TypedPoses, count: int) -> list[tuple[int, int]]:
+    """A sample of keyframes, each with one from the far half of the survey."""
+    random, pairs = np.random.default_rng(0), []
+    for a in spread(len(keyframes), count).tolist():
+        by_distance = np.argsort(norm(keyframes.xy - keyframes.xy[a]), kind="stable")
+        pairs.append((a, int(random.choice(by_distance[len(keyframes) // 2 :]))))
+    return pairs
+
+
+def spread(total: int, count: int) -> Ints:
+    """Up to `count` of the numbers below `total`, evenly spaced."""
+    return np.linspace(0, total - 1, min(count, total)).round().astype(np.intp)

@@ -11,17 +11,18 @@ from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.audit import Audit
-from rigd.models.vision.mapping.keyframes import read_keyframes
+from rigd.models.vision.mapping.carried import Carried, Shifts
+from rigd.models.vision.mapping.keyframes import distant_pairs, nearest_pairs, read_keyframes
+from rigd.models.vision.mapping.matcher import Matcher, learn_projection
 from rigd.models.vision.mapping.mirror import is_mirrored
 from rigd.models.vision.mapping.notes import survey_notes
-from rigd.models.vision.mapping.priors import Priors
-from rigd.models.vision.mapping.reconstruction import Reconstruction
-from rigd.models.vision.mapping.settings import KEYFRAMES
+from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES, YAWS
+from rigd.models.vision.mapping.standing import StandingReconstruction
+from rigd.models.vision.mapping.yaws import best_fitting, plausible_rigs
 
-Stages = tuple[Callable[[Reconstruction], None], ...]
+Stages = tuple[Callable[[StandingReconstruction], None], ...]
 
 # Losses and bands tighten as the rig and the poses become known.
-_CALIBRATION: Stages = (lambda work: work.align(5, 2.5, (30, 20, 12, 8, 5, 3, 2, 2)),)
 _REFINEMENT: Stages = (
     # Moves are sought as level, so the tolerance must take in an uneven floor.
     lambda work: work.align(12, 4.5, (10, 6, 4, 2, 1.5, 1.5)),
@@ -43,17 +44,26 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
     if not survey.cameras or not any(visit.frame_sets for visit in survey.visits):
         return _no_map("the survey has no pictures")
     keyframes, features, sizes = read_keyframes(survey, progress)
-    total = sum(len(found) for found in features)
-    if total < KEYFRAMES.min_features:
+    if sum(map(len, features)) < KEYFRAMES.min_features:
         return _no_map("the pictures show too little texture")
-    step = -(-total // KEYFRAMES.projection_sample)
-    projection = Projection.fit(np.vstack([f.descriptor[::step] for f in features], dtype=float))
-    priors = Priors(keyframes, Rig.nominal(survey.cameras, sizes))
-    work = Reconstruction([projection(found) for found in features], priors)
+    projection = learn_projection(features)
+    nominal = Rig.nominal(survey.cameras, sizes)
+    features = [projection(found) for found in features]
+    pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
+    shifts = [Shifts.between(features[a], features[b], nominal) for a, b in pairs]
+    carried = Carried.find(shifts, nominal)
+    matcher = Matcher([carried.without(found) for found in features], nominal)
     del features
+    works = [
+        StandingReconstruction(matcher, keyframes, rig_prior)
+        for rig_prior in plausible_rigs(matcher, *nearest_pairs(keyframes, YAWS.pairs))
+    ]
+    for work in works:
+        work.align(5, 2.5, (30, 20, 12, 8, 5, 3, 2, 2))
+    work = best_fitting(works)
     if is_mirrored(work):
         return _no_map(_MIRRORED)
-    landmark_map = _mapped(work, projection, _CALIBRATION + _REFINEMENT, progress)
+    landmark_map = _mapped(work, projection, _REFINEMENT, progress)
     if landmark_map is None:
         return _no_map(_NO_OVERLAP)
     audit = Audit(work, landmark_map, progress)
@@ -72,11 +82,11 @@ def build_map(survey: Survey, progress: Progress) -> MapResult:
 
 
 def _mapped(
-    work: Reconstruction, projection: Projection, stages: Stages, progress: Progress
+    work: StandingReconstruction, projection: Projection, stages: Stages, progress: Progress
 ) -> LandmarkMap | None:
     for stage in progress(stages, "mapping landmarks"):
         stage(work)
-    return assemble(work, projection) if work.linked.any() else None
+    return assemble(work, projection, work.prior.typed.mark) if work.linked.any() else None
 
 
 def _no_map(reason: str) -> MapResult:

@@ -10,13 +10,13 @@ import numpy as np
 
 from rigd.models.arrays import wrap
 from rigd.models.vision.geometry.settings import TWO_VIEW
-from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.settings import MIRROR
+from rigd.models.vision.mapping.standing import StandingReconstruction
 
 
-def is_mirrored(work: Reconstruction) -> bool:
+def is_mirrored(work: StandingReconstruction) -> bool:
     """Whether, seen from a keyframe, its neighbours mostly lie the other way round than typed."""
-    keyframes, votes = work.priors.typed, np.zeros(2)
+    keyframes, votes = work.prior.typed, np.zeros(2)
     if len(np.unique(keyframes.mark)) < MIRROR.min_marks:
         return False
     for keyframe in range(0, len(keyframes), -(-len(keyframes) // MIRROR.keyframes)):

@@ -2,40 +2,42 @@
 
 import numpy as np
 
+from rigd.models.arrays import wrap
 from rigd.models.observation import Survey
 from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.mapping.reconstruction import Reconstruction
-from rigd.models.vision.mapping.settings import AUDIT
+from rigd.models.vision.mapping.settings import AUDIT, YAWS
+from rigd.models.vision.mapping.standing import StandingReconstruction
 
 _MAX_NAMES = 20
 
 
-def survey_notes(work: Reconstruction, survey: Survey) -> tuple[str, ...]:
+def survey_notes(work: StandingReconstruction, survey: Survey) -> tuple[str, ...]:
     notes = _scattered(work) + _mistyped(work, survey) + _unlinked(work, survey)
-    notes += _idle_cameras(work, survey)
+    notes += camera_notes(work, survey)
     return tuple(dict.fromkeys(notes))
 
 
-def _scattered(work: Reconstruction) -> list[str]:
-    if work.priors.mark_m < AUDIT.max_scatter_m:
+def _scattered(work: StandingReconstruction) -> list[str]:
+    if work.prior.mark_m < AUDIT.max_scatter_m:
         return []
     return [
-        f"Most marks are typed about {work.priors.mark_m:.1f} m from where their pictures were"
+        f"Most marks are typed about {work.prior.mark_m:.1f} m from where their pictures were"
         " taken. Check their names, and that y lies counter-clockwise from x."
     ]
 
 
-def _mistyped(work: Reconstruction, survey: Survey) -> list[str]:
-    keyframes, notes = work.priors.typed, []
+def _mistyped(work: StandingReconstruction, survey: Survey) -> list[str]:
+    keyframes, notes = work.prior.typed, []
     for keyframe in np.flatnonzero(work.linked):
         name = survey.mark_names[keyframes.mark[keyframe]]
-        if keyframe in work.priors.misplaced:
+        if keyframe in work.prior.misplaced:
             (x, y), (typed_x, typed_y) = work.poses.position[keyframe, :2], keyframes.xy[keyframe]
             notes.append(
                 f"Mark {name} is typed at ({typed_x:.2f}, {typed_y:.2f}), but its pictures were"
                 f" taken at ({x:.2f}, {y:.2f}). Correct its position, or record it again."
             )
-        if keyframe in work.priors.misturned:
+        if keyframe in work.prior.misturned:
             typed, seen = np.degrees(
                 [keyframes.heading[keyframe], heading_of(work.poses.rotation[keyframe])]
             )
@@ -46,8 +48,8 @@ def _mistyped(work: Reconstruction, survey: Survey) -> list[str]:
     return notes
 
 
-def _unlinked(work: Reconstruction, survey: Survey) -> list[str]:
-    mapped = set(work.priors.typed.mark[work.linked].tolist())
+def _unlinked(work: StandingReconstruction, survey: Survey) -> list[str]:
+    mapped = set(work.prior.typed.mark[work.linked].tolist())
     names = [name for mark, name in enumerate(survey.mark_names) if mark not in mapped]
     if not names:
         return []
@@ -60,10 +62,19 @@ def _unlinked(work: Reconstruction, survey: Survey) -> list[str]:
     ]
 
 
-def _idle_cameras(work: Reconstruction, survey: Survey) -> list[str]:
+def camera_notes(work: Reconstruction, survey: Survey) -> list[str]:
     observations = np.bincount(work.observations.camera, minlength=len(survey.cameras))
-    return [
-        f"Camera {camera.name} adds almost nothing to the map. Check its yaw and field of view."
-        for camera, count in zip(survey.cameras, observations, strict=True)
-        if count < AUDIT.min_camera_share * observations.max()
-    ]
+    notes = []
+    for camera, count, yaw in zip(survey.cameras, observations, work.rig.yaw, strict=True):
+        if count < AUDIT.min_camera_share * observations.max():
+            notes.append(
+                f"Camera {camera.name} adds almost nothing to the map. Check its yaw and field of"
+                " view, and that nothing covers it."
+            )
+        elif abs(wrap(yaw - np.radians(camera.yaw_deg))) > YAWS.named_rad:
+            notes.append(
+                f"Camera {camera.name} is typed with a yaw of {camera.yaw_deg:g} degrees, but its"
+                f" pictures show {round(np.degrees(yaw)) % 360}, counter-clockwise from the rig's"
+                " front. The model uses that; correct its yaw_deg."
+            )
+    return notes

@@ -1,31 +1,20 @@
-"""What is believed of the keyframes and the rig before any picture is looked at."""
+"""What is believed of a standing survey's poses: that they are level, and about as typed."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
-from scipy.spatial.transform import Rotation
+from scipy import sparse
 
 from rigd.models.arrays import Floats, Mask, norm, wrap
-from rigd.models.vision.geometry.rig import Poses, Rig, heading_of, level_rotation
+from rigd.models.vision.geometry.rig import Poses, heading_of
+from rigd.models.vision.mapping.adjustment import Pull
 from rigd.models.vision.mapping.keyframes import TypedPoses
 from rigd.models.vision.mapping.settings import ADJUSTMENT
 
-POSE_SIZE = 6  # a turn about the world's axes, then a shift
-CAMERA_SIZE = 11  # the lens's five, a turn about the rig's axes, then a shift
-
-
-# Cameras with the same field of view are likely to be alike. Focal lengths are in shares.
-_OWN_LENS = np.array([0.025, 6.0, 6.0, 0.02, 0.01])
-_SHARED_LENS = np.array([0.15, 3.0, 3.0, 0.15, 0.05])
-_MOUNT_TURN = np.radians([3.0, 5.0, 2.0])  # roll, pitch, yaw
-
 
 @dataclass(frozen=True)
-class Priors:
+class MarkPrior:
     typed: TypedPoses
-    nominal: Rig
     mark_m: float = 0.05  # standard deviation of the rig's place on a mark, along each axis
     heading: float = float(np.radians(6.0))
     misplaced: frozenset[int] = frozenset()  # keyframes whose typed position is not believed
@@ -39,20 +28,11 @@ class Priors:
         shift = poses.position[:, :2] - self.typed.xy
         return np.column_stack([-up[:, 1], up[:, 0], heading, shift, poses.position[:, 2]])
 
-    def on_poses(self, poses: Poses) -> tuple[Floats, Floats, float]:
-        """Departures, their weights and their cost. The loss is Huber's: no mark pulls hard."""
-        departures = self.departures(poses)
-        sigma = np.array(
-            [
-                ADJUSTMENT.tilt_rad,
-                ADJUSTMENT.tilt_rad,
-                self.heading,
-                self.mark_m,
-                self.mark_m,
-                ADJUSTMENT.height_m,
-            ]
-        )
-        sigma = np.tile(sigma, (len(poses), 1))
+    def pull(self, poses: Poses) -> Pull:
+        """The loss is Huber's: no mark pulls hard."""
+        departures, tilt = self.departures(poses), ADJUSTMENT.tilt_rad
+        usual = [tilt, tilt, self.heading, self.mark_m, self.mark_m, ADJUSTMENT.height_m]
+        sigma = np.tile(usual, (len(poses), 1))
         sigma[list(self.misplaced), 3:5] = ADJUSTMENT.mistyped_m
         sigma[list(self.misturned), 2] = np.pi
         size = np.abs(departures / sigma)
@@ -61,35 +41,10 @@ class Priors:
         emphasis = ADJUSTMENT.pose_emphasis * np.array([1, 1, 1, self.firmness, self.firmness, 1])
         weights = emphasis * ADJUSTMENT.huber / np.maximum(size, ADJUSTMENT.huber) / sigma**2
         cost = np.delete(emphasis * capped * (2 * size - capped), 4, axis=1).sum()
-        return departures, weights, float(cost)
+        gradient = (departures * weights).ravel()
+        return Pull(float(cost), gradient, sparse.diags_array(weights.ravel()))
 
-    def on_rig(self, rig: Rig) -> tuple[Floats, Floats]:
-        """The cameras' departures from what was typed, and their information matrix."""
-        turns = Rotation.from_matrix(rig.rotation @ self.nominal.rotation.transpose(0, 2, 1))
-        departures = np.hstack([rig.lens - self.nominal.lens, turns.as_rotvec(), rig.offset])
-        return departures.ravel(), self._rig_information
-
-    @cached_property
-    def _rig_information(self) -> Floats:
-        rig = self.nominal
-        covariance = np.zeros((len(rig), CAMERA_SIZE, len(rig), CAMERA_SIZE))
-        axes = level_rotation(rig.yaw)
-        for k, other in np.ndindex(len(rig), len(rig)):
-            block, lens_units = covariance[k, :, other], np.array([rig.lens[k, 0], 1, 1, 1, 1])
-            block[8:, 8:] = ADJUSTMENT.shared_outwards_m**2 * np.outer(
-                axes[k, :, 0], axes[other, :, 0]
-            )
-            if rig.lens[k, 0] == rig.lens[other, 0]:
-                block[:5, :5] = np.diag(_SHARED_LENS * lens_units) ** 2
-            if k == other:
-                turns, shifts = axes[k] * _MOUNT_TURN, axes[k] * ADJUSTMENT.mount_shift_m
-                lens = np.diag(_OWN_LENS * lens_units) ** 2
-                block += block_diag(lens, turns @ turns.T, shifts @ shifts.T)
-        return ADJUSTMENT.rig_emphasis * np.linalg.inv(
-            covariance.reshape(len(rig) * CAMERA_SIZE, -1)
-        )
-
-    def doubting(self, poses: Poses, sure: Mask) -> "Priors":
+    def doubting(self, poses: Poses, sure: Mask) -> "MarkPrior":
         """Without belief in whatever was typed that is far from the poses that are `sure`."""
         departures = self.departures(poses)
         misplaced = norm(departures[:, 3:5]) > max(
@@ -104,7 +59,7 @@ class Priors:
             misturned=frozenset(np.flatnonzero(misturned & sure).tolist()),
         )
 
-    def fitted(self, poses: Poses, linked: Mask) -> "Priors":
+    def fitted(self, poses: Poses, linked: Mask) -> "MarkPrior":
         """With the scatter that this survey's marks turn out to have."""
         departures = self.departures(poses)[linked]
         count = len(departures)

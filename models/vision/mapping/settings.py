@@ -90,8 +90,56 @@ class AdjustmentSettings:
     # Observations share their small faults, so priors count this many times.
     pose_emphasis: float = 3.0
     rig_emphasis: float = 10.0  # and more for the rig, which they all share
+
+
+@dataclass(frozen=True)
+class RigSettings:
+    """Standard deviations of a camera from what was typed."""
+
+    # Focal length as a share, centre in pixels, and the two radial terms.
+    own_lens: tuple[float, ...] = (0.025, 6.0, 6.0, 0.02, 0.01)
+    shared_lens: tuple[float, ...] = (0.15, 3.0, 3.0, 0.15, 0.05)  # among cameras typed alike
+    roll_rad: float = radians(3.0)
+    pitch_rad: float = radians(5.0)  # the least cared for when mounting
+    yaw_rad: float = radians(2.0)
+    guessed_yaw_rad: float = radians(15.0)  # where the typed one was wrong
     mount_shift_m: tuple[float, ...] = (0.03, 0.01, 0.03)  # of one camera: outwards, sideways, up
     shared_outwards_m: float = 0.2  # of the ring on which all cameras sit
+    own_readout_s: float = 0.003
+    shared_readout_s: float = 0.02  # from a global shutter to a whole frame period
+    delay_s: float = 0.015  # half a frame period
+
+
+@dataclass(frozen=True)
+class YawSettings:
+    """Finding the cameras' yaws from the pictures."""
+
+    pairs: int = 30  # of keyframes that vote; a sample is enough
+    steps: int = 72  # round the circle; the adjustment does the rest
+    slack_rad: float = radians(3.0)  # for a match, as the lenses are not yet known
+    min_matches: int = 5  # between two cameras, for them to vote
+    max_matches: int = 40  # so that no one poster decides
+    near_rad: float = radians(20.0)  # a vote is no more exact; yaws this near count as one
+    alike_rad: float = radians(35.0)  # cameras whose turns differ by less agree with each other
+    min_votes: float = 30.0  # for a camera's yaw; fewer may come from one false move
+    min_loss: float = 0.1  # the share of its votes that a camera must lose as typed
+    min_lead: float = 1.1  # in observations that fit, over the rig as typed
+    named_rad: float = radians(8.0)  # a camera that ends further from its typed yaw gets a note
+
+
+@dataclass(frozen=True)
+class CarriedSettings:
+    """Noticing what travels with the rig. Lengths are in working pixels."""
+
+    cell_px: int = 16  # of the mask
+    sway_px: float = 60.0  # how far a pusher's shirt strays between two pictures
+    max_ratio: float = 0.8  # Lowe's; stricter than elsewhere, as tiles stay in place too
+    reach_cells: int = 3  # round a corner that stayed; the figure has plain parts as well
+    min_stayed: int = 3  # corners within that reach; a lone one may be a tile's
+    min_share: float = 0.4  # of the pairs in which they stayed there
+    min_pairs: int = 8  # fewer could agree by chance, so they count as this many
+    min_keyframes: int = 6  # of a standing survey; fewer see the same room from anywhere
+    pairs: int = 16  # that are compared
 
 
 @dataclass(frozen=True)
@@ -124,4 +172,7 @@ MIRROR = MirrorSettings()
 ALIGNMENT = AlignmentSettings()
 TRACKS = TrackSettings()
 ADJUSTMENT = AdjustmentSettings()
+RIG = RigSettings()
+YAWS = YawSettings()
+CARRIED = CarriedSettings()
 AUDIT = AuditSettings()
