@@ -64,6 +64,10 @@ class Fix(Published):
     model: str | None = None
     """The model's id, which each training changes."""
 
+    def with_warnings(self, warnings: tuple[str, ...]) -> Self:
+        """The same fix, with these after its own."""
+        return self.model_copy(update={"warnings": (*self.warnings, *warnings)})
+
     def with_latency(self, seconds: float) -> Self:
         """The same fix, stamped as it leaves."""
         return self.model_copy(update={"latency_ms": round(1000 * seconds, 1)})

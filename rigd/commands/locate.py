@@ -10,6 +10,7 @@ from rigd.commands.options import (
     method_option,
     model_folder,
     model_option,
+    site_of_model,
     site_option,
 )
 from rigd.commands.trolley_options import trolley_of, trolley_options
@@ -34,6 +35,7 @@ def command(
     """Give one fix for each take (a folder, or a .dat file), and for each frame set of a walk."""
     import structlog
 
+    from rigd.pipeline.misfits import warn_of_misfits
     from rigd.pipeline.model import Model
     from rigd.pipeline.playback import locate_walk
     from rigd.site.take import Take
@@ -42,10 +44,12 @@ def command(
     for take in takes:
         Path(take).stat()  # a mistyped path is an error before any answer is printed
     loaded = Model.load(model_folder(site, model), trolley_of(rig_name, base))
+    changes = warn_of_misfits(loaded.manifest, site_of_model(site, model))
     for take in takes:
         walked = is_walk(Take(Path(take)))
-        told: set[str] = set()
+        told = set(changes)
         for fix in locate_walk(loaded, take, method) if walked else [loaded.locate(take, method)]:
+            fix = fix.with_warnings(changes)
             if as_json:
                 click.echo(json.dumps({**fix.model_dump(), "take": take}))
                 for warning in fix.warnings:

@@ -124,7 +124,7 @@ def restore(takes: tuple[str, ...], site: Path) -> None:
 )
 @site_option
 def settle(takes: tuple[str, ...], trust: str, site: Path) -> None:
-    """End a disagreement between points.csv and where takes were recorded; by default, all."""
+    """Make points.csv and the takes agree again; by default, all takes."""
     from rigd.site import catalogue, editing
     from rigd.site.misplaced import refuse_misplaced
 

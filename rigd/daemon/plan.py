@@ -8,6 +8,7 @@ from typing import BinaryIO
 from rigd.capture.sampler import Pace
 from rigd.daemon.messages import CaptureJob, InferenceJob
 from rigd.daemon.model_handover import offer_model
+from rigd.pipeline.misfits import warn_of_misfits
 from rigd.pipeline.model_store import read_model
 from rigd.pipeline.trolley import Trolley
 from rigd.site.config import CONFIG_FILE
@@ -40,6 +41,7 @@ class Plan:
     inference: InferenceJob
     model_file: BinaryIO  # keeps the inference job's descriptor open
     model_id: str
+    misfits: tuple[str, ...]  # warnings for every fix
 
 
 def read_plan(request: Request) -> Plan:
@@ -49,8 +51,10 @@ def read_plan(request: Request) -> Plan:
     known = {mark.id for mark in manifest.marks}
     trained = Counter(take.point for take in manifest.takes if take.point in known)
     floor = Floor(manifest.site.model_copy(update={"floor_plan": None}), manifest.marks, trained)
+    site = None
     if request.site and (request.site / CONFIG_FILE).exists():
-        current = floor_with(Site.open(request.site), trained)
+        site = Site.open(request.site)
+        current = floor_with(site, trained)
         unsurveyed = (mark for mark in current.marks if mark.id not in known)
         config = current.config.model_copy(update={"rooms": manifest.site.rooms})  # as in fixes
         floor = replace(current, config=config, marks=(*manifest.marks, *unsurveyed))
@@ -80,6 +84,7 @@ def read_plan(request: Request) -> Plan:
         ),
         model_file,
         manifest.id,
+        warn_of_misfits(manifest, site),
     )
 
 

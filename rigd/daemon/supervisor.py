@@ -185,7 +185,8 @@ class Supervisor:
             for count in ("overruns", "dropped_samples", "restarts")
         }
         self._totals = self._totals.model_copy(update=totals)
-        fix = result.fix.with_latency(time.monotonic() - result.captured_s)
+        fix = result.fix.with_warnings(self._plan.misfits)
+        fix = fix.with_latency(time.monotonic() - result.captured_s)
         self._publish(Update(fix, result.belief, result.health.model_copy(update=totals)))
 
     def _publish(self, update: Update) -> None:

@@ -1,5 +1,6 @@
 """Tables and files that could be misread give the right result, or a message with the cause."""
 
+import json
 import os
 import shutil
 import zipfile
@@ -22,7 +23,7 @@ from rigd.site.mark_grid import grid_of_marks
 from rigd.site.points import Point, read_points
 from rigd.site.site import Site
 from rigd.site.take import Take
-from tests.helpers import DEMO_SITE, contents, rigd
+from tests.helpers import DEMO_SITE, contents, json_lines, rigd
 from tools.sim.logs import log_bytes
 
 MARKS = "id,x,y\n1,1.2,0.6\n2,3,0.6\n3,1.2,1.8\n4,3,1.8\n"
@@ -241,3 +242,18 @@ def test_marks_keep_clear_of_the_walls_and_reach_every_wing(width, depth, turn_d
     assert outline.buffer(-0.49).contains(shapely.multipoints(places))
     assert shapely.multipoints(places).buffer(2.0).contains(outline)
     assert np.sort(shapely.distance(places[:, None], places))[:, 1].min() > 1.19
+
+
+def test_locate_and_serve_say_when_the_site_has_changed(tmp_path):
+    site = shutil.copytree(Path(__file__).parents[1] / "released/map_2", tmp_path / "site")
+    config = (
+        (site / "site.toml").read_text().replace('"cam3"', '"rear"').replace("laboratory", "lab")
+    )
+    (site / "site.toml").write_text(config.replace("yaw_deg = 90", "yaw_deg = 80"))
+    table = (site / "points.csv").read_text()
+    (site / "points.csv").write_text(table.replace("\n4,", "\n4,1").replace("\n5,", "\nfive,"))
+    for verb in (["locate"], ["serve", "--speed", 0, "--replay"]):
+        done = rigd(*verb, site / "surveys/reference/16", "--model", site / "model", "--json")
+        said = json.dumps(json_lines(done.stdout)[0]["warnings"])
+        for change in ("cam3 removed", "cam1 at another yaw", "lab added", "4 moved", "5 removed"):
+            assert change in said and change in done.stderr
