@@ -23,9 +23,9 @@ def command(source: Path, site: Path, name: str | None) -> None:
     from rigd.system.terminal import show_progress
 
     if source.is_dir():
+        from rigd.site.importing.walk import import_walk
         from rigd.site.site import Site
         from rigd.site.walk import Walk
-        from rigd.site.walk_import import import_walk
 
         walk, name = Walk(source), source.resolve().name if name is None else name
         is_new = import_walk(walk, Site.open(site), name, show_progress)

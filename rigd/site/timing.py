@@ -1,5 +1,6 @@
 """When a take's frames and packets were sensed, in seconds since its log's first packet."""
 
+import re
 from collections.abc import Mapping
 from itertools import pairwise
 from statistics import fmean
@@ -10,13 +11,15 @@ from pydantic import Field
 from rigd.drivers.csi.clock import LogClock
 from rigd.errors import InputError
 from rigd.site.config import Strict
-from rigd.site.table import Number, read_table
+from rigd.site.table import Number, Table, read_table
 from rigd.site.take import Take
+from rigd.site.text import read_text
 
 TIMES_FILE, TIMES_COLUMNS = "times.csv", ("file", "time_s")
 CLOCK_FILE, CLOCK_COLUMNS = "clock.csv", ("packet", "time_s")
 MAX_TIME_S = 86_400
 PERIOD_WITHOUT_A_LOG_S = 0.2
+_WHOLE = re.compile(r"-?\d+\.\d{4}")  # as `time_text` writes it
 _WIDEST_SET_S = 1.0  # a camera at its slowest
 
 Seconds = Annotated[Number, Field(ge=-MAX_TIME_S, le=MAX_TIME_S)]
@@ -76,7 +79,7 @@ def time_text(time_s: float) -> str:
 def _listed_times_s(take: Take) -> FrameTimes:
     table = read_table(take.path / TIMES_FILE, TIMES_COLUMNS)
     listed: dict[str, float] = {}
-    for line, row in table.parse(_FrameRow).items():
+    for line, row in _without_torn_row(table).parse(_FrameRow).items():
         if listed.setdefault(row.file, row.time_s) != row.time_s:
             raise InputError(f"{table.where(line)}: {row.file!r} has another time above")
     times_s: FrameTimes = {}
@@ -92,6 +95,18 @@ def _listed_times_s(take: Take) -> FrameTimes:
     if cause := _disorder(times_s):
         raise InputError(f"{table.path}: {cause}")
     return times_s
+
+
+def _without_torn_row(table: Table) -> Table:
+    """A recording that was cut off may end in half a row, or in zeros."""
+    last = table.rows.get(max(table.rows, default=0), {})
+    time_s = last.get("time_s", "")
+    # Where every other time has all its decimals, one that lacks some was cut.
+    others = (row.get("time_s", "") for row in table.rows.values() if row is not last)
+    is_torn = not time_s or (not _WHOLE.fullmatch(time_s) and all(map(_WHOLE.fullmatch, others)))
+    if len(table.rows) > 1 and is_torn and not read_text(table.path).endswith(("\n", "\r")):
+        return table.without({max(table.rows)})
+    return table
 
 
 def _disorder(times_s: FrameTimes) -> str | None:

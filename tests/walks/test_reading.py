@@ -65,6 +65,16 @@ def test_wrong_times_are_refused_with_their_cause(walk, change, cause):
         assert Walk(walk).set_times_s
 
 
+@pytest.mark.parametrize(
+    ("cut", "tail"), [(3, b""), (6, b""), (12, b""), (3, bytes(900)), (20, bytes(900))]
+)
+def test_a_torn_last_time_costs_only_its_frame(walk, played, cut, tail):
+    (walk / "times.csv").write_bytes((played / "times.csv").read_bytes()[:-cut] + tail)
+    whole, torn = Walk(played).frame_times_s, Walk(walk)
+    del whole[max(whole)]["cam3"]
+    assert torn.frame_times_s == whole and "cam3_028.jpg" in torn.warnings()[0]
+
+
 def test_a_stray_stop_and_an_untimed_frame_are_left_out_and_named(walk):
     (walk / "stops.csv").write_text("time_s,point\n1,1\n2,7\n60,1\n")
     shutil.copy(walk / "cam0_000.jpg", walk / "cam0_999.jpg")

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import atheris
@@ -28,8 +29,11 @@ with atheris.instrument_imports(include=["rigd"]):
     from rigd.site.importing.manifest import read_manifest
     from rigd.site.points import read_points
     from rigd.site.take_info import INFO_FILE, TakeInfo, read_info, with_info
+    from rigd.site.truth import read_truth
+    from rigd.site.walk import Walk
 
 TAKE = DEMO_SITE / "surveys" / "reference" / "1"
+SHORT_LOG = (TAKE / "csi.dat").read_bytes()[:1000]
 PART_SEPARATOR = b"<part>"
 scratch = tempfile.TemporaryDirectory(dir="/dev/shm")
 
@@ -55,6 +59,22 @@ def fuzz_jpeg(data: bytes) -> None:
     assert picture.grey(10**6).shape[::-1] == picture.size
 
 
+def fuzz_walk(table: str, data: bytes) -> None:
+    """One of a walk's tables, beside a short log and two frame sets."""
+    (folder := Path(scratch.name, table)).mkdir(exist_ok=True)
+    for name in ("a_0.jpg", "b_0.jpg", "a_1.jpg"):
+        (folder / name).touch()
+    (folder / "csi.dat").write_bytes(SHORT_LOG)
+    (folder / table).write_bytes(data)
+    walk = Walk(folder)
+    times_s = [*walk.set_times_s.values()]
+    assert np.isfinite(times_s).all() and times_s == sorted(times_s)
+    for _, packets_s in walk.timed_packets():
+        assert np.isfinite(packets_s).all() and (np.diff(packets_s) >= 0).all()
+    assert all(stop.point == "1" for stop in walk.stops({"1"}))
+    read_truth(walk)
+
+
 def a_sample() -> bytes:
     source = open_replay(TAKE / "csi.dat", 0)
     sampler = Sampler(source, Pace(0.003, 0.02))
@@ -64,7 +84,7 @@ def a_sample() -> bytes:
 
 # Each with a sound input to start from.
 TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], bytes]]] = {
-    "log": (fuzz_log, lambda: (TAKE / "csi.dat").read_bytes()[:1000]),
+    "log": (fuzz_log, lambda: SHORT_LOG),
     "jpeg": (fuzz_jpeg, (TAKE / "cam2_000.jpg").read_bytes),
     "config": (lambda data: read_config(as_file(data)), (DEMO_SITE / "site.toml").read_bytes),
     "table": (lambda data: read_points(as_file(data)), (DEMO_SITE / "points.csv").read_bytes),
@@ -76,6 +96,13 @@ TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], bytes]]] = {
         lambda data: read_info(as_file(data, INFO_FILE).parent),
         lambda: with_info({"csi.dat": b""}, TakeInfo(role="test"))[INFO_FILE],
     ),
+    "times": (
+        partial(fuzz_walk, "times.csv"),
+        lambda: b"file,time_s\na_0.jpg,0.1000\nb_0.jpg,0.1100\na_1.jpg,0.3000\n",
+    ),
+    "clock": (partial(fuzz_walk, "clock.csv"), lambda: b"packet,time_s\n0,0.5\n2,70\n"),
+    "stops": (partial(fuzz_walk, "stops.csv"), lambda: b"time_s;point\n0,5;1\n1;2\n"),
+    "truth": (partial(fuzz_walk, "truth.csv"), lambda: b"frame,t,x,y,heading_deg\n0,.1,1,2,90\n"),
     "message": (lambda data: Sample.from_message(data.split(PART_SEPARATOR)), a_sample),
 }
 
