@@ -8,7 +8,7 @@ const MAX_GRID_PX = 100;
 const NUMBERED_SPACING_PX = 30; // any closer, and a number could be a neighbour's
 const OFF_SCREEN_PX = 40;
 const MAST_PX = 7;
-const RIG_PX = 15;
+const RIG_PX = 26; // its dot and arrow, and a margin so that its jitter moves no label
 const MAX_LETTERS = 24;
 const FONTS = {
   mark: { size: 11, weight: 400 },
@@ -146,7 +146,7 @@ export class Floor {
     const [cx, cy] = view.toScreen(mark.x, mark.y);
     const placeAmong = (others) => {
       others.keepClear(boxRound(view.toScreen(rig.x, rig.y), RIG_PX));
-      return others.beside([cx, cy], [8, 17, 26], shorten(mark.id), FONTS.nearest);
+      return others.beside([cx, cy], [8, 18, 28, 38], shorten(mark.id), FONTS.nearest);
     };
     // Among crowded marks it hides some of them, rather than be left out.
     const label = placeAmong(labels) ?? placeAmong(new Labels(view));

@@ -12,6 +12,7 @@ const SIDES = [[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, 1], [1, -1], [-1, 
 
 const canvas = document.createElement("canvas").getContext("2d");
 const family = getComputedStyle(document.body).fontFamily;
+const widths = new Map();
 
 /** A box is [left, top, right, bottom] on the screen. */
 export const boxRound = ([x, y], reach) => [x - reach, y - reach, x + reach, y + reach];
@@ -28,7 +29,10 @@ export class Labels {
   }
 
   keepClear(box) {
-    for (const row of this.#rows(box)) row.fill(1);
+    const [from, first, to, last] = this.#cellsOf(box);
+    for (let row = first; row < last; row++) {
+      this.#taken.fill(1, row * this.#columns + from, row * this.#columns + to);
+    }
   }
 
   /** Next to a symbol, at one of these distances from its centre. Gives `{ node, box }` or null. */
@@ -51,10 +55,11 @@ export class Labels {
     for (const font of fonts) {
       for (const lines of wrappings(text)) {
         const [width, height] = measure(lines, font);
+        const lefts = starts(xs, this.width, width);
         for (const top of starts(ys, this.height, height)) {
-          for (const left of starts(xs, this.width, width)) {
+          for (const left of lefts) {
             const box = [left, top, left + width, top + height];
-            if (holds(room, box) && this.#isFree(box)) return this.#write(lines, font, box);
+            if (this.#isFree(box) && holds(room, box)) return this.#write(lines, font, box);
           }
         }
       }
@@ -63,18 +68,20 @@ export class Labels {
   }
 
   #isFree(box) {
-    const onScreen = box[0] >= 0 && box[1] >= 0 && box[2] <= this.width && box[3] <= this.height;
-    return onScreen && !this.#rows(box).some((row) => row.includes(1));
+    if (box[0] < 0 || box[1] < 0 || box[2] > this.width || box[3] > this.height) return false;
+    const [from, first, to, last] = this.#cellsOf(box);
+    for (let row = first; row < last; row++) {
+      for (let column = from; column < to; column++) {
+        if (this.#taken[row * this.#columns + column]) return false;
+      }
+    }
+    return true;
   }
 
-  #rows([left, top, right, bottom]) {
-    const cells = (low, high, size) =>
-      [Math.floor(Math.max(low, 0) / CELL_PX), Math.ceil(Math.min(high, size) / CELL_PX)];
-    const [[first, last], [from, to]] = [cells(top, bottom, this.height), cells(left, right, this.width)];
-    return Array.from({ length: from < to ? last - first : 0 }, (_, row) => {
-      const start = (first + row) * this.#columns;
-      return this.#taken.subarray(start + from, start + to);
-    });
+  #cellsOf([left, top, right, bottom]) {
+    const low = (at) => Math.floor(Math.max(at, 0) / CELL_PX);
+    const high = (at, size) => Math.ceil(Math.min(Math.max(at, 0), size) / CELL_PX);
+    return [low(left), low(top), high(right, this.width), high(bottom, this.height)];
   }
 
   #write(lines, { size, weight }, box) {
@@ -88,9 +95,15 @@ export class Labels {
 }
 
 function measure(lines, { size, weight }) {
-  canvas.font = `${weight} ${size}px ${family}`;
-  const widths = lines.map((line) => canvas.measureText(line).width);
-  return [Math.max(...widths) + CELL_PX, lines.length * LINE_HEIGHT * size];
+  const widthOf = (line) => {
+    const key = `${weight} ${size} ${line}`;
+    if (!widths.has(key)) {
+      canvas.font = `${weight} ${size}px ${family}`;
+      widths.set(key, canvas.measureText(line).width);
+    }
+    return widths.get(key);
+  };
+  return [Math.max(...lines.map(widthOf)) + CELL_PX, lines.length * LINE_HEIGHT * size];
 }
 
 /** The text on one line, then on more. */
