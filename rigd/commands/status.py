@@ -44,7 +44,11 @@ def _in_words(status: "SiteStatus") -> Iterator[str]:
     from rigd.system.terminal import aligned
 
     surveyed = status.marks - len(status.missing_marks)
-    yield f"{status.name}: {surveyed} of {status.marks} marks surveyed"
+    is_only_walked = "reference" in {w.role for w in status.walks} - {t.role for t in status.takes}
+    extent = (
+        "surveyed by walking" if is_only_walked else f"{surveyed} of {status.marks} marks surveyed"
+    )
+    yield f"{status.name}: {extent}"
     rows = [["survey", "reference", "test", "weak", "packets", "frame sets"]]
     for survey, members in groupby(status.takes, lambda take: take.survey):
         takes = list(members)
@@ -56,12 +60,24 @@ def _in_words(status: "SiteStatus") -> Iterator[str]:
         rows.append([survey, *map(str, counts)])
     if status.takes:
         yield f"\n{aligned(rows)}\n"
+    if status.walks:
+        yield ("" if status.takes else "\n") + f"{aligned(_walk_rows(status), 2)}\n"
     if strays := sum(take.stray_packets for take in status.takes):
         yield f"skipped: {strays} stray packets of the other channel width"
     for take in status.takes:
         yield from (f"weak: {take.survey}/{take.point}: {problem}" for problem in take.problems)
+    for walk in status.walks:
+        yield from (f"weak: walks/{walk.name}: {problem}" for problem in walk.problems)
     for kind, ids in (("marks", status.missing_marks), ("test points", status.missing_test_points)):
         if ids:
             yield textwrap.fill(f"missing {kind}: {', '.join(ids)}", 100, subsequent_indent="  ")
     yield from (f"check: {doubt}" for doubt in status.doubts)
     yield f"model: {status.model}"
+
+
+def _walk_rows(status: "SiteStatus") -> list[list[str]]:
+    rows = [["walk", "role", "seconds", "stops", "packets", "frame sets"]]
+    for walk in status.walks:
+        counts = round(walk.duration_s), len(walk.stops), walk.packets, walk.frame_sets
+        rows.append([walk.name, walk.role, *map(str, counts)])
+    return rows

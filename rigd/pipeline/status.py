@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rigd.collect.verdict import frame_problems, radio_problems, usable_frames
+from rigd.collect.walking.review import WalkStatus, review
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.models.observation import Progress
 from rigd.pipeline.misfits import misfits
-from rigd.pipeline.model_store import read_model
+from rigd.pipeline.model_store import Manifest, read_model
 from rigd.pipeline.survey import as_trained
 from rigd.site.duplicates import copies
 from rigd.site.layout import layout_flaws
@@ -35,9 +36,10 @@ class TakeStatus:
 class SiteStatus:
     name: str
     marks: int
-    missing_marks: list[str]  # without a reference take
+    missing_marks: list[str]  # without a reference take, unless the survey is only walked
     missing_test_points: list[str]
     takes: list[TakeStatus]
+    walks: list[WalkStatus]
     doubts: list[str]  # of the table and the takes together; some stop training
     model: str
 
@@ -55,7 +57,9 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
     causes = {take.path: take.cause for take in misplaced}
     for entry, take in zip(entries, takes, strict=True):
         take.problems.extend([causes[entry.path]] if entry.path in causes else [])
+    walks = [review(site, walk) for walk in site.walks()]
     covered = {(take.point, take.role) for take in takes if take.packets or take.frame_sets}
+    covered |= _marks_of_walks(site, walks, takes)
     missing = [point for point in site.points.values() if (point.id, point.role) not in covered]
     return SiteStatus(
         name=site.config.name,
@@ -63,9 +67,20 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
         missing_marks=[point.id for point in missing if point.role == "reference"],
         missing_test_points=[point.id for point in missing if point.role == "test"],
         takes=takes,
+        walks=walks,
         doubts=list(_doubts(site, misplaced, entries)),
-        model=_model_status(site, model_folder, entries),
+        model=_model_status(site, model_folder, entries, walks),
     )
+
+
+def _marks_of_walks(
+    site: Site, walks: list[WalkStatus], takes: list[TakeStatus]
+) -> set[tuple[str, str]]:
+    """Those with a stop. Where the survey is only walked, no other mark is needed."""
+    surveys = [walk for walk in walks if walk.role == "reference" and walk.frame_sets]
+    is_only_walked = surveys and not any(take.role == "reference" for take in takes)
+    marks = site.points if is_only_walked else [stop for walk in surveys for stop in walk.stops]
+    return {(mark, "reference") for mark in marks}
 
 
 def _doubts(site: Site, misplaced: list[Misplaced], entries: list[SiteTake]) -> Iterator[str]:
@@ -105,7 +120,9 @@ def _take_status(site: Site, entry: SiteTake, expects_radio: bool) -> TakeStatus
     )
 
 
-def _model_status(site: Site, folder: Path, entries: list[SiteTake]) -> str:
+def _model_status(
+    site: Site, folder: Path, entries: list[SiteTake], walks: list[WalkStatus]
+) -> str:
     if not folder.exists():
         return "none yet; run `rigd train`"
     try:
@@ -115,6 +132,16 @@ def _model_status(site: Site, folder: Path, entries: list[SiteTake]) -> str:
     reference = [entry for entry in entries if entry.role == "reference"]
     changes = misfits(manifest, site)
     is_current = set(map(as_trained, reference)) == set(manifest.takes) and not changes
+    is_current &= _has_the_walks(manifest, site, walks)
     state = "" if is_current else "; the survey has changed since, so run `rigd train`"
     summary = f"trained {manifest.created} on {len(manifest.marks)} marks{state}"
     return "\n  ".join([summary, *changes, *manifest.notes])
+
+
+def _has_the_walks(manifest: Manifest, site: Site, walks: list[WalkStatus]) -> bool:
+    stops = {walk.name: set(walk.stops) for walk in walks if walk.role == "reference"}
+    return stops.keys() == {walk.name for walk in manifest.walks} and all(
+        Take(site.walk_path(walk.name)).fingerprint() == walk.fingerprint
+        and stops[walk.name] >= {*walk.stops, *walk.rejected_stops}
+        for walk in manifest.walks
+    )

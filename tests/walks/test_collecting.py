@@ -5,6 +5,7 @@ import os
 import pty
 import resource
 import select
+import shutil
 import signal
 import subprocess
 import termios
@@ -47,6 +48,23 @@ def test_a_walk_holds_what_was_sensed_and_the_stops_and_is_private(site, played)
     assert Walk(walk).info.stops["4"] == (3, 4, 0) and Walk(walk).role == "reference"
     assert not any(path.stat().st_mode & 0o077 for path in (walk, *walk.iterdir()))
     assert review(Site.open(site), Walk(walk)).problems == []
+
+
+def test_status_lists_walks_and_what_is_wrong_with_them(site, played):
+    for name in ("row", "spoilt"):
+        shutil.copytree(played, site / "walks" / name)
+    (site / "walks/row/stops.csv").write_text("time_s,point\n1,1\n2,2\n3,3\n3.5,5\n")
+    (site / "walks/row/cam0_007.jpg").write_bytes(b"\xff\xd8")
+    (site / "walks/spoilt/times.csv").write_text("file,when\n")
+    lines = rigd("status", "--site", site).stdout.splitlines()
+    assert ["row", "reference", "4", "3", "400", "29"] in map(str.split, lines)
+    assert [line.removeprefix("weak: walks/") for line in lines if "weak: " in line] == [
+        "row: the stops are all in a row: add one well off their line",
+        "row: 1 frames are damaged, and left out",
+        "row: stops.csv, line 5: left out, as points.csv has no id '5'",
+        "spoilt: times.csv, line 1: no header with the column 'time_s'; it has 'file', 'when'",
+    ]
+    assert lines[0].endswith("surveyed by walking") and not any("missing" in line for line in lines)
 
 
 def test_no_walk_is_overwritten_nor_replaced_by_a_clearly_worse_one(site, played):
