@@ -222,4 +222,4 @@ def test_a_model_must_fit_the_rig(demo_model, site):
     (site / "site.toml").write_text('name = "lab"\n[radio]\nchannel = 6\n')
     finding = check_model(site, True, Site.open(site))
     assert finding.status == "warning"
-    assert re.search("cam3, which site.toml lacks; .* channel 36, but .* 6", finding.detail)
+    assert re.search("cam3 removed; .* channel 36, not 6", finding.detail)
