@@ -101,6 +101,7 @@ class Survey:
     visits: Sequence[Visit]
     rooms: Sequence[NDArray[np.float64]] = ()  # outlines, (corners, 2), where the user gave them
     walks: Sequence[Walk] = ()  # oldest first; only mapping reads them
+    transmitter_names: Sequence[str] = ()  # for a recipe to choose among them
 
 
 class Progress(Protocol):

@@ -6,15 +6,15 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from rigd.models.baselines.neighbours import Array, Neighbours
-from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.estimate import Estimate
+from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation, Progress, Survey
 
 _DIMENSIONS = (4, 8, 16, 32, 64)
 
 
 def fit_mds_knn(
-    survey: Survey, networks: CoarseLocator, progress: Progress
+    survey: Survey, networks: Networks, progress: Progress
 ) -> Callable[[Observation], Estimate] | None:
     """The number of dimensions is the one that places the reference takes best."""
     if "mi-frm" not in networks.methods:
@@ -28,7 +28,7 @@ def fit_mds_knn(
     if len(features) < 2:
         return None
     centre = np.mean(features, axis=0)
-    centred = (np.array(features) - centre).reshape(len(features), -1)
+    centred = np.array(features) - centre
     # Classical scaling of Euclidean distances is a projection, so it holds for new takes too.
     axes = np.linalg.svd(centred, full_matrices=False).Vh.T
     stored = centred @ axes
@@ -41,7 +41,7 @@ def fit_mds_knn(
     def locate(observation: Observation) -> Estimate:
         if (both := _features(networks, observation)) is None:
             return Estimate()
-        point = (both - centre).ravel() @ axes[:, :size]
+        point = (both - centre) @ axes[:, :size]
         xy = fits[size].position(cdist(point[None], stored[:, :size])[0])
         cameras = tuple(at for at, view in enumerate(observation.views) if view is not None)
         return Estimate(status="coarse", xy=xy, used_radio=True, used_cameras=cameras)
@@ -49,11 +49,11 @@ def fit_mds_knn(
     return locate
 
 
-def _features(networks: CoarseLocator, observation: Observation) -> Array | None:
-    """(2, marks), each of unit spread, so that neither sensor drowns the other."""
+def _features(networks: Networks, observation: Observation) -> Array | None:
+    """Both vectors, each of unit spread, so that neither sensor drowns the other."""
     answers = [networks.answer(method, observation) for method in ("lc-dnn", "sc-afn")]
-    features = np.array([answer.feature for answer in answers if answer], np.float64)
+    features = [answer.feature.astype(np.float64) for answer in answers if answer]
     if len(features) < 2:
         return None
-    features -= features.mean(1, keepdims=True)
-    return np.asarray(features / (features.std(1, keepdims=True) + 1e-9))
+    centred = [feature - feature.mean() for feature in features]
+    return np.concatenate([one / (np.linalg.norm(one) + 1e-9) for one in centred])

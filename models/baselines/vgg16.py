@@ -118,8 +118,7 @@ def _retrained(
         last.weights + classifier.weights,
         {"activations": activations, "mark": labels},
         rows=np.arange(len(labels)),
-        steps=-(-_EPOCHS * len(labels) // BATCH),
-        optimizer=keras.optimizers.Adam(_RATE),
+        rates=np.full(-(-_EPOCHS * len(labels) // BATCH), _RATE),
         rng=np.random.default_rng(0),
     )
     return last

@@ -1,52 +1,71 @@
-"""MI-FRM: one belief from LC-DNN's and SC-AFN's features."""
+"""The belief product: the CSI matcher's and the view matcher's beliefs, weighed and multiplied."""
 
 import numpy as np
 
-from rigd.models.fingerprinting.lite import Floats
-from rigd.models.learning.descent import Tensor, Tensors, over_marks, weight
+from rigd.models.coarse.settings import BELIEF_PRODUCT
+from rigd.models.fingerprinting.description import ESTIMATORS, file_of
+from rigd.models.learning.data import TrainingData
+from rigd.models.learning.descent import (
+    Tensor,
+    Tensors,
+    as_feature,
+    cross_entropy,
+    descend,
+    over_marks,
+    settling,
+    weight,
+    without,
+)
+from rigd.models.learning.export import export
 from rigd.models.learning.floor import Floor
 from rigd.models.learning.framework import keras, tf
-
-# Radio, then pictures. Between marks the pictures' belief is far wider than its error, as it
-# spreads over the marks around; at equal scales the radio would pull the position about in it.
-_SENSOR_SCALES = np.array([[0.075], [0.25]], np.float32)
+from rigd.models.learning.trials import Answers, Trained
 
 
 class BeliefProduct(keras.Model):  # type: ignore[misc]
-    """A dense layer with a sigmoid gives the fused fingerprint; a softmax classifies that.
-
-    Each has one unit for each mark, with weights that are tied by the marks' places.
-    """
+    """Only the weights of a mark's own evidence and of its neighbours' are trained."""
 
     def __init__(self, floor: Floor) -> None:
         super().__init__()
-        self._neighbours = floor.neighbours(0.8).T
-        # By sensor: the weight of a unit's own mark, and that of its neighbours.
-        self.index_weights = weight(self, [[1.0, 0.0], [1.0, 0.0]])
-        self.index_bias = weight(self, 0.0)
-        self.classifier_weights = weight(self, [4.0, 0.0])
+        self.neighbours = floor.neighbours(0.8).T
+        self.own_and_around = weight(self, [4.0, 0.0])
 
     def call(self, inputs: Tensors) -> Tensors:
-        joined = tf.concat([inputs["radio"], inputs["pictures"]], axis=0)
-        return over_marks(self.classify(self.fingerprint(joined[None])))
+        return over_marks(self.logits({name: one[None] for name, one in inputs.items()}))
 
-    def fingerprint(self, joined: Tensor) -> Tensor:
-        """(samples, marks) from the two features, concatenated."""
-        weights = self.index_weights * _SENSOR_SCALES
-        return tf.sigmoid(self.tied_dense(joined, weights) + self.index_bias)
+    def logits(self, log_beliefs: Tensors) -> Tensor:
+        product = (
+            BELIEF_PRODUCT.radio_weight * log_beliefs["radio"]
+            + BELIEF_PRODUCT.picture_weight * log_beliefs["pictures"]
+        )
+        # The sigmoid levels the likeliest marks, so that a position can lie among them.
+        evidence = tf.math.log(tf.sigmoid(product) + 1e-12)
+        own, around = tf.unstack(self.own_and_around)
+        return own * evidence + around * (evidence @ self.neighbours)
 
-    def tied_dense(self, joined: Tensor, weights: Tensor) -> Tensor:
-        """A dense layer from both features to the marks, with (sensors, 2) free weights."""
-        radio, pictures = tf.split(joined, 2, axis=1)
-        own = weights[0, 0] * radio + weights[1, 0] * pictures
-        return own + (weights[0, 1] * radio + weights[1, 1] * pictures) @ self._neighbours
 
-    def classify(self, fingerprint: Tensor) -> Tensor:
-        """Logits over the marks."""
-        evidence = tf.math.log(fingerprint + 1e-12)
-        own, around = tf.unstack(self.classifier_weights)
-        return own * evidence + around * (evidence @ self._neighbours)
+def train_belief_product(data: TrainingData, radio: Answers, pictures: Answers) -> Trained:
+    """By cross-entropy, on what the two matchers made of the trials."""
+    model, trials = BeliefProduct(data.floor), data.trials
+    # A mark that is left out is what its neighbours are, and not a hole.
+    inputs = {
+        name: np.where(trials.left_out > 0, one.log_beliefs @ model.neighbours, one.log_beliefs)
+        for name, one in {"radio": radio, "pictures": pictures}.items()
+    }
+    table = inputs | {"labels": trials.labels, "left_out": trials.left_out}
+    answered = radio.answered & pictures.answered
 
-    def as_if_left_out(self, features: Floats, left_out: Floats) -> Floats:
-        """Features in which the marks left out are what their neighbours are, and not a hole."""
-        return np.where(left_out > 0, features @ self._neighbours, features)
+    def logits(batch: Tensors) -> Tensor:
+        return without(model.logits(batch), batch["left_out"])
+
+    descend(
+        lambda batch: cross_entropy(logits(batch), batch),
+        model.trainable_weights,
+        table,
+        np.flatnonzero(answered),
+        settling(BELIEF_PRODUCT.rate, BELIEF_PRODUCT.steps),
+        data.rng("belief product"),
+    )
+    samples = [{name: one[-at] for name, one in inputs.items()} for at in range(8)]
+    tflite = export(file_of(ESTIMATORS.fused), model, samples)
+    return Trained(tflite, Answers(as_feature(logits(table)).numpy(), answered))

@@ -1,4 +1,4 @@
-"""LC-DNN: a belief over the marks from the CSI of all transmitters and antennas."""
+"""The CSI matcher: a belief over the marks from their stored curves, and from the radio map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,30 +24,6 @@ class Guesses:
     odds: Tensor
 
 
-class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
-    """A convolution along the tones whose weights are not shared: each window has its own."""
-
-    def __init__(self, transmitters: int, curves: int) -> None:
-        # Keras would number the name, and two trainings would give different files.
-        super().__init__(name="locally_connected")
-        slope = np.linspace(-1, 1, CSI_MATCHER.window)
-        mean_and_slope = (
-            np.stack([np.ones(CSI_MATCHER.window), slope / slope.std()], axis=1)
-            / CSI_MATCHER.window
-        )
-        shape = (transmitters, curves, TONES // CSI_MATCHER.window, *mean_and_slope.shape)
-        self._start = np.broadcast_to(mean_and_slope, shape).astype(np.float32)
-        self.change = weight(self, np.zeros(shape))
-
-    def call(self, curves: Tensor) -> Tensor:
-        """(samples, transmitters, curves, tones) to (..., all windows' outputs, spliced)."""
-        windows = tf.transpose(
-            tf.reshape(curves, (curves.shape[0], -1, CSI_MATCHER.window)), (1, 0, 2)
-        )
-        kernels = tf.reshape(self._start + 0.1 * self.change, (-1, CSI_MATCHER.window, 2))
-        return tf.reshape(tf.transpose(windows @ kernels, (1, 0, 2)), (*curves.shape[:3], -1))
-
-
 class CsiMatcher(keras.Model):  # type: ignore[misc]
     """Curves recognise a mark's own fading pattern; levels place the rig between the marks."""
 
@@ -68,7 +44,6 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
         echoes_db = (marks.levels_dbm - marks.levels_dbm[..., :1]).reshape(-1, len(self._blend))
         self._echo_range = np.nanmin(echoes_db, axis=0), np.nanmax(echoes_db, axis=0)
 
-        self.local = LocallyConnected(*self._centre.shape[:2])
         self.log_blend_weights = weight(self, [0.0] + [-1.0] * (RADIO_MAP.blends - 1))
         self.log_sharpness = weight(self, 0.5)
         self.gate = weight(self, [1.0, 1.0])
@@ -76,26 +51,27 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
     def call(self, inputs: Tensors) -> Tensors:
         sample = {name: tensor[None] for name, tensor in inputs.items()}
         likeness = self._likeness(sample, self._stored, self._surveyed)
-        return over_marks(self.logits(self._guesses(sample, likeness, self._map[None])))
+        guesses = self.guesses(sample | {"likeness": likeness, "map": self._map[None]})
+        return over_marks(self.logits(guesses))
 
     def logits(self, guesses: Guesses) -> Tensor:
         """Both beliefs, mixed by the odds."""
         gap = guesses.on_mark + guesses.odds + self._prior_odds - guesses.between
         return guesses.between + tf.nn.relu(gap) + tf.math.log(1 + tf.exp(-tf.abs(gap)))
 
-    def trial_guesses(self, trials: Tensors) -> Guesses:
-        """As `call`, for a batch in which each trial has its own map and its own mark's curves."""
+    def trial_likeness(self, trials: Tensors) -> Tensor:
+        """For a batch in which each trial has its own mark's curves."""
         own = tf.linalg.diag_part(
             self._likeness(trials, trials["own_curves"], trials["own_surveyed"])
         )
         others = self._likeness(trials, self._stored, self._surveyed)
-        return self._guesses(trials, tf.where(trials["own"], own[:, None], others), trials["map"])
+        return tf.where(trials["own"], own[:, None], others)
 
     def _likeness(self, samples: Tensors, stored: Tensor, surveyed: Tensor) -> Tensor:
-        """A dense layer of distances to stored curves: above 0 where they are less than usual."""
+        """From the distances to stored curves: above 0 where they are less than usual."""
         has_curve = tf.transpose(samples["has_curve"], (1, 0, 2))
-        ours = self._spliced(samples["curves"]) * has_curve[..., None]
-        theirs = self._spliced(tf.convert_to_tensor(stored))
+        ours = self._smoothed(samples["curves"]) * has_curve[..., None]
+        theirs = self._smoothed(tf.convert_to_tensor(stored))
         total = 0.0
         for kind in self._kinds:
             has = has_curve[:, :, kind.rows]
@@ -106,11 +82,17 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
             total -= kind.weight * count / usual_count * tf.math.log(CSI_MATCHER.closest + relative)
         return tf.reduce_sum(total * tf.transpose(surveyed)[:, None], axis=0)
 
-    def _spliced(self, curves: Tensor) -> Tensor:
-        """(transmitters, samples, curves, the locally connected layer's outputs)"""
-        return tf.transpose(self.local((curves - self._centre) * self._scale), (1, 0, 2, 3))
+    def _smoothed(self, curves: Tensor) -> Tensor:
+        """(transmitters, samples, curves, the mean and slope of each window of tones)"""
+        slope = np.linspace(-1, 1, CSI_MATCHER.window)
+        kernel = np.stack([np.ones_like(slope), slope / slope.std()], axis=1) / len(slope)
+        windows = tf.reshape((curves - self._centre) * self._scale, (-1, len(slope)))
+        smooth = tf.reshape(windows @ kernel.astype(np.float32), (*curves.shape[:3], -1))
+        return tf.transpose(smooth, (1, 0, 2, 3))
 
-    def _guesses(self, samples: Tensors, likeness: Tensor, level_map: Tensor) -> Guesses:
+    def guesses(self, samples: Tensors) -> Guesses:
+        """For samples that come with their `likeness` to each mark and their `map`."""
+        likeness, level_map = samples["likeness"], samples["map"]
         # A packet of another kind than the survey's can have echoes that no mark has.
         received = samples["levels_dbm"][:, :, :1]
         levels = received + tf.clip_by_value(samples["levels_dbm"] - received, *self._echo_range)

@@ -1,95 +1,89 @@
-"""Train LC-DNN on a survey."""
+"""Fit the CSI matcher to a survey."""
 
 import numpy as np
 
 from rigd.models.coarse.csi_matcher import CsiMatcher
 from rigd.models.coarse.radio_map import fit_radio_map
 from rigd.models.coarse.settings import CSI_MATCHER
-from rigd.models.fingerprinting.description import RadioLayout
+from rigd.models.fingerprinting.description import ESTIMATORS, file_of
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import RadioFeatures, curve_kinds
+from rigd.models.learning.data import TrainingData
 from rigd.models.learning.descent import (
-    BATCH,
+    Arrays,
     Tensor,
     Tensors,
     as_feature,
     cross_entropy,
     descend,
-    settling_adam,
+    settling,
     without,
 )
 from rigd.models.learning.export import export
-from rigd.models.learning.floor import Floor
 from rigd.models.learning.framework import tf
-from rigd.models.learning.radio_survey import in_phase, mean_of_present, read_features
+from rigd.models.learning.radio_survey import in_phase, mean_of_present
 from rigd.models.learning.settings import TRIALS
-from rigd.models.learning.trials import Trained, Trials
-from rigd.models.observation import Progress, Survey
+from rigd.models.learning.trials import Answers, Trained, Trials
+from rigd.models.observation import Survey
 
 
-def train_csi_matcher(
-    survey: Survey,
-    layout: RadioLayout,
-    floor: Floor,
-    trials: Trials,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Trained:
+def train_csi_matcher(data: TrainingData) -> Trained:
     """Store each mark's mean features, then weigh them by cross-entropy on the trials."""
-    visits, readings = read_features(survey, layout, trials, rng, progress)
-    visit_marks = np.array([visit.mark for visit in survey.visits])
-    kinds = curve_kinds(layout.streams)
+    assert data.radio
+    survey, floor, trials, rng = data.survey, data.floor, data.trials, data.rng("csi matcher")
+    visits, readings = data.radio_features
+    visit_marks, curves = data.visit_marks, visits.curves.copy()
+    kinds = curve_kinds(data.radio.streams)
     at_marks = [visit_marks == mark for mark in range(floor.marks)]
     for at_mark in at_marks:
-        visits.curves[at_mark] = in_phase(visits.curves[at_mark], kinds)
+        curves[at_mark] = in_phase(curves[at_mark], kinds)
     marks = RadioFeatures(
-        np.stack([mean_of_present(visits.curves[at_mark]) for at_mark in at_marks]),
+        np.stack([mean_of_present(curves[at_mark]) for at_mark in at_marks]),
         np.stack([mean_of_present(visits.levels_dbm[at_mark]) for at_mark in at_marks]),
     )
     radio_map = fit_radio_map(marks.levels_dbm, floor, visit_marks[trials.visits])
     model = CsiMatcher(marks, kinds, radio_map, floor.openness)
 
-    own_curves = _own_curves(survey, visits.curves, trials, rng)[trials.reading]
+    own_curves = _own_curves(survey, curves, trials, rng)[trials.reading]
     own_curves[trials.off_mark] = np.nan
-    data = {name: tensor[trials.reading] for name, tensor in readings.inputs().items()} | {
+    inputs = {name: tensor[trials.reading] for name, tensor in readings.inputs().items()}
+    compared = inputs | {
         "own": trials.mark[:, None] == np.arange(floor.marks),
         "own_curves": np.nan_to_num(own_curves),
         "own_surveyed": np.asarray(np.isfinite(own_curves).any((2, 3)), np.float32),
+    }
+    table = {
+        "levels_dbm": inputs["levels_dbm"],
+        "heard": inputs["heard"],
+        "likeness": model.trial_likeness(_tensors(compared)).numpy(),
         "map": radio_map.mean_without[trials.reading // TRIALS.rounds],
         "on_mark": ~trials.off_mark[:, None],
         "labels": trials.labels,
         "left_out": trials.left_out,
     }
-    answered = data["heard"].sum(1) > 0
+    answered = inputs["heard"].sum(1) > 0
 
     def loss(batch: Tensors) -> Tensor:
-        guesses, on_mark = model.trial_guesses(batch), batch["on_mark"]
+        guesses, on_mark = model.guesses(batch), batch["on_mark"]
         between = without(guesses.between, batch["left_out"])
         gate = tf.nn.softplus(tf.where(on_mark, -guesses.odds, guesses.odds))
-        return (
-            cross_entropy(tf.where(on_mark, guesses.on_mark, between), batch)
-            + tf.reduce_mean(gate)
-            + CSI_MATCHER.decay * tf.reduce_sum(model.local.change**2)
+        return cross_entropy(tf.where(on_mark, guesses.on_mark, between), batch) + tf.reduce_mean(
+            gate
         )
 
-    rows, adam = np.flatnonzero(answered), settling_adam(CSI_MATCHER.rate, CSI_MATCHER.steps)
-    descend(loss, model.trainable_weights, data, rows, CSI_MATCHER.steps, adam, rng)
+    rates = settling(CSI_MATCHER.rate, CSI_MATCHER.steps)
+    descend(loss, model.trainable_weights, table, np.flatnonzero(answered), rates, rng)
     samples = [
         RadioFeatures(readings.curves[at], readings.levels_dbm[at]).inputs()
-        for at in range(2 * TRIALS.rounds)
+        for at in range(TRIALS.rounds)
     ]
-    return Trained(export("lc-dnn", model, samples), _features(model, data), answered)
+    logits = without(model.logits(model.guesses(_tensors(table))), trials.left_out)
+    tflite = export(file_of(ESTIMATORS.radio), model, samples)
+    return Trained(tflite, Answers(as_feature(logits).numpy(), answered))
 
 
-def _features(model: CsiMatcher, data: Tensors) -> Floats:
-    """Of all trials, a few at a time: each has a whole map of every transmitter."""
-    parts = []
-    for start in range(0, len(data["labels"]), BATCH):
-        batch = {name: tf.constant(table[start : start + BATCH]) for name, table in data.items()}
-        parts.append(
-            as_feature(without(model.logits(model.trial_guesses(batch)), batch["left_out"]))
-        )
-    return np.concatenate(parts)
+def _tensors(arrays: Arrays) -> Tensors:
+    return {name: tf.constant(array) for name, array in arrays.items()}
 
 
 def _own_curves(survey: Survey, curves: Floats, trials: Trials, rng: np.random.Generator) -> Floats:

@@ -1,145 +1,75 @@
-"""Answer with the trained networks, in LiteRT."""
+"""The method `coarse`: rigd's own estimators and the paper's networks, joined."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
-import numpy as np
-from pydantic import ValidationError
-
-from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
-from rigd.models.fingerprinting.belief import position_and_spread
-from rigd.models.fingerprinting.description import DESCRIPTION_FILE, NETWORK_FILES, Description
-from rigd.models.fingerprinting.image_features import on_cylinder, picture_inputs, thumbnail
-from rigd.models.fingerprinting.lite import Floats, LiteNetwork
-from rigd.models.fingerprinting.radio_features import radio_features
-from rigd.models.fingerprinting.settings import BELIEF
-from rigd.models.observation import Observation, Radio, Views
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What one network made of an observation."""
-
-    method: str
-    feature: Floats
-    belief: Floats
-    used_radio: bool
-    used_cameras: tuple[int, ...]
+from rigd.models.fingerprinting.belief import pooled
+from rigd.models.fingerprinting.description import ESTIMATORS, content
+from rigd.models.fingerprinting.lite import LiteNetwork
+from rigd.models.fingerprinting.two_stream import Answer, Pictures, TwoStream
+from rigd.models.networks.runtime import HEAD_FILE, Networks
+from rigd.models.observation import Observation, Radio
 
 
 class CoarseLocator:
-    """The networks among a model's files. Use it from one thread at a time."""
+    """All that a model knows before landmarks. Use it from one thread at a time."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        self._description = _read_description(files)
-        self._marks_xy = np.array(self._description.marks_xy)
-        by_mark = (len(self._marks_xy),)
-        self._networks = {
-            method: LiteNetwork(
-                NETWORK_FILES[method],
-                _content(files, NETWORK_FILES[method]),
-                {name: tensor.shape for name, tensor in inputs.items()},
-                {"feature": by_mark, "belief": by_mark},
-            )
-            for method, inputs in _blank_inputs(self._description).items()
-        }
-        if self._networks.keys() != self._description.radius_factors.keys():
-            raise ModelError(f"{DESCRIPTION_FILE}: its radii are not those of its networks")
-        layouts = {"radio": self._description.radio, "pictures": self._description.pictures}
-        self.sensors = frozenset(sensor for sensor, layout in layouts.items() if layout)
-        self.methods = tuple(method for method in NETWORK_FILES if method in self._networks)
+        self.networks = Networks(files)
+        record = self.networks.record
+        # A model of format 1 has the estimators alone, under the networks' names.
+        self.estimators = TwoStream(files, ESTIMATORS) if record else self.networks
+        self.sensors = self.estimators.sensors
+        self._shares = self.estimators.description.network_shares
+        self._head = None
+        if record and record.recipe.sc_afn.cnn == "pretrained" and "pictures" in self.sensors:
+            strips = self.estimators.output_shapes(ESTIMATORS.pictures)["strips"]
+            inputs = {"encoded": strips, "details": strips[:1]}
+            outputs = self.networks.output_shapes(self.networks.family.pictures)
+            self._head = LiteNetwork(HEAD_FILE, content(files, HEAD_FILE), inputs, outputs)
 
-    def locate(self, method: str, observation: Observation) -> Estimate:
-        """A coarse position, or `Estimate()` if the method has nothing to go by."""
-        return self._estimate(self.answer(method, observation))
-
-    def locate_both(self, observation: Observation) -> tuple[Estimate, Estimate]:
-        """MI-FRM's estimate and LC-DNN's, for the cost of the former."""
-        radio = self._from_radio(observation.radio)
-        fused = self._fuse(radio, self._from_pictures(observation.views))
-        return self._estimate(fused), self._estimate(radio)
+    def locate(self, observation: Observation) -> Estimate:
+        """From both sensors, or from the one that has anything; else `Estimate()`."""
+        return self.locate_both(observation)[0]
 
     def locate_radio(self, observation: Observation) -> Estimate:
-        """The best estimate from Wi-Fi alone. It is cheap enough for every tracked frame."""
-        return self._estimate(self._from_radio(observation.radio))
+        """From Wi-Fi alone. It is cheap enough for every tracked frame."""
+        return self._joined(*self._from_radio(observation.radio))
 
-    def answer(self, method: str, observation: Observation) -> Answer | None:
-        """The network's own outputs. With one sensor, MI-FRM's are that sensor's network's."""
-        if method not in NETWORK_FILES:
-            raise ModelError(f"no network is called {method!r}: use {', '.join(NETWORK_FILES)}")
-        radio = self._from_radio(observation.radio) if method != "sc-afn" else None
-        pictures = self._from_pictures(observation.views) if method != "lc-dnn" else None
-        return self._fuse(radio, pictures)
+    def locate_both(self, observation: Observation) -> tuple[Estimate, Estimate]:
+        """What `locate` and `locate_radio` give, for the cost of the former."""
+        matched_csi, lc_dnn = self._from_radio(observation.radio)
+        radio = self._joined(matched_csi, lc_dnn)
+        pictures = self.estimators.see(observation.views)
+        matched_views = self.estimators.from_pictures(pictures)
+        own = self.estimators.fuse(matched_csi, matched_views)
+        if own is matched_csi or not (own and pictures and matched_views):
+            return radio, radio
+        if not self._shares.get(own.method):
+            return self.estimators.estimate(own), radio
+        fused = self.networks.fuse(lc_dnn, self._sc_afn(pictures, matched_views))
+        return self._joined(own, fused), radio
 
-    def _estimate(self, answer: Answer | None) -> Estimate:
-        if answer is None:
-            return Estimate()
-        spacing_m = self._description.spacing_m
-        xy, spread_m = position_and_spread(answer.belief, self._marks_xy, spacing_m)
-        return Estimate(
-            status="coarse",
-            xy=(float(xy[0]), float(xy[1])),
-            radius95_m=float(spread_m * self._description.radius_factors[answer.method]),
-            belief=answer.belief,
-            used_radio=answer.used_radio,
-            used_cameras=answer.used_cameras,
-        )
+    def locate_own(self, method: str, observation: Observation) -> Estimate:
+        """By one of rigd's own estimators."""
+        names = dict(zip(ESTIMATORS.methods, self.estimators.family.methods, strict=True))
+        return self.estimators.locate(names[method], observation)
 
-    def _fuse(self, radio: Answer | None, pictures: Answer | None) -> Answer | None:
-        if radio is None or pictures is None:
-            return radio or pictures
-        if np.ptp(pictures.feature) < BELIEF.least_telling:
-            return radio
-        features = {"radio": radio.feature, "pictures": pictures.feature}
-        return self._run("mi-frm", features, pictures.used_cameras)
+    def _from_radio(self, radio: Radio | None) -> tuple[Answer | None, Answer | None]:
+        heard = self.estimators.hear(radio)
+        network = self.networks.from_radio(heard) if self._shares else None
+        return self.estimators.from_radio(heard), network
 
-    def _from_radio(self, radio: Radio | None) -> Answer | None:
-        if self._description.radio is None:
-            return None
-        inputs = radio_features(radio, self._description.radio).inputs()
-        return self._run("lc-dnn", inputs, ()) if inputs["heard"].any() else None
+    def _sc_afn(self, pictures: Pictures, matched: Answer) -> Answer | None:
+        """The view matcher has run the pretrained layers already."""
+        if self._head is None:
+            return self.networks.from_pictures(pictures)
+        inputs = {"encoded": matched.outputs["strips"], "details": pictures.inputs["details"]}
+        return Answer(self.networks.family.pictures, self._head(inputs), False, pictures.cameras)
 
-    def _from_pictures(self, views: Views) -> Answer | None:
-        layout = self._description.pictures
-        if layout is None:
-            return None
-        seen = {at: view for at, view in enumerate(views[: layout.cameras]) if view is not None}
-        if not seen:
-            return None
-        pictures = [on_cylinder(thumbnail(view), layout.fov_deg) for view in seen.values()]
-        return self._run("sc-afn", picture_inputs(pictures, layout.cameras), tuple(seen))
-
-    def _run(self, method: str, inputs: Mapping[str, Floats], cameras: tuple[int, ...]) -> Answer:
-        outputs = self._networks[method](inputs)
-        if not np.isfinite(outputs["belief"]).all():
-            raise ModelError(f"{NETWORK_FILES[method]}: its answer is not a number; train again")
-        return Answer(method, outputs["feature"], outputs["belief"], method != "sc-afn", cameras)
-
-
-def _content(files: Mapping[str, bytes], name: str) -> bytes:
-    if name not in files:
-        raise ModelError(f"{name}: missing from the model")
-    return files[name]
-
-
-def _read_description(files: Mapping[str, bytes]) -> Description:
-    try:
-        return Description.model_validate_json(_content(files, DESCRIPTION_FILE))
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"])
-        raise ModelError(f"{DESCRIPTION_FILE}: {where}{first['msg']}") from error
-
-
-def _blank_inputs(description: Description) -> dict[str, dict[str, Floats]]:
-    """By method, tensors of the shapes that its network must take."""
-    inputs = {}
-    if description.radio:
-        inputs["lc-dnn"] = radio_features(None, description.radio).inputs()
-    if description.pictures:
-        inputs["sc-afn"] = picture_inputs([], description.pictures.cameras)
-    if description.radio and description.pictures:
-        feature = np.zeros(len(description.marks_xy), np.float32)
-        inputs["mi-frm"] = {"radio": feature, "pictures": feature}
-    return inputs
+    def _joined(self, own: Answer | None, network: Answer | None) -> Estimate:
+        if own and network:
+            belief = pooled(own.belief, network.belief, self._shares[own.method])
+            own = replace(own, outputs={"belief": belief})
+        return self.estimators.estimate(own)

@@ -9,33 +9,52 @@ from scipy.optimize import minimize
 
 from rigd.models.coarse.settings import RADIO_MAP
 from rigd.models.fingerprinting.lite import Floats
-from rigd.models.fingerprinting.radio_features import LEVELS
 from rigd.models.learning.floor import Floor
 from rigd.models.learning.settings import TRIALS
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class RadioMap:
     """What each blend of each transmitter's levels should be at each mark."""
 
-    blend: Floats  # (LEVELS, blends)
+    blend: Floats  # (levels, blends)
     mean: Floats  # (transmitters, blends, marks)
     deviation: Floats  # the same shape
     mean_without: Floats  # (asked marks, transmitters, blends, marks): had that mark been skipped
 
+    def moved(
+        self,
+        levels_dbm: Floats,
+        mark: Indices,
+        to: Indices,
+        share: Floats,
+        rng: np.random.Generator,
+    ) -> Floats:
+        """(samples, transmitters, levels) as they might be a `share` of the way to mark `to`."""
+        mean = self.mean[..., mark] + share * (self.mean[..., to] - self.mean[..., mark])
+        drawn = rng.normal(mean, self.deviation[..., mark]).transpose(2, 0, 1)
+        moved, mapped = levels_dbm.copy(), slice(len(self.blend))
+        # What the blends do not hold comes from a stranger, so that it tells nothing.
+        strangers = rng.permutation(levels_dbm[..., mapped])
+        start = np.where(np.isnan(strangers + moved[..., mapped]), moved[..., mapped], strangers)
+        moved[..., mapped] = start + (drawn - start @ self.blend) @ np.linalg.pinv(self.blend)
+        return moved
 
-def fit_radio_map(levels_dbm: Floats, floor: Floor, asked: NDArray[np.intp]) -> RadioMap:
-    """From (marks, transmitters, LEVELS), NaN where a transmitter was not heard."""
+
+def fit_radio_map(levels_dbm: Floats, floor: Floor, asked: Indices | None = None) -> RadioMap:
+    """From (marks, transmitters, levels), NaN where a transmitter was not heard."""
+    asked = np.empty(0, np.intp) if asked is None else asked
     heard = np.isfinite(levels_dbm[..., 0]).T
     mapped = np.flatnonzero(heard.any(1))
     blend = _steadiest_blends(levels_dbm[:, mapped], floor)
     blended = (levels_dbm @ blend).T
-    mean = np.zeros((len(heard), RADIO_MAP.blends, floor.marks), np.float32)
+    mean = np.zeros((len(heard), blend.shape[1], floor.marks), np.float32)
     deviation = np.ones_like(mean)
     mean_without = np.zeros((len(asked), *mean.shape), np.float32)
-    for which in range(RADIO_MAP.blends):
+    for which in range(blend.shape[1]):
         shape = _likeliest_kernel(blended[which, mapped], floor)
         kernel, noise = _kernel(shape, floor.distances, floor.same_room)
         drift = (TRIALS.drift_db * blend[:, which].sum()) ** 2
@@ -60,7 +79,7 @@ def _steadiest_blends(levels_dbm: Floats, floor: Floor) -> Array:
         between.append((levels[heard][first] - levels[heard][second]) / np.sqrt(2))
     spread, steps = np.concatenate(across), np.concatenate(between)
     # The fewer the marks, the more each level is just taken to be noisy by itself.
-    unexplained = TRIALS.drift_db**2 + (1 + 20 / len(spread)) * np.eye(LEVELS)
+    unexplained = TRIALS.drift_db**2 + (1 + 20 / len(spread)) * np.eye(spread.shape[1])
     _, blends = eigh(spread.T @ spread / len(spread), steps.T @ steps / len(steps) + unexplained)
     return np.asarray(blends[:, ::-1][:, : RADIO_MAP.blends])
 
@@ -98,7 +117,7 @@ def _likeliest_kernel(values: Array, floor: Floor) -> Array:
 
 
 def _smoothed(
-    values: Array, kernel: Array, noise: float, asked: NDArray[np.intp]
+    values: Array, kernel: Array, noise: float, asked: Indices
 ) -> tuple[Array, Array, Array]:
     """The map, its variance, and how it shifts without each of the asked marks."""
     heard = np.isfinite(values)

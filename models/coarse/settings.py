@@ -17,8 +17,6 @@ class CsiMatcherSettings:
     map_share: float = 0.25
     # The largest share of a mark's pattern that is taken to be lost by the time it is asked for.
     most_faded: float = 0.6
-    # Holds the windows' weights near their start, lest they learn the trials by heart.
-    decay: float = 0.01
     # Of Adam.
     steps: int = 200
     rate: float = 0.05
@@ -41,16 +39,33 @@ class RadioMapSettings:
 class ViewMatcherSettings:
     """Matching the strips of pictures against each mark's."""
 
-    # Each stored view is also kept as it would look from further back and from nearer.
-    zooms: tuple[float, ...] = (1, 1 / 1.2, 1.2, 1.45)
-    # A standing rig's frame sets are all alike, so one of each visit is stored, of this many.
-    max_visits_of_mark: int = 3
-    # Every stored picture costs time in every fix, so a large site stores fewer visits, down to 1.
-    enough_pictures: int = 2_500
     # Of Adam.
     steps: int = 200
     rate: float = 0.05
 
 
+@dataclass(frozen=True)
+class BeliefProductSettings:
+    """Multiplying the two matchers' beliefs."""
+
+    # Between marks the pictures' belief is far wider than its error, as it spreads over the marks
+    # around; at equal weights the radio would pull the position about in it.
+    radio_weight: float = 0.075
+    picture_weight: float = 0.25
+    # Of Adam.
+    steps: int = 150
+    rate: float = 0.05
+
+
+@dataclass(frozen=True)
+class JoinSettings:
+    """The networks' say in `coarse`."""
+
+    # That of a network which does as well as its peer among the estimators.
+    max_share: float = 0.3
+    # In spacings. Errors below this tell nothing about which of the two is better.
+    least_error: float = 0.25
+
+
 CSI_MATCHER, RADIO_MAP = CsiMatcherSettings(), RadioMapSettings()
-VIEW_MATCHER = ViewMatcherSettings()
+VIEW_MATCHER, BELIEF_PRODUCT, JOIN = ViewMatcherSettings(), BeliefProductSettings(), JoinSettings()

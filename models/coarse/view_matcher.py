@@ -1,4 +1,4 @@
-"""SC-AFN: a belief over the marks from the cameras' pictures, in any order."""
+"""The view matcher: a belief over the marks from how well pictures match their stored views."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from rigd.models.learning.mobilenet import STRIPS
 
 
 class ViewMatcher(keras.Model):  # type: ignore[misc]
-    """One shared CNN gives each picture a vector; their sum goes through a dense layer."""
+    """Each upright strip of a picture finds its best match among each mark's, in any order."""
 
     def __init__(
         self,
@@ -35,17 +35,19 @@ class ViewMatcher(keras.Model):  # type: ignore[misc]
         self.camera_power = weight(self, 0.5)
 
     def call(self, inputs: Tensors) -> Tensors:
-        added = tf.reduce_sum(self.vectors(inputs["images"]) * inputs["details"][:, None], axis=0)
-        return over_marks(self.logits(added[None], tf.reduce_sum(inputs["details"])[None, None]))
+        strips = self._describe(inputs["images"])
+        added = tf.reduce_sum(self.matches(strips) * inputs["details"][:, None], axis=0)
+        logits = self.logits(added[None], tf.reduce_sum(inputs["details"])[None, None])
+        return {**over_marks(logits), "strips": strips}
 
-    def vectors(self, images: Tensor) -> Tensor:
+    def matches(self, strips: Tensor) -> Tensor:
         """(images, marks): how well a picture's strips match the best of each mark's."""
-        likeness = self._describe(images) @ self._stored
+        likeness = tf.reshape(strips, (-1, strips.shape[-1])) @ self._stored
         best = tf.reduce_max(tf.reshape(likeness, (likeness.shape[0], self._marks, -1)), axis=2)
         return tf.reduce_mean(tf.reshape(best, (-1, STRIPS, self._marks)), axis=1)
 
     def logits(self, added: Tensor, cameras: Tensor) -> Tensor:
-        """The dense layer. Weights tied by the marks' places can't learn trials by heart."""
+        """Weights tied by the marks' places can't learn trials by heart."""
         # Blank pictures alone leave the belief flat.
         cameras = tf.maximum(cameras, 1.0)
         mean = added / cameras

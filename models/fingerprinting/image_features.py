@@ -1,6 +1,6 @@
-"""From pictures to SC-AFN's input."""
+"""From pictures to the tensors of SC-AFN and the view matcher."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import cast
 
@@ -45,10 +45,12 @@ def detail(pixels: Pixels) -> float:
     return float(power**2 / (power**2 + INPUTS.faint_contrast**4))
 
 
-def picture_inputs(pictures: Sequence[Pixels], slots: int) -> dict[str, Floats]:
-    """One sample's tensors. Slots that are left over count nothing."""
+def picture_inputs(pictures: Mapping[int, Pixels], cameras: Sequence[int]) -> dict[str, Floats]:
+    """One sample's tensors, with a slot for each camera. One without a picture counts nothing."""
+    slots = len(cameras)
     images, details = np.zeros((slots, HEIGHT, WIDTH, 3), np.float32), np.zeros(slots, np.float32)
-    for slot, pixels in enumerate(pictures[:slots]):
+    for camera, pixels in pictures.items():
+        slot = cameras.index(camera)
         # Dividing each colour by its mean removes exposure and colour cast.
         gains = 1 / np.maximum(cv2.mean(pixels)[:3], 1)
         images[slot] = cv2.transform(pixels.astype(np.float32), np.diag(gains))

@@ -1,4 +1,4 @@
-"""From packets to LC-DNN's input: each transmitter's curves along the tones, and its levels."""
+"""From packets to each transmitter's curves along the tones, and its levels."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,6 +24,25 @@ _NEXT_ANTENNA = [1, 2, 0]
 
 
 @dataclass(frozen=True)
+class Amplitudes:
+    """LC-DNN's input. NaN where a transmitter or link is absent. A leading axis may hold many."""
+
+    shapes: Floats  # (transmitters, links, tones), each transmitter's of about unit power
+    levels_dbm: Floats  # (transmitters, LEVELS)
+
+    def __getitem__(self, rows: int | NDArray[np.intp]) -> "Amplitudes":
+        return Amplitudes(self.shapes[rows], self.levels_dbm[rows])
+
+    def inputs(self) -> dict[str, Floats]:
+        """The network's tensors. A link that is absent is taken to be flat."""
+        return {
+            "amplitudes": np.where(np.isnan(self.shapes), 1, self.shapes),
+            "levels_dbm": np.where(np.isnan(self.levels_dbm), 0, self.levels_dbm),
+            "heard": np.isfinite(self.levels_dbm[..., 0]).astype(np.float32),
+        }
+
+
+@dataclass(frozen=True)
 class RadioFeatures:
     """NaN where a transmitter, antenna or stream is absent. Leading axes may hold many."""
 
@@ -31,13 +50,20 @@ class RadioFeatures:
     levels_dbm: Floats  # (transmitters, LEVELS)
 
     def inputs(self) -> dict[str, Floats]:
-        """The network's tensors: the values, and which of them are there."""
+        """The CSI matcher's tensors: the values, and which of them are there."""
         return {
             "curves": np.where(np.isnan(self.curves), 0, self.curves),
             "has_curve": np.isfinite(self.curves[..., 0]).astype(np.float32),
             "levels_dbm": np.where(np.isnan(self.levels_dbm), 0, self.levels_dbm),
             "heard": np.isfinite(self.levels_dbm[..., 0]).astype(np.float32),
         }
+
+    def amplitudes(self) -> Amplitudes:
+        gain, amplitude = curve_kinds((self.curves.shape[-2] + 6) // 18)[:2]
+        gain_db = self.curves[..., gain.rows, :1] - self.levels_dbm[..., :1, None]
+        shapes = self.curves[..., amplitude.rows, :]
+        mean = shapes.mean(-1, keepdims=True) + INPUTS.power_floor
+        return Amplitudes(shapes * (10 ** (gain_db / 20) / mean), self.levels_dbm)
 
 
 @dataclass(frozen=True)
@@ -94,6 +120,7 @@ def _gather(radio: Radio, layout: RadioLayout) -> _Heard | None:
     usable = held.any(1)
     for transmitter, links in enumerate(layout.links):
         packets = np.flatnonzero((radio.transmitter == transmitter) & usable)
+        packets = packets[-layout.packets :] if layout.packets else packets
         if links is not None and len(packets):
             packets, antennas, streams = _best_alike(packets, held, radio.streams, links)
             rows.append((transmitter, packets, antennas, streams, any(antennas & links.antennas)))

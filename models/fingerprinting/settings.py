@@ -35,6 +35,8 @@ class BeliefSettings:
     around_mark: float = 0.75
     # Pictures whose log belief varies less than this over the marks are as good as none.
     least_telling: float = 1.0
+    # A second opinion calls no mark less likely than this.
+    least_belief: float = 1e-4
 
 
 INPUTS, BELIEF = InputSettings(), BeliefSettings()

@@ -1,19 +1,42 @@
 """How large `radius95_m` must be, going by the trials."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.fingerprinting.belief import position_and_spread
+from rigd.models.fingerprinting.description import Position
 from rigd.models.learning.floor import Floor
 from rigd.models.learning.settings import RADIUS
-from rigd.models.learning.trials import Trained, Trials
+from rigd.models.learning.trials import Answers, Trials
 
 
-def radius_factor(network: Trained, trials: Trials, floor: Floor) -> float:
+def errors_and_spreads_m(
+    answers: Answers, trials: Trials, floor: Floor, position: Position = "mean"
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Of each trial."""
+    belief = np.exp(answers.log_beliefs)
+    xy, spread_m = position_and_spread(belief, floor.marks_xy, floor.spacing_m, position)
+    return np.linalg.norm(xy - floor.marks_xy[trials.mark], axis=1), spread_m
+
+
+def trial_weights(answers: Answers, trials: Trials, floor: Floor) -> NDArray[np.float64]:
+    """The trials off the marks count together as much as a rig stands there."""
+    weights = np.zeros(len(trials.mark))
+    for side, share in ((trials.off_mark, floor.openness), (~trials.off_mark, 1 - floor.openness)):
+        asked = side & answers.answered
+        weights[asked] = (share + 1e-6) / max(asked.sum(), 1)
+    return weights
+
+
+def radius_factor(
+    answers: Answers, trials: Trials, floor: Floor, position: Position = "mean"
+) -> float:
     """The multiple of a belief's spread that holds the truth, wherever the rig may stand."""
-    if not network.answered.any():
+    if not answers.answered.any():
         return RADIUS.untried_factor
-    xy, spread_m = position_and_spread(np.exp(network.features), floor.marks_xy, floor.spacing_m)
-    needed = np.linalg.norm(xy - floor.marks_xy[trials.mark], axis=1) / spread_m
-    weights = np.where(trials.off_mark, floor.openness, 1 - floor.openness) * network.answered
-    factor = np.quantile(needed, RADIUS.coverage, weights=weights, method="inverted_cdf")
+    errors_m, spreads_m = errors_and_spreads_m(answers, trials, floor, position)
+    weights = trial_weights(answers, trials, floor)
+    factor = np.quantile(
+        errors_m / spreads_m, RADIUS.coverage, weights=weights, method="inverted_cdf"
+    )
     return max(float(factor), RADIUS.min_factor)

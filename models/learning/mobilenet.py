@@ -1,4 +1,4 @@
-"""SC-AFN's shared CNN: the first blocks of a pretrained MobileNetV3, frozen."""
+"""The first blocks of a pretrained MobileNetV3, frozen."""
 
 import numpy as np
 

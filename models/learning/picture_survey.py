@@ -1,38 +1,65 @@
-"""A survey's pictures, as they are and disturbed."""
+"""A survey's frame sets as thumbnails, as they are and disturbed."""
 
+from dataclasses import dataclass
 from typing import cast
 
 import cv2
 import numpy as np
 
+from rigd.models.fingerprinting.description import CameraLayout
 from rigd.models.fingerprinting.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, thumbnail
-from rigd.models.learning.settings import TRIALS
-from rigd.models.observation import Visit
+from rigd.models.learning.settings import GALLERY, TRIALS
+from rigd.models.observation import Progress, Survey, Visit
+
+# By camera, for those that have a picture.
+FrameSet = dict[int, Pixels]
 
 
-def readings_of(visit: Visit, fov_deg: float, rng: np.random.Generator) -> list[list[Pixels]]:
-    """The visit's last frame set on the cylinder: once as it is, then disturbed."""
-    pictures = frame_set(visit, visit.frame_sets - 1)
-    readings = [[on_cylinder(picture, fov_deg) for picture in pictures]]
-    for _ in range(TRIALS.rounds - 1):
-        draws = rng.random(len(pictures))
-        kept = (draws > rng.uniform(0, TRIALS.max_camera_loss)) | (draws == draws.max(initial=0))
-        readings.append([_disturbed(pictures[at], fov_deg, rng) for at in np.flatnonzero(kept)])
-    return readings
+@dataclass(frozen=True)
+class Keyframe:
+    """The first frame set of a visit."""
+
+    visit: int
+    pictures: FrameSet
 
 
-def frame_set(visit: Visit, first: int) -> list[Pixels]:
+def keyframes(survey: Survey, layout: CameraLayout, progress: Progress) -> list[Keyframe]:
+    """Of each mark's latest visits with pictures."""
+    affordable = GALLERY.enough_pictures // (len(survey.marks_xy) * len(layout.used))
+    wanted = np.full(len(survey.marks_xy), min(max(affordable, 1), GALLERY.max_visits_of_mark))
+    found = []
+    for index in progress(range(len(survey.visits))[::-1], "reading the pictures"):
+        visit = survey.visits[index]
+        if wanted[visit.mark] and (pictures := frame_set(visit, 0, layout)):
+            found.append(Keyframe(index, pictures))
+            wanted[visit.mark] -= 1
+    return found
+
+
+def frame_set(visit: Visit, first: int, layout: CameraLayout) -> FrameSet:
     """Each camera's picture from frame set `first`, or failing that from one of the others."""
-    found: dict[int, Pixels] = {}
+    found: FrameSet = {}
     tries = min(visit.frame_sets, TRIALS.max_frame_sets)
     for attempt in range(tries):
         views = visit.views((first + attempt * visit.frame_sets // tries) % visit.frame_sets)
-        for camera, view in enumerate(views):
-            if view is not None and camera not in found:
+        for camera, view in layout.seen(views).items():
+            if camera not in found:
                 found[camera] = thumbnail(view)
-        if len(found) == len(views):
+        if len(found) == len(layout.used):
             break
-    return list(found.values())
+    return found
+
+
+def readings_of(visit: Visit, layout: CameraLayout, rng: np.random.Generator) -> list[FrameSet]:
+    """The visit's last frame set on the cylinder: once as it is, then disturbed."""
+    pictures = frame_set(visit, visit.frame_sets - 1, layout)
+    readings = [{camera: on_cylinder(one, layout.fov_deg) for camera, one in pictures.items()}]
+    for _ in range(TRIALS.rounds - 1):
+        draws = rng.random(len(pictures))
+        kept = (draws > rng.uniform(0, TRIALS.max_camera_loss)) | (draws == draws.max(initial=0))
+        cameras = np.array(list(pictures), np.intp)[kept].tolist()
+        readings.append({at: _disturbed(pictures[at], layout.fov_deg, rng) for at in cameras})
+    return readings
 
 
 def _disturbed(pixels: Pixels, fov_deg: float, rng: np.random.Generator) -> Pixels:

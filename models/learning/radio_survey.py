@@ -1,4 +1,4 @@
-"""A survey's packets as LC-DNN's stored features and as its trials."""
+"""A survey's packets as features: of whole visits, of their parts, and of the trials."""
 
 import warnings
 from collections.abc import Sequence
@@ -16,18 +16,19 @@ from rigd.models.fingerprinting.radio_features import (
     held_antennas,
     radio_features,
 )
+from rigd.models.learning.selection import Selection
 from rigd.models.learning.settings import TRIALS
 from rigd.models.learning.trials import Trials
 from rigd.models.observation import Progress, Radio, Survey
 
 
-def radio_layout(survey: Survey, progress: Progress) -> RadioLayout | None:
+def radio_layout(survey: Survey, selection: Selection, progress: Progress) -> RadioLayout | None:
     """The links that all marks share, or None if no transmitter was heard at two marks."""
-    marks = len(survey.marks_xy)
+    marks, chosen = len(survey.marks_xy), selection.transmitter_indices(survey)
     streams = np.zeros((survey.transmitters, marks), np.uint8)
     antennas = np.zeros((survey.transmitters, marks, 3), np.bool_)
     response = np.full(TONES, 1e-6)
-    for visit in progress(survey.visits, "LC-DNN: reading the logs") if survey.transmitters else ():
+    for visit in progress(survey.visits, "reading the logs") if survey.transmitters else ():
         if (radio := visit.radio()) is None:
             continue
         held = held_antennas(radio)
@@ -38,10 +39,18 @@ def radio_layout(survey: Survey, progress: Progress) -> RadioLayout | None:
             antennas[at] |= held[sent].any(0)
             power = (np.abs(radio.csi[sent[:: len(sent) // 16 + 1], :, :, 0]) ** 2).sum((0, 2))
             response += power / (power.mean() + 1e-20)
+    antennas &= np.isin((1, 2, 3), selection.antennas)
+    streams[~antennas.any(2)] = 0
+    if chosen is not None:
+        streams[~np.isin(range(survey.transmitters), chosen)] = 0
     links = [_shared_links(*heard) for heard in zip(antennas, streams, strict=True)]
     if not any(links):
         return None
-    return RadioLayout(links=links, response=np.sqrt(response / response.mean()).tolist())
+    return RadioLayout(
+        links=links,
+        response=np.sqrt(response / response.mean()).tolist(),
+        packets=selection.packets,
+    )
 
 
 def _shared_links(antennas: NDArray[np.bool_], streams: NDArray[np.uint8]) -> Links | None:
@@ -63,7 +72,7 @@ def read_features(
     """The features of every visit, and of the trials' readings."""
     tried = set(trials.visits.tolist())
     of_visits, of_readings = [], []
-    for index in progress(range(len(survey.visits)), "LC-DNN: features and trials"):
+    for index in progress(range(len(survey.visits)), "averaging the packets"):
         radio = survey.visits[index].radio()
         of_visits.append(radio_features(radio, layout))
         if index in tried:
@@ -71,6 +80,20 @@ def read_features(
             of_readings.append(of_visits[-1])
             of_readings += [_drifted(radio_features(part, layout), layout, rng) for part in moments]
     return _stacked(of_visits), _stacked(of_readings)
+
+
+def read_runs(survey: Survey, layout: RadioLayout, count: int, progress: Progress) -> RadioFeatures:
+    """The features of `count` consecutive runs of each visit's packets."""
+    runs = []
+    for visit in progress(survey.visits, "cutting the logs into samples"):
+        radio = visit.radio()
+        packets = np.arange(len(radio.transmitter) if radio else 0)
+        # A short log's runs overlap, so that each still holds every transmitter.
+        wanted = (layout.packets or TRIALS.min_run) * survey.transmitters
+        length = min(max(len(packets) // count, wanted), len(packets))
+        for start in np.linspace(0, len(packets) - length, count, dtype=np.intp):
+            runs.append(radio_features(radio and _some(radio, packets[start:][:length]), layout))
+    return _stacked(runs)
 
 
 def mean_of_present(values: Floats) -> Floats:
@@ -101,7 +124,10 @@ def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
     packets = np.arange(start, min(start + length, len(radio.transmitter)))
     silent = rng.random(radio.transmitter.max() + 1) < TRIALS.silence
     silent[radio.transmitter[start]] = False
-    packets = packets[~silent[radio.transmitter[packets]]]
+    return _some(radio, packets[~silent[radio.transmitter[packets]]])
+
+
+def _some(radio: Radio, packets: NDArray[np.intp]) -> Radio:
     return Radio(*(getattr(radio, field.name)[packets] for field in fields(radio)))
 
 

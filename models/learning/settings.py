@@ -27,12 +27,32 @@ class TrialSettings:
     label_reach: float = 0.6
     # How far a transmitter's power is taken to drift after the survey.
     drift_db: float = 1.0
+    # The fewest packets of each transmitter in a run that is learned from.
+    min_run: int = 8
     # The chance that a disturbed reading lacks a given transmitter.
     silence: float = 0.12
     # A disturbed reading lacks each camera with a chance of up to this.
     max_camera_loss: float = 0.7
     # Frame sets to look through for a camera whose picture is missing from the first.
     max_frame_sets: int = 4
+
+
+@dataclass(frozen=True)
+class GallerySettings:
+    """Which of a survey's pictures are stored and learned from."""
+
+    # Each is also kept as it would look from further back and from nearer.
+    zooms: tuple[float, ...] = (1, 1 / 1.2, 1.2, 1.45)
+    # A standing rig's frame sets are all alike, so a keyframe is one of a visit, of this many.
+    max_visits_of_mark: int = 3
+    # Every stored picture costs time in every fix, so a large site stores fewer visits, down to 1.
+    enough_pictures: int = 2_500
+    # A recipe gets fewer frame sets than it asks for, down to 1, where memory would hold more.
+    max_pictures: int = 10_000
+    # The strips' projection is fitted to this many pictures at most.
+    max_pictures_for_projection: int = 256
+    # Zoom and turn: the changes that a strip's descriptor should ignore, after the unchanged one.
+    variants: tuple[tuple[float, float], ...] = ((1, 0), (1.2, 0), (1 / 1.2, 0), (1, 0.1))
 
 
 @dataclass(frozen=True)
@@ -47,3 +67,4 @@ class RadiusSettings:
 
 
 FLOOR, TRIALS, RADIUS = FloorSettings(), TrialSettings(), RadiusSettings()
+GALLERY = GallerySettings()

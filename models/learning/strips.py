@@ -38,8 +38,9 @@ class StripProjection:
         )
 
     def __call__(self, depths: Sequence[Tensor]) -> Tensor:
-        """(pictures * STRIPS, LENGTH), of unit length."""
-        return _unit((self._joined(depths) - self._centre) @ self._axes)
+        """(pictures, 1, STRIPS, LENGTH), of unit length."""
+        strips = _unit((self._joined(depths) - self._centre) @ self._axes)
+        return tf.reshape(strips, (-1, 1, STRIPS, LENGTH))
 
     def _joined(self, depths: Sequence[Tensor]) -> Tensor:
         strips = depths[0].shape[0] * STRIPS

@@ -1,6 +1,6 @@
-"""Queries made from the reference takes, on which the networks are trained and calibrated.
+"""Queries made from the reference takes, on which methods are fitted and calibrated.
 
-A network that is asked about a take it has stored learns nothing about new places. So each
+An estimator that is asked about a take it has stored learns nothing about new places. So each
 reading is tried twice: on its mark, and off the marks, with its own mark left out of the survey.
 """
 
@@ -26,14 +26,25 @@ class Trials:
     labels: Floats  # (trials, marks), each row sums to 1
     left_out: Floats  # (trials, marks), 1 at the own mark of an off-mark trial
 
+    @property
+    def readings(self) -> int:
+        return len(self.visits) * TRIALS.rounds
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a method made of the trials."""
+
+    log_beliefs: Floats  # (trials, marks)
+    answered: NDArray[np.bool_]  # (trials,): whether it was asked, and its sensors had anything
+
 
 @dataclass(frozen=True)
 class Trained:
-    """One network, and what it made of the trials."""
+    """One estimator's file, and its answers."""
 
     tflite: bytes
-    features: Floats  # (trials, marks): the logarithm of the belief
-    answered: NDArray[np.bool_]  # (trials,): whether its sensors had anything
+    answers: Answers
 
 
 def make_trials(survey: Survey, floor: Floor, rng: np.random.Generator) -> Trials:

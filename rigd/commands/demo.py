@@ -30,6 +30,7 @@ def command(as_json: bool, speed: float, http: str, loop: bool) -> None:
 
         from rigd.daemon.plan import Request
         from rigd.daemon.serve import Destinations, serve
+        from rigd.models.networks.recipe import Recipe
         from rigd.pipeline.training import train_site
         from rigd.site.site import Site
         from rigd.system.terminal import show_progress
@@ -38,7 +39,7 @@ def command(as_json: bool, speed: float, http: str, loop: bool) -> None:
             "This demo's data is simulated: ray-traced Wi-Fi and rendered pictures of an office."
         )
         model = Path(folder, "model")
-        train_site(Site.open(DEMO_SITE), model, 0, show_progress)
+        train_site(Site.open(DEMO_SITE), model, Recipe(), show_progress)
         serve(
             Request(DEMO_SITE, model, replay=DEMO_SITE / "walk", speed=speed, loop=loop),
             Destinations(as_json=as_json, http=http),

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from rigd.commands.options import PATH, model_folder, site_option
+from rigd.commands.recipe_options import recipe_option, set_option
 
 
 @click.command("train")
@@ -16,7 +17,9 @@ from rigd.commands.options import PATH, model_folder, site_option
     metavar="DIR",
     help="Where the model goes.  [default: the site's model/]",
 )
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
+@recipe_option
+@set_option
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="[default: the recipe's, or 0]")
 @click.option(
     "--undo",
     type=click.IntRange(min=0),
@@ -25,7 +28,14 @@ from rigd.commands.options import PATH, model_folder, site_option
     metavar="[N]",
     help="Train nothing, but put back the model that was last replaced, or kept model number N.",
 )
-def command(site: Path, out: Path | None, seed: int, undo: int | None) -> None:
+def command(
+    site: Path,
+    out: Path | None,
+    recipe: str,
+    overrides: tuple[str, ...],
+    seed: int | None,
+    undo: int | None,
+) -> None:
     """Train the networks and map the landmarks, from the reference takes.
 
     The model that this replaces is kept beside the new one, in model.set-aside.
@@ -34,11 +44,13 @@ def command(site: Path, out: Path | None, seed: int, undo: int | None) -> None:
     if undo is not None:
         _undo(folder, undo)
         return
+    from rigd.pipeline.recipes import read_recipe
     from rigd.pipeline.training import train_site
     from rigd.site.site import Site
     from rigd.system.terminal import show_progress
 
-    model = train_site(Site.open(site), folder, seed, show_progress)
+    chosen = read_recipe(recipe, overrides if seed is None else (*overrides, f"seed={seed}"))
+    model = train_site(Site.open(site), folder, chosen, show_progress)
     marks, takes = len(model.manifest.marks), len(model.manifest.takes)
     click.echo(f"{folder}: trained on {takes} takes at {marks} marks ({', '.join(model.files)})")
 

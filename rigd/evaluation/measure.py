@@ -10,6 +10,7 @@ import structlog
 from rigd.errors import InputError
 from rigd.evaluation.exam import Exam
 from rigd.evaluation.results import Evaluation
+from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Progress
 from rigd.pipeline.methods import METHODS, Estimator, fit_baseline
 from rigd.pipeline.model import Model
@@ -81,7 +82,7 @@ def _leave_marks_out(
         log.info(f"group {fold + 1} of {folds}")
         left_out = set(shuffled[fold::folds])
         reference = load_reference(site, [t for t in takes if t.point.id not in left_out])
-        model = Model(train_model(site, reference, 0, progress))
+        model = Model(train_model(site, reference, Recipe(), progress))
         estimators = _estimators(model, reference, methods, progress)
         outcomes += exam.at_marks(left_out).locate(model, estimators, progress)
     return Evaluation(floor_of(site), "marks left out", explanation, outcomes, (), exam.guests)
@@ -106,7 +107,7 @@ def _estimators(
         if method in model.methods:
             estimators[method] = partial(model.estimate, method=method)
         elif method not in METHODS and reference:
-            baseline = fit_baseline(method, reference.survey, model.coarse, progress)
+            baseline = fit_baseline(method, reference.survey, model.coarse.networks, progress)
             estimators |= {method: baseline} if baseline else {}
     if not estimators:
         raise InputError(f"the survey lacks the sensors for {', '.join(methods)}")

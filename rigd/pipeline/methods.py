@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from rigd.models.coarse.locator import CoarseLocator
     from rigd.models.estimate import Estimate
     from rigd.models.locator import Locator
+    from rigd.models.networks.runtime import Networks
     from rigd.models.observation import Observation, Progress, Survey
 
 Estimator: TypeAlias = "Callable[[Observation], Estimate]"
 
 _RADIO, _PICTURES = frozenset({"radio"}), frozenset({"pictures"})
+_BOTH = _RADIO | _PICTURES
 
 
 class Parts(Protocol):
@@ -44,27 +46,33 @@ class Baseline:
 
     name: str
     summary: str
-    fit: "Callable[[Survey, CoarseLocator, Progress], Estimator | None]"
+    fit: "Callable[[Survey, Networks, Progress], Estimator | None]"
     slow: bool = False  # only run when asked for
 
 
-def _coarse(name: str, summary: str, needs: frozenset[str]) -> Served:
-    return Served(name, summary, lambda parts, seen: parts.coarse.locate(name, seen), needs)
+def _network(name: str, needs: frozenset[str], summary: str) -> Served:
+    return Served(
+        name, summary, lambda parts, seen: parts.coarse.networks.locate(name, seen), needs
+    )
 
 
-def _fit_mds_knn(survey: "Survey", coarse: "CoarseLocator", show: "Progress") -> "Estimator | None":
+def _own(name: str, needs: frozenset[str], summary: str) -> Served:
+    return Served(name, summary, lambda parts, seen: parts.coarse.locate_own(name, seen), needs)
+
+
+def _fit_mds_knn(survey: "Survey", networks: "Networks", show: "Progress") -> "Estimator | None":
     from rigd.models.baselines.mds_knn import fit_mds_knn
 
-    return fit_mds_knn(survey, coarse, show)
+    return fit_mds_knn(survey, networks, show)
 
 
-def _fit_wknn(survey: "Survey", _: "CoarseLocator", show: "Progress") -> "Estimator | None":
+def _fit_wknn(survey: "Survey", _: "Networks", show: "Progress") -> "Estimator | None":
     from rigd.models.baselines.wknn import fit_wknn
 
     return fit_wknn(survey, show)
 
 
-def _fit_vgg16(survey: "Survey", _: "CoarseLocator", show: "Progress") -> "Estimator | None":
+def _fit_vgg16(survey: "Survey", _: "Networks", show: "Progress") -> "Estimator | None":
     from rigd.models.baselines.vgg16 import fit_vgg16
 
     return fit_vgg16(survey, show)
@@ -78,9 +86,17 @@ TABLE: dict[str, Served | Baseline] = {
             "Everything: the coarse position, made fine by landmarks.",
             lambda parts, seen: parts.locator.locate(seen),
         ),
-        _coarse("mi-frm", "The fusion of the other two networks.", _RADIO | _PICTURES),
-        _coarse("sc-afn", "The network for the pictures, in any order.", _PICTURES),
-        _coarse("lc-dnn", "The network for the Wi-Fi channel state.", _RADIO),
+        Served(
+            "coarse",
+            "What auto knows before landmarks: the paper's networks and rigd's own, joined.",
+            lambda parts, seen: parts.coarse.locate(seen),
+        ),
+        _network("mi-frm", _BOTH, "The paper's fusion of SC-AFN's and LC-DNN's feature vectors."),
+        _network("sc-afn", _PICTURES, "The paper's network for the pictures, in any order."),
+        _network("lc-dnn", _RADIO, "The paper's network for the CSI amplitudes."),
+        _own("belief-product", _BOTH, "rigd's own fusion: view-match and csi-match, multiplied."),
+        _own("view-match", _PICTURES, "rigd's own matching of pictures against stored views."),
+        _own("csi-match", _RADIO, "rigd's own matching of CSI against templates and a radio map."),
         Baseline(
             "mds-knn",
             "Nearest neighbours on LC-DNN's and SC-AFN's features, after multidimensional scaling.",
@@ -104,9 +120,9 @@ SLOW_BASELINES = tuple(name for name, method in BASELINES.items() if method.slow
 
 
 def fit_baseline(
-    name: str, survey: "Survey", coarse: "CoarseLocator", progress: "Progress"
+    name: str, survey: "Survey", networks: "Networks", progress: "Progress"
 ) -> "Estimator | None":
     """The named baseline, or None where the site lacks a sensor that it needs."""
     if name not in BASELINES:
         raise InputError(f"no baseline is called {name!r}: use {', '.join(BASELINES)}")
-    return BASELINES[name].fit(survey, coarse, progress)
+    return BASELINES[name].fit(survey, networks, progress)

@@ -10,7 +10,7 @@ from rigd.system.shelf import SET_ASIDE, Shelf
 
 # A manifest's own list can't be asked: a damaged model must be replaceable too.
 _MODEL_SUFFIXES = (".tflite", ".npz")
-_MODEL_FILES = (MANIFEST_FILE, "networks.json")
+_MODEL_FILES = (MANIFEST_FILE, "networks.json", "coarse.json", "training.json")
 
 
 def model_shelf(folder: Path) -> Shelf:

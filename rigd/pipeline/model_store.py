@@ -16,7 +16,7 @@ from rigd.site.radio import RadioSetup
 from rigd.site.text import Name, explain
 
 MANIFEST_FILE = "manifest.json"
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 MAX_MODEL_FILE_BYTES = 2**30
 
 

@@ -86,6 +86,7 @@ def load_reference(site: Site, chosen: Sequence[SiteTake]) -> Reference:
         cameras=[Camera(camera.name, camera.yaw_deg, camera.fov_deg) for camera in cameras],
         visits=[_visit(index[e.point.id], e, take, radio, names) for e, take in usable.items()],
         rooms=[np.array(room.outline) for room in site.config.rooms],
+        transmitter_names=[one.name for one in radio.transmitters] if radio else (),
     )
     return Reference(survey, marks, radio, cameras, takes)
 

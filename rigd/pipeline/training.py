@@ -9,6 +9,7 @@ from pathlib import Path
 import structlog
 
 from rigd.errors import InputError
+from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Progress
 from rigd.models.vision.mapping.mapper import build_map
 from rigd.pipeline.model_shelf import check_replaceable, model_shelf
@@ -20,13 +21,13 @@ from rigd.system.atomic import fill
 log = structlog.get_logger()
 
 
-def train_site(site: Site, folder: Path, seed: int, progress: Progress) -> StoredModel:
+def train_site(site: Site, folder: Path, recipe: Recipe, progress: Progress) -> StoredModel:
     """Train on every reference take. The folder holds its old model until the new one is whole."""
     check_replaceable(folder)
     reference = load_reference(site, site.takes("reference"))
     shelf = model_shelf(folder)
     with shelf.staging() as draft:
-        model = train_model(site, reference, seed, progress)
+        model = train_model(site, reference, recipe, progress)
         fill(draft, model.with_manifest(), folder)
         if kept := shelf.replace(draft):
             log.info(f"the model before is kept in {kept}; `rigd train --undo` puts it back")
@@ -35,18 +36,20 @@ def train_site(site: Site, folder: Path, seed: int, progress: Progress) -> Store
     return model
 
 
-def train_model(site: Site, reference: Reference, seed: int, progress: Progress) -> StoredModel:
+def train_model(
+    site: Site, reference: Reference, recipe: Recipe, progress: Progress
+) -> StoredModel:
     """The networks and, where the pictures allow one, the landmark map."""
     require_training_extra()
-    from rigd.models.coarse.training import train_networks
+    from rigd.models.training import train_coarse
 
-    files = train_networks(reference.survey, seed, progress)
+    files = train_coarse(reference.survey, recipe, progress)
     landmarks = build_map(reference.survey, progress)
     files |= landmarks.files
     manifest = Manifest(
         rigd=version("rigd"),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        seed=seed,
+        seed=recipe.seed,
         site=site.config,
         marks=reference.marks,
         listed_marks=tuple(point for point in site.points.values() if point.role == "reference"),

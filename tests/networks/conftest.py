@@ -1,13 +1,12 @@
 import pytest
 
 from rigd.models.coarse.locator import CoarseLocator
-from rigd.models.coarse.training import train_networks
 from rigd.models.observation import Observation
+from rigd.pipeline.model_store import read_model
 from rigd.pipeline.survey import load_reference
 from rigd.site.site import Site
 from rigd.site.take import Take
 from tests.helpers import DEMO_SITE
-from tests.networks.surveys import quietly
 
 
 def reference_and_tests(path):
@@ -29,13 +28,18 @@ def demo():
 
 
 @pytest.fixture(scope="session")
-def files(demo):
-    return train_networks(demo[0], 0, quietly)
+def files(demo_model):
+    return read_model(demo_model).files
 
 
 @pytest.fixture(scope="session")
-def networks(files):
+def coarse(files):
     return CoarseLocator(files)
+
+
+@pytest.fixture(scope="session")
+def networks(coarse):
+    return coarse.networks
 
 
 @pytest.fixture

@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 
 from rigd.drivers.jpeg import Picture
-from rigd.models.coarse.locator import CoarseLocator
-from rigd.models.coarse.training import train_networks
+from rigd.models.coarse.training import train_estimators
+from rigd.models.fingerprinting.description import ESTIMATORS
+from rigd.models.fingerprinting.two_stream import TwoStream
+from rigd.models.learning.data import TrainingData
+from rigd.models.learning.selection import Selection
 from rigd.models.observation import Camera, Observation, Radio, Survey, Visit
 
 TRANSMITTERS_XY = np.array([[-1.0, -1.0], [7.0, -1.0], [3.0, 5.0]])
@@ -16,8 +19,9 @@ def quietly(items, label):
     return items
 
 
-def trained(survey, seed=0):
-    return CoarseLocator(train_networks(survey, seed, quietly))
+def estimators_of(survey):
+    data = TrainingData(survey, Selection(), 0, quietly)
+    return TwoStream(train_estimators(data, {}), ESTIMATORS)
 
 
 def radio_at(xy, transmitters=(0, 1, 2), streams=1, antennas=(0, 1, 2), packets=20, seed=0):
@@ -65,9 +69,15 @@ def visit(mark, radio=None, views=(), day="reference"):
 def survey_of(marks_xy, visits, transmitters=3, cameras=0):
     lenses = [Camera(f"cam{number}", 90 * number, 65) for number in range(cameras)]
     return Survey(
-        [str(mark) for mark in range(len(marks_xy))], marks_xy, transmitters, lenses, visits
+        [str(mark) for mark in range(len(marks_xy))],
+        marks_xy,
+        transmitters,
+        lenses,
+        visits,
+        transmitter_names=[f"tx{n + 1}" for n in range(transmitters)],
     )
 
 
-def error_m(networks, xy, radio=None, views=(), method="mi-frm"):
+def error_m(networks, xy, radio=None, views=(), method=None):
+    method = method or networks.family.fused
     return np.linalg.norm(networks.locate(method, Observation(radio, views)).xy - xy)

@@ -7,7 +7,15 @@ from rigd.errors import InputError
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation
 from rigd.pipeline.methods import fit_baseline
-from tests.networks.surveys import GRID, picture_of, quietly, radio_at, survey_of, trained, visit
+from tests.networks.surveys import (
+    GRID,
+    estimators_of,
+    picture_of,
+    quietly,
+    radio_at,
+    survey_of,
+    visit,
+)
 
 
 @pytest.mark.parametrize("name", ["wknn", "mds-knn"])
@@ -22,7 +30,7 @@ def test_a_quick_baseline_does_better_than_guessing(demo, networks, name):
 
 def test_radio_alone_has_wknn_only_which_bears_a_silent_transmitter():
     survey = survey_of(GRID, [visit(mark, radio_at(xy)) for mark, xy in enumerate(GRID)])
-    networks = trained(survey)
+    networks = estimators_of(survey)
     assert fit_baseline("mds-knn", survey, networks, quietly) is None
     assert fit_baseline("vgg16", survey, networks, quietly) is None
     locate = fit_baseline("wknn", survey, networks, quietly)

@@ -15,88 +15,100 @@ from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation, Radio
 
-METHODS = ("mi-frm", "sc-afn", "lc-dnn")
-FILES = ("mi_frm.tflite", "sc_afn.tflite", "lc_dnn.tflite")
+FILES = (
+    *("mi_frm.tflite", "sc_afn.tflite", "sc_afn_head.tflite", "lc_dnn.tflite"),
+    *("belief_product.tflite", "view_match.tflite", "csi_match.tflite"),
+)
+ROLES = ("fused", "pictures", "radio")
+
+
+@pytest.fixture(params=["networks", "estimators"])
+def three(request, coarse):
+    """The paper's three methods, or rigd's own: what is tested here holds for both."""
+    return getattr(coarse, request.param)
 
 
 def some_packets(radio, chosen):
     return Radio(*(getattr(radio, field.name)[chosen] for field in fields(radio)))
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_an_answer_is_whole(networks, demo, observation, method):
-    estimate = networks.locate(method, observation)
-    assert networks.methods == METHODS
+@pytest.mark.parametrize("role", ROLES)
+def test_an_answer_is_whole(three, demo, observation, role):
+    method = getattr(three.family, role)
+    estimate = three.locate(method, observation)
+    assert three.methods == three.family.methods
     assert (estimate.status, estimate.heading_deg) == ("coarse", None)
     assert estimate.belief.shape == (len(demo[0].marks_xy),)
     assert estimate.belief.sum() == pytest.approx(1, abs=1e-4)
-    assert estimate.used_radio == (method != "sc-afn")
-    assert estimate.used_cameras == (() if method == "lc-dnn" else (0, 1, 2, 3))
+    assert estimate.used_radio == (role != "pictures")
+    assert estimate.used_cameras == (() if role == "radio" else (0, 1, 2, 3))
 
 
-def test_the_order_of_the_pictures_does_not_matter(networks, observation):
-    first = networks.locate("sc-afn", observation)
+def test_the_order_of_the_pictures_does_not_matter(three, observation):
+    first = three.answer(three.family.pictures, observation)
     for views in permutations(observation.views):
-        other = networks.locate("sc-afn", Observation(None, views))
-        assert other.xy == pytest.approx(first.xy, abs=1e-4)
+        other = three.answer(three.family.pictures, Observation(None, views))
+        assert other.feature == pytest.approx(first.feature, abs=1e-3)
         assert other.belief == pytest.approx(first.belief, abs=1e-4)
 
 
-def test_a_lost_camera_leaves_nothing_behind(networks, demo, observation):
+def test_a_lost_camera_leaves_nothing_behind(three, demo, observation):
     views = [None, observation.views[1], None, observation.views[3]]
-    first = networks.locate("sc-afn", Observation(None, views))
-    networks.locate("sc-afn", demo[1][-1][2])
+    first = three.locate(three.family.pictures, Observation(None, views))
+    three.locate(three.family.pictures, demo[1][-1][2])
     assert first.used_cameras == (1, 3)
-    assert networks.locate("sc-afn", Observation(None, views)).xy == first.xy
+    assert three.locate(three.family.pictures, Observation(None, views)).xy == first.xy
 
 
 @pytest.mark.parametrize(
-    ("lost", "method"), [({"radio": None}, "sc-afn"), ({"views": [None] * 4}, "lc-dnn")]
+    ("lost", "role"), [({"radio": None}, "pictures"), ({"views": [None] * 4}, "radio")]
 )
-def test_with_one_sensor_the_fusion_is_that_sensors_network(networks, observation, lost, method):
-    fused = networks.locate("mi-frm", replace(observation, **lost))
-    alone = networks.locate(method, observation)
+def test_with_one_sensor_the_fusion_is_that_sensors_network(three, observation, lost, role):
+    fused = three.locate(three.family.fused, replace(observation, **lost))
+    alone = three.locate(getattr(three.family, role), observation)
     assert replace(fused, belief=None) == replace(alone, belief=None)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_nothing_usable_gives_no_position(networks, method):
-    assert networks.locate(method, Observation(None, [None] * 4)) == Estimate()
+@pytest.mark.parametrize("role", ROLES)
+def test_nothing_usable_gives_no_position(three, role):
+    assert three.locate(getattr(three.family, role), Observation(None, [None] * 4)) == Estimate()
 
 
-def test_one_packet_gets_an_answer_that_owns_up_to_its_doubt(networks, demo):
+def test_one_packet_gets_an_answer_that_owns_up_to_its_doubt(three, demo):
     for _, truth, whole in demo[1]:
-        one = networks.locate("lc-dnn", Observation(some_packets(whole.radio, [0]), []))
+        one = three.locate(three.family.radio, Observation(some_packets(whole.radio, [0]), []))
         assert np.linalg.norm(np.subtract(one.xy, truth)) < one.radius95_m
 
 
-def test_the_radius_holds_with_a_single_camera(networks, demo):
+def test_the_radius_holds_with_a_single_camera(three, demo):
     inside = []
     for _, truth, whole in demo[1]:
         for view in whole.views:
-            one = networks.locate("sc-afn", Observation(None, [view]))
+            one = three.locate(three.family.pictures, Observation(None, [view]))
             inside.append(np.linalg.norm(np.subtract(one.xy, truth)) < one.radius95_m)
     assert np.mean(inside) >= 0.85
 
 
 @pytest.mark.parametrize(("level", "noise"), [(128, 0), (30, 12)])
 def test_covered_cameras_claim_nothing_and_leave_the_fusion_to_the_radio(
-    networks, demo, observation, level, noise
+    three, demo, observation, level, noise
 ):
     pixels = np.random.default_rng(0).normal(level, noise, (480, 640)).clip(0, 255)
     covered = [Picture(cv2.imencode(".jpg", pixels.astype(np.uint8))[1].tobytes())] * 4
     seen = replace(observation, views=covered)
-    assert networks.locate("sc-afn", seen).belief.max() < 2 / len(demo[0].marks_xy)
-    fused, radio = (networks.locate(method, seen) for method in ("mi-frm", "lc-dnn"))
+    assert three.locate(three.family.pictures, seen).belief.max() < 2 / len(demo[0].marks_xy)
+    fused, radio = (
+        three.locate(method, seen) for method in (three.family.fused, three.family.radio)
+    )
     assert (fused.xy, fused.used_cameras) == (radio.xy, ())
 
 
-def test_an_unknown_method_is_named(networks, observation):
+def test_an_unknown_method_is_named(three, observation):
     with pytest.raises(ModelError, match="'svm'"):
-        networks.locate("svm", observation)
+        three.locate("svm", observation)
 
 
-@pytest.mark.parametrize("name", [*FILES, "networks.json"])
+@pytest.mark.parametrize("name", [*FILES, "networks.json", "coarse.json", "training.json"])
 def test_a_bad_file_is_named(files, name):
     another = files["mi_frm.tflite" if name != "mi_frm.tflite" else "lc_dnn.tflite"]
     for content in (b"", b"text", files[name][: len(files[name]) // 2], another):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from rigd.fix import Fix
+from rigd.pipeline.methods import TABLE
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE, contents, jpeg_of, json_lines, rigd
 from tools.sim.logs import log_bytes
@@ -55,7 +56,7 @@ def test_unusable_files_are_left_out_one_by_one(demo_model, tmp_path):
     (void / "csi.dat").write_bytes(b"")
     cut, dark, wide, void = locate(demo_model, *takes)
     assert "cam1" not in cut["sensors"] and "cam1_000.jpg: truncated" in cut["warnings"]
-    (radio,) = locate(demo_model, "--method", "lc-dnn", TAKE / "csi.dat")
+    (radio,) = locate(demo_model, "--method", "coarse", TAKE / "csi.dat")
     for field in ("status", "x", "y", "radius95_m", "sensors"):
         assert dark[field] == radio[field]
     assert "csi" not in wide["sensors"] and "40 MHz" in str(wide["warnings"])
@@ -92,7 +93,7 @@ def replace_in(path, old, new):
         (lambda m: shutil.copy(m / "lc_dnn.tflite", m / "mi_frm.tflite"), "mi_frm.tflite"),
         (lambda m: (m / "manifest.json").write_text("{"), "manifest.json: the model is damaged"),
         (lambda m: replace_in(m / "manifest.json", '"x": 1.6', '"x": 7.6'), "checksum"),
-        (lambda m: replace_in(m / "manifest.json", '"format": 1', '"format": 2'), "newer"),
+        (lambda m: replace_in(m / "manifest.json", '"format": 2', '"format": 3'), "newer"),
         (shutil.rmtree, "rigd train"),
     ],
 )
@@ -131,7 +132,7 @@ def test_evaluate_gives_the_figures_of_locates_own_fixes(demo_model, tmp_path):
     where = ["--site", DEMO_SITE, "--model", demo_model]
     files = ["--report", tmp_path / "r.html", "--csv", tmp_path / "e.csv"]
     methods = json.loads(rigd("evaluate", *where, "--json", *files).stdout)["methods"]
-    assert list(methods) == ["auto", "mi-frm", "sc-afn", "lc-dnn", "mds-knn", "wknn"]
+    assert list(methods) == [name for name in TABLE if name != "vgg16"]
     tests = Site.open(DEMO_SITE).takes("test")
     fixes = map(
         Fix.model_validate, locate(demo_model, "--method", "mi-frm", *(t.path for t in tests))
@@ -146,7 +147,7 @@ def test_evaluate_gives_the_figures_of_locates_own_fixes(demo_model, tmp_path):
     text = rigd("evaluate", *where).stdout
     for shown in (text, (tmp_path / "r.html").read_text()):
         assert f"{figures['mean_m']:.3f}" in shown and "Images alone" in shown
-    assert len((tmp_path / "e.csv").read_text().splitlines()) == 1 + 6 * len(tests)
+    assert len((tmp_path / "e.csv").read_text().splitlines()) == 1 + len(methods) * len(tests)
 
 
 def test_evaluate_refuses_a_test_take_that_the_model_has_seen(demo_model, tmp_path):

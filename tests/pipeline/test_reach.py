@@ -9,9 +9,9 @@ from tests.helpers import json_lines, rigd
 SURVEYS = ("revisit", "between", "later")
 MEAN_ERROR_LIMITS_M = {
     "auto": (0.015, 0.015, 0.015),
-    "mi-frm": (0.35, 0.80, 1.10),
-    "sc-afn": (0.35, 1.00, 2.00),
-    "lc-dnn": (1.40, 1.60, 1.70),
+    "belief-product": (0.35, 0.80, 1.10),
+    "view-match": (0.35, 1.00, 2.00),
+    "csi-match": (1.40, 1.60, 1.70),
 }
 
 
@@ -39,7 +39,7 @@ def test_each_method_keeps_its_limits_on_the_office(office, method):
         assert figures["answered"] == 1
         assert figures["mean_m"] <= limit_m, survey
         assert figures["inside_radius"] >= 0.85, survey
-        assert figures["median_radius_m"] < (5 if method == "lc-dnn" else 3), survey
+        assert figures["median_radius_m"] < (5 if method == "csi-match" else 3), survey
 
 
 def test_fine_fixes_are_the_rule_and_never_far_off(office):
@@ -50,8 +50,8 @@ def test_fine_fixes_are_the_rule_and_never_far_off(office):
 
 @pytest.mark.parametrize("survey", ["between", "later"])
 def test_off_the_marks_the_fusion_beats_each_sensor_alone(office, survey):
-    alone_m = min(office[method][survey]["mean_m"] for method in ("sc-afn", "lc-dnn"))
-    assert office["mi-frm"][survey]["mean_m"] < alone_m
+    alone_m = min(office[method][survey]["mean_m"] for method in ("view-match", "csi-match"))
+    assert office["belief-product"][survey]["mean_m"] < alone_m
 
 
 def test_real_logs_go_from_import_to_live_fixes(shared_data, tmp_path):

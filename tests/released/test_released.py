@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from rigd.pipeline.methods import METHODS
 from tests.helpers import contents, json_lines, rigd
 
 TAKE, TRUTH = "surveys/between/104", (5.726, 1.842)
@@ -34,7 +35,7 @@ def test_the_site_opens_whole(site):
 
 @pytest.mark.parametrize(
     ("method", "status", "within_m"),
-    [("auto", "fine", 0.1), *((name, "coarse", 0.9) for name in ("mi-frm", "sc-afn", "lc-dnn"))],
+    [("auto", "fine", 0.1), *((name, "coarse", 0.9) for name in METHODS[1:])],
 )
 def test_the_model_still_locates(site, method, status, within_m):
     done = rigd("locate", "--site", site, "--method", method, "--json", site / TAKE)

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from rigd.drivers.csi.packets import Packets
 from rigd.models.estimate import Estimate
+from rigd.models.networks.recipe import Recipe
 from rigd.models.tracking.tracker import Tracker
 from rigd.models.vision.mapping.mapper import build_map
 from rigd.pipeline.model import Model
@@ -52,7 +53,7 @@ Results = dict[str, dict[str, float]]
 
 def trained(site: Site, takes: Sequence[SiteTake]) -> Model:
     site = replace(site, points=site.points | {take.point.id: take.point for take in takes})
-    return Model(train_model(site, load_reference(site, takes), 0, quietly))
+    return Model(train_model(site, load_reference(site, takes), Recipe(), quietly))
 
 
 def mistaped(takes: Sequence[SiteTake]) -> list[SiteTake]:

@@ -20,6 +20,7 @@ from rigd.models.arrays import Floats, norm
 from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.estimate import Estimate
 from rigd.models.locator import Locator
+from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Observation
 from rigd.models.tracking.tracker import Tracker
 from rigd.models.vision.mapping.mapper import build_map
@@ -134,9 +135,9 @@ def _stand_in_radio(take: SiteTake, marks_xy: Floats) -> Estimate:
 
 def _network_files(plan: Plan, reference: Reference) -> dict[str, bytes]:
     if not plan.networks.exists():
-        from rigd.models.coarse.training import train_networks
+        from rigd.models.training import train_coarse
 
-        files = train_networks(reference.survey, 0, quietly)
+        files = train_coarse(reference.survey, Recipe(), quietly)
         plan.networks.mkdir(parents=True)
         for name, content in files.items():
             (plan.networks / name).write_bytes(content)

@@ -1,4 +1,4 @@
-"""Judge the networks on reference takes: python -m tools.tuning.validate_networks SITE [--by days]
+"""Judge a recipe on reference takes: python -m tools.tuning.validate_networks SITE [--by days]
 
 Marks are left out in five groups, or each day in turn. Use this, and never `rigd evaluate`'s test
 takes, to choose a setting. A left-out mark lies in a gap, so its error is larger than in use.
@@ -7,15 +7,19 @@ takes, to choose a setting. A left-out mark lies in a gap, so its error is large
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.commands.recipe_options import recipe_option, set_option
 from rigd.models.coarse.locator import CoarseLocator
-from rigd.models.coarse.training import train_networks
 from rigd.models.observation import Observation, Survey, Visit
+from rigd.models.training import train_coarse
+from rigd.pipeline.methods import Estimator
+from rigd.pipeline.recipes import read_recipe
 from rigd.pipeline.survey import load_survey
 from rigd.site.site import Site
 from rigd.system.terminal import show_progress
@@ -63,22 +67,28 @@ def _with_only(survey: Survey, visits: Sequence[Visit]) -> Survey:
 @click.command(help=__doc__)
 @click.argument("site", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--by", type=click.Choice(["marks", "days"]), default="marks")
-def main(site: Path, by: str) -> None:
+@recipe_option
+@set_option
+def main(site: Path, by: str, recipe: str, overrides: tuple[str, ...]) -> None:
+    chosen = read_recipe(recipe, overrides)
     survey, outcomes = load_survey(Site.open(site)), defaultdict(list)
     for rest, asked in folds(survey, by):
-        networks = CoarseLocator(train_networks(rest, 0, show_progress))
-        for method in networks.methods:
+        coarse = CoarseLocator(train_coarse(rest, chosen, show_progress))
+        methods: dict[str, Estimator] = {"coarse": coarse.locate}
+        for family in (coarse.networks, coarse.estimators):
+            methods |= {method: partial(family.locate, method) for method in family.methods}
+        for method, locate in methods.items():
             for query in asked:
-                estimate = networks.locate(method, query.observation)
+                estimate = locate(query.observation)
                 if estimate.xy and estimate.radius95_m:
                     error_m = np.linalg.norm(query.xy - estimate.xy)
                     nearest_m = np.linalg.norm(survey.marks_xy - estimate.xy, axis=1).min()
                     outcomes[method].append((error_m, nearest_m, estimate.radius95_m))
-    click.echo("method   mean error m  right mark  inside radius  median radius m")
+    click.echo("method         mean error m  right mark  inside radius  median radius m")
     for method, rows in outcomes.items():
         errors, nearest, radii = np.array(rows).T
         click.echo(
-            f"{method:8} {errors.mean():12.3f} {np.isclose(errors, nearest).mean():11.1%}"
+            f"{method:14} {errors.mean():12.3f} {np.isclose(errors, nearest).mean():11.1%}"
             f" {np.mean(errors <= radii):14.1%} {np.median(radii):16.2f}"
         )
 

@@ -6,33 +6,34 @@ import numpy as np
 import pytest
 
 from rigd.models.coarse.locator import CoarseLocator
-from rigd.models.coarse.training import train_networks
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
 from rigd.models.learning.descent import over_marks
 from rigd.models.learning.export import export
 from rigd.models.learning.framework import keras, tf
+from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Observation
+from rigd.models.training import train_coarse
 from tests.networks.surveys import (
     GRID,
     error_m,
+    estimators_of,
     picture_of,
     quietly,
     radio_at,
     survey_of,
-    trained,
     visit,
 )
 
 
 def test_radio_alone_finds_marks_and_the_floor_between_them():
     visits = [visit(mark, radio_at(xy)) for mark, xy in enumerate(GRID)]
-    networks = trained(survey_of(GRID, visits))
-    assert networks.methods == ("lc-dnn",)
-    assert max(error_m(networks, xy, radio_at(xy, seed=1)) for xy in GRID) < 0.1
+    estimators = estimators_of(survey_of(GRID, visits))
+    assert estimators.methods == ("csi-match",)
+    assert max(error_m(estimators, xy, radio_at(xy, seed=1)) for xy in GRID) < 0.1
     between = GRID[[0, 1, 2, 4, 5, 6]] + 0.7
-    assert np.mean([error_m(networks, xy, radio_at(xy)) for xy in between]) < 0.7
-    assert networks.locate("sc-afn", Observation(None, [picture_of(0)])) == Estimate()
+    assert np.mean([error_m(estimators, xy, radio_at(xy)) for xy in between]) < 0.7
+    assert estimators.locate("view-match", Observation(None, [picture_of(0)])) == Estimate()
 
 
 @pytest.mark.parametrize(
@@ -41,10 +42,10 @@ def test_radio_alone_finds_marks_and_the_floor_between_them():
 def test_the_number_of_streams_or_antennas_is_no_hint(rich, poor):
     shapes = [rich if mark < 6 else poor for mark in range(len(GRID))]
     visits = [visit(mark, radio_at(xy, **shapes[mark])) for mark, xy in enumerate(GRID)]
-    networks = trained(survey_of(GRID, visits))
+    estimators = estimators_of(survey_of(GRID, visits))
     for xy in GRID:
         one, other = (
-            networks.locate("lc-dnn", Observation(radio_at(xy, seed=1, **shape), []))
+            estimators.locate("csi-match", Observation(radio_at(xy, seed=1, **shape), []))
             for shape in (rich, poor)
         )
         assert one.belief == pytest.approx(other.belief, abs=1e-4)
@@ -53,21 +54,21 @@ def test_the_number_of_streams_or_antennas_is_no_hint(rich, poor):
 
 def test_a_query_with_fewer_links_than_the_survey_is_placed():
     visits = [visit(mark, radio_at(xy, streams=2)) for mark, xy in enumerate(GRID)]
-    networks = trained(survey_of(GRID, visits))
+    estimators = estimators_of(survey_of(GRID, visits))
     for fewer in ({"streams": 1}, {"antennas": (1,)}, {"streams": 2, "transmitters": (0, 1)}):
-        errors = [error_m(networks, xy, radio_at(xy, seed=1, **fewer)) for xy in GRID]
+        errors = [error_m(estimators, xy, radio_at(xy, seed=1, **fewer)) for xy in GRID]
         assert np.mean(errors) < 0.8, fewer
 
 
 def test_two_marks_with_one_camera_train_silently_and_repeatably(capfd):
     visits = [visit(mark, radio_at(GRID[mark], (0,)), [picture_of(mark)]) for mark in (0, 1)]
     survey = survey_of(GRID[:2], visits, transmitters=1, cameras=1)
-    files = train_networks(survey, 7, quietly)
-    assert train_networks(survey, 7, quietly) == files
+    files = train_coarse(survey, Recipe(seed=7), quietly)
+    assert train_coarse(survey, Recipe(seed=7), quietly) == files
     assert capfd.readouterr() == ("", "")
     for mark in (0, 1):
         radio = radio_at(GRID[mark], (0,), seed=1)
-        assert error_m(CoarseLocator(files), GRID[mark], radio, [picture_of(mark)]) < 0.3
+        assert error_m(CoarseLocator(files).estimators, GRID[mark], radio, [picture_of(mark)]) < 0.3
 
 
 def test_takes_may_lack_any_sensor_and_pictures_may_have_any_size():
@@ -83,19 +84,21 @@ def test_takes_may_lack_any_sensor_and_pictures_may_have_any_size():
         visit(3, radio_at(GRID[3]), [None, *views(3)[1:]]),
         visit(3, radio_at(GRID[3], (1,), seed=2), day="again"),
     ]
-    networks = trained(survey_of(GRID[:4], visits, cameras=6))
-    assert max(error_m(networks, GRID[mark], views=views(mark)) for mark in (0, 1, 3)) < 0.4
-    assert error_m(networks, GRID[2], radio_at(GRID[2], seed=1)) < 0.4
-    assert error_m(networks, GRID[1], radio_at(GRID[1]), views(1)) < 0.4
+    estimators = estimators_of(survey_of(GRID[:4], visits, cameras=6))
+    assert max(error_m(estimators, GRID[mark], views=views(mark)) for mark in (0, 1, 3)) < 0.4
+    assert error_m(estimators, GRID[2], radio_at(GRID[2], seed=1)) < 0.4
+    assert error_m(estimators, GRID[1], radio_at(GRID[1]), views(1)) < 0.4
     # The third transmitter was heard at one mark only, which makes no map.
-    assert networks.locate("lc-dnn", Observation(radio_at(GRID[3], (2,)), [])) == Estimate()
+    assert estimators.locate("csi-match", Observation(radio_at(GRID[3], (2,)), [])) == Estimate()
 
 
 def test_sensors_that_were_surveyed_apart_are_still_fused():
     visits = [visit(mark, radio_at(GRID[mark])) for mark in range(3)]
     visits += [visit(mark, None, [picture_of(mark)], "pictures") for mark in range(3)]
-    networks = trained(survey_of(GRID[:3], visits, cameras=1))
-    estimate = networks.locate("mi-frm", Observation(radio_at(GRID[2], seed=1), [picture_of(2)]))
+    estimators = estimators_of(survey_of(GRID[:3], visits, cameras=1))
+    estimate = estimators.locate(
+        "belief-product", Observation(radio_at(GRID[2], seed=1), [picture_of(2)])
+    )
     assert (estimate.used_radio, estimate.used_cameras) == (True, (0,))
     assert estimate.xy == pytest.approx(GRID[2], abs=0.3)
 
@@ -109,7 +112,9 @@ def test_sensors_that_were_surveyed_apart_are_still_fused():
 )
 def test_a_survey_that_can_tell_nothing_apart_is_refused(marks_xy, radios, cause):
     with pytest.raises(ModelError, match=cause):
-        trained(survey_of(marks_xy, [visit(mark, radio) for mark, radio in enumerate(radios)]))
+        estimators_of(
+            survey_of(marks_xy, [visit(mark, radio) for mark, radio in enumerate(radios)])
+        )
 
 
 def test_an_export_that_differs_from_its_keras_model_is_refused():
@@ -118,7 +123,7 @@ def test_an_export_that_differs_from_its_keras_model_is_refused():
             return over_marks(inputs["radio"][None] * (1.0 if tf.executing_eagerly() else 2.0))
 
     with pytest.raises(ModelError, match=r"mi_frm\.tflite: its \w+ differs"):
-        export("mi-frm", Fickle(), [{"radio": np.arange(3, dtype=np.float32)}])
+        export("mi_frm.tflite", Fickle(), [{"radio": np.arange(3, dtype=np.float32)}])
 
 
 def test_weights_that_cannot_be_downloaded_are_named(tmp_path):

@@ -1,0 +1,1 @@
+"""The paper's three networks. `runtime`, `recipe` and `record` need no TensorFlow."""
