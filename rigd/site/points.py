@@ -77,7 +77,9 @@ def read_points(path: Path, has_takes: Callable[[str], bool] = lambda _: False) 
             continue
         if summary.is_sure:
             left_out.add(summary.line)
-            log.warning(f"{where}: {label!r} is left out, as it is {summary.kind}, not a point")
+            log.warning(
+                f"{where}: {label!r} is left out as {summary.kind}; if it is a point, rename it"
+            )
         else:
             log.warning(f"{where}: {label!r} lies at {summary.kind}; delete it if it is no point")
     table = table.without(left_out)
