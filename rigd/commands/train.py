@@ -61,4 +61,4 @@ def _undo(folder: Path, number: int) -> None:
     manifest, kept = restore_model(folder, number)
     click.echo(f"{folder}: the model of {manifest.created} is back")
     if kept:
-        click.echo(f"The other is kept in {kept}; the same command changes back to it.")
+        click.echo(f"The other is kept in {kept}; `rigd train --undo` changes back to it.")

@@ -93,7 +93,9 @@ def _same_reference(site: Site, takes: Sequence[SiteTake], model: Model) -> Refe
     if len(takes) == len(model.manifest.takes):
         reference = load_reference(site, takes)
         cameras = tuple(camera.name for camera in reference.cameras)
-        if (reference.radio, cameras) == (model.manifest.radio, model.manifest.cameras):
+        radios = (reference.radio, model.manifest.radio)
+        heard, trained = (radio and (radio.transmitters, radio.width_mhz) for radio in radios)
+        if (heard, cameras) == (trained, model.manifest.cameras):
             return reference
     log.warning(f"no baselines: {site.path} does not hold the takes that the model was trained on")
     return None

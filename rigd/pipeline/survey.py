@@ -10,6 +10,7 @@ from rigd.errors import InputError
 from rigd.models.observation import Camera, Radio, Survey, Views, Visit
 from rigd.pipeline.model_store import TrainedTake
 from rigd.site.config import CameraConfig
+from rigd.site.duplicates import copies
 from rigd.site.layout import check_layout
 from rigd.site.points import POINTS_FILE, Point
 from rigd.site.radio import RadioSetup, find_setup
@@ -30,10 +31,9 @@ class Reference:
     takes: Mapping[SiteTake, Take]
 
     def warnings(self) -> list[str]:
-        """The files that were left out of whatever has read the survey so far."""
-        return [
-            f"{take.path}: {warning}" for take in self.takes.values() for warning in take.warnings()
-        ]
+        """The files that were left out of whatever has read the survey so far, and copied takes."""
+        left_out = [f"{t.path}: {warning}" for t in self.takes.values() for warning in t.warnings()]
+        return [*left_out, *copies({entry: t.fingerprint() for entry, t in self.takes.items()})]
 
 
 def as_trained(entry: SiteTake) -> TrainedTake:

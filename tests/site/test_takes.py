@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rigd.errors import InputError
-from rigd.pipeline.survey import load_survey
+from rigd.pipeline.survey import load_reference, load_survey
 from rigd.site import editing
 from rigd.site.site import Site
 from tests.helpers import contents, rigd
@@ -136,3 +136,6 @@ def test_visits_are_ordered_by_when_they_were_recorded(small_site):
     days = [visit.day for visit in load_survey(Site.open(small_site)).visits if visit.mark == 0]
     assert days == ["old", "reference", "april", "zed"]
     assert "is the same recording as" in rigd("status", "--site", small_site).stdout
+    site = Site.open(small_site)
+    (warning,) = load_reference(site, site.takes("reference")).warnings()
+    assert "is the same recording as" in warning
