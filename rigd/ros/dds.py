@@ -123,5 +123,5 @@ def _idl_type(field: Field) -> Any:
     else:
         single = str if field.kind == "string" else getattr(types, field.kind)
     if field.length:
-        return types.array[single, field.length]
-    return types.sequence[single] if field.brackets else single
+        return types.array[single, field.length]  # type: ignore[misc]
+    return types.sequence[single] if field.brackets else single  # type: ignore[misc]

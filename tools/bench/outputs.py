@@ -1,7 +1,7 @@
 """What the outputs add to the latency at full rate: python -m tools.bench.outputs OFFICE MODEL
 
-The cases take turns, so that a change in the machine's load meets them all. Needs mosquitto and
-Chromium.
+The cases take turns, so that a change in the machine's load meets them all. Needs mosquitto,
+Chromium and the extra `ros`.
 """
 
 import os
@@ -38,6 +38,16 @@ CHROMIUM_FLAGS = (
 READ_STREAM = """import sys, urllib.request
 stream = urllib.request.urlopen(sys.argv[1] + "feed")
 while stream.read1(): pass"""
+ROS_DOMAIN = 71
+READ_ROS = f"""import time
+from rigd.ros.dds import Participant
+from rigd.ros.messages import fix_topics
+from rigd.ros.names import LOOPBACK, Names
+node = Participant({ROS_DOMAIN}, LOOPBACK)
+readers = [node.subscribe(*topic, latched=False) for topic in fix_topics(Names()).items()]
+while not all([reader.take() for reader in readers]): time.sleep(1)
+print(flush=True)
+time.sleep(3600)"""
 
 
 @dataclass
@@ -46,7 +56,10 @@ class Case:
     outputs: bool = True
     stalled: bool = False
     chromium: bool = False
+    ros: bool = False
+    record: bool = False
     rounds_ms: list[list[float]] = field(default_factory=list)
+    supervisor_ms: list[float] = field(default_factory=list)  # of the processor, for each fix
 
     @property
     def median_ms(self) -> float:
@@ -59,13 +72,15 @@ class Case:
             f"{self.median_ms / base_ms - 1:+.1%}",
             " ".join(f"{np.median(latencies):.1f}" for latencies in self.rounds_ms),
             f"{np.percentile(np.concatenate(self.rounds_ms), 99):.1f}",
+            f"{np.percentile(np.concatenate(self.rounds_ms), 10):.1f}",
+            f"{np.median(self.supervisor_ms):.2f}",
         ]
 
 
 @contextmanager
 def running(*command: object) -> Iterator[subprocess.Popen[bytes]]:
     words, quiet = list(map(str, command)), subprocess.DEVNULL
-    with subprocess.Popen(words, stdout=quiet, stderr=quiet, process_group=0) as process:
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=quiet, process_group=0) as process:
         try:
             yield process
         finally:
@@ -103,13 +118,23 @@ def run_round(case: Case, model: Path, take: Path) -> None:
         mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         broker = stack.enter_context(running(mosquitto, "-p", mqtt_port))
         outputs = ["--http", http_port, "--mqtt", f"mqtt://127.0.0.1:{mqtt_port}"]
-        daemon = stack.enter_context(serving(model, take, *outputs * case.outputs))
+        recording = stack.enter_context(tempfile.TemporaryDirectory())
+        options = outputs * case.outputs + ["--record", recording] * case.record
+        options += ["--ros", "--ros-domain", ROS_DOMAIN] * case.ros
+        daemon = stack.enter_context(serving(model, take, *options))
         daemon.wait_for_frame(1)
+        if case.ros:
+            subscriber = stack.enter_context(running(sys.executable, "-c", READ_ROS))
+            assert subscriber.stdout and subscriber.stdout.readline(), "it heard every topic"
         if case.outputs:
             connect_viewers(stack, case, http_port)
         if case.stalled:
             broker.send_signal(signal.SIGSTOP)
+        daemon.wait_for_frame(FIRST_SET)
+        fixes, used_s = len(daemon.fixes), daemon.processor_s()["supervisor"]
         daemon.wait_for_frame(LAST_SET)
+        used_s = daemon.processor_s()["supervisor"] - used_s
+        case.supervisor_ms.append(1000 * used_s / max(len(daemon.fixes) - fixes, 1))
     measured = (fix for _, fix in daemon.fixes if FIRST_SET <= (fix["frame"] or 0) < LAST_SET)
     case.rounds_ms.append([fix["latency_ms"] for fix in measured])
 
@@ -118,18 +143,22 @@ def run_round(case: Case, model: Path, take: Path) -> None:
 @click.argument("office", type=FOLDER)
 @click.argument("model", type=FOLDER)
 @click.option("--rounds", default=2, show_default=True)
-def main(office: Path, model: Path, rounds: int) -> None:
+@click.option("--only", default="", help="Besides the first case, those with this in their name.")
+def main(office: Path, model: Path, rounds: int, only: str) -> None:
     cases = [
         Case("stdout alone", outputs=False),
         Case("HTTP, MQTT, five streams"),
         Case("the same, a client and the broker stalled", stalled=True),
         Case("HTTP, MQTT, five Chromiums on this machine", chromium=True),
+        Case("ROS 2, every topic subscribed", outputs=False, ros=True),
+        Case("ROS 2 and --record", outputs=False, ros=True, record=True),
     ]
+    cases[1:] = [case for case in cases[1:] if only in case.name]
     with tempfile.TemporaryDirectory() as scratch:
         take = full_rate_take(office / "walk", Path(scratch, "take"), seconds=90)
         for case in cases * rounds:
             run_round(case, model, take)
-    header = ["", "median ms", "rise", "by round", "p99 ms"]
+    header = ["", "median ms", "rise", "by round", "p99 ms", "p10 ms", "supervisor ms a fix"]
     click.echo(aligned([header, *(case.row(cases[0].median_ms) for case in cases)]))
 
 
