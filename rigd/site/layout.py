@@ -90,7 +90,7 @@ def _twins(marks: Sequence[Point], marks_xy: NDArray[np.float64]) -> Iterator[Fl
     headings = np.array([mark.heading_deg for mark in marks])
     alike = abs((headings[:, None] - headings + 180) % 360 - 180) < LAYOUT.same_heading_deg
     twins = np.tril(alike & (_distances_m(marks_xy, marks_xy) < LAYOUT.same_place_m), -1)
-    for row in np.flatnonzero(twins.any(1)):
+    for row in np.flatnonzero(twins.any(1)).tolist():
         first, second = marks[int(twins[row].argmax())], marks[row]
         yield Flaw(
             f"marks {first.id!r} and {second.id!r} are at the same place, ({first.x:g},"
