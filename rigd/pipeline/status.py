@@ -57,7 +57,8 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
     causes = {take.path: take.cause for take in misplaced}
     for entry, take in zip(entries, takes, strict=True):
         take.problems.extend([causes[entry.path]] if entry.path in causes else [])
-    walks = [review(site, walk) for walk in site.walks()]
+    found = site.walks()
+    walks = [review(site, walk) for walk in progress(found, "checking walks")] if found else []
     covered = {(take.point, take.role) for take in takes if take.packets or take.frame_sets}
     covered |= _marks_of_walks(site, walks, takes)
     missing = [point for point in site.points.values() if (point.id, point.role) not in covered]

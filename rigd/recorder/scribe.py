@@ -63,7 +63,7 @@ class Scribe:
         self._kept_at: Fix | None = None  # the fix of the latest set that was kept
 
     def add_sample(self, sample: Sample, fix: Fix | None) -> None:
-        """`fix` is the sample's own or the next, and tells whether the rig stands."""
+        """`fix` is the sample's own or the next, and tells whether its frames are needed."""
         header = sample.header
         if self._walk and not self._walk.goes_on_with(header):
             self.close()
@@ -73,7 +73,7 @@ class Scribe:
         self._archive.make_room(sum(map(len, jpegs.values())) + _SPARE_BYTES)
         try:
             walk.writer.add_packets(sample.packets, header.time_s - sample.ages_s.astype(float))
-            gap_s = STANDING_GAP_S if _stands(self._kept_at, fix) else MOVING_GAP_S
+            gap_s = _longest_gap_s(self._kept_at, fix)
             if header.frame is not None and jpegs and self._thinner.keeps(header.time_s, gap_s):
                 walk.writer.add_set(header.frame, jpegs, header.frame_times_s)
                 walk.last_frame, self._kept_at = header.frame, fix
@@ -83,7 +83,8 @@ class Scribe:
     def add_fix(self, fix: Fix) -> None:
         for incident in self._incidents.begun_with(fix):
             self._archive.hold(fix.time, incident)
-        if self._walk:
+        # While capture is down, its fixes all say the same, and must not crowd out the past.
+        if self._walk and fix.time - self._walk.last.wall_s < SETTINGS.longest_walk_s:
             self._archive.make_room(_SPARE_BYTES)
             self._walk.writer.append(FIXES_FILE, f"{fix.model_dump_json()}\n".encode())
             self._walk.account()
@@ -94,8 +95,17 @@ class Scribe:
             walk.close()
 
 
-def _stands(before: Fix | None, now: Fix | None) -> bool:
-    poses = [(fix.x, fix.y, fix.heading_deg) for fix in (before, now) if fix]
+def _longest_gap_s(before: Fix | None, now: Fix | None) -> float:
+    """The set at which something changes is the one that somebody will want to see."""
+    if not (before and now):
+        return MOVING_GAP_S
+    if (before.status, len(before.warnings)) != (now.status, len(now.warnings)):
+        return 0
+    return STANDING_GAP_S if _stands(before, now) else MOVING_GAP_S
+
+
+def _stands(before: Fix, now: Fix) -> bool:
+    poses = [(fix.x, fix.y, fix.heading_deg) for fix in (before, now)]
     numbers = [number for pose in poses for number in pose if number is not None]
     if len(numbers) < 6:
         return False

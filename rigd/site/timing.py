@@ -76,6 +76,17 @@ def time_text(time_s: float) -> str:
     return f"{time_s:.4f}"
 
 
+def disorder(times_s: FrameTimes) -> str | None:
+    """Why these can't be the times of a recording, if so."""
+    for number, frames in times_s.items():
+        if (skew_s := max(frames.values()) - min(frames.values())) > _WIDEST_SET_S:
+            return f"the frames of set {number} lie {skew_s:g} s apart; are the times in seconds?"
+    for before, after in pairwise(times_s):
+        if set_time_s(times_s[after]) <= set_time_s(times_s[before]):
+            return f"frame set {after} is no later than set {before}; were the times rounded?"
+    return None
+
+
 def _listed_times_s(take: Take) -> FrameTimes:
     table = read_table(take.path / TIMES_FILE, TIMES_COLUMNS)
     listed: dict[str, float] = {}
@@ -92,7 +103,7 @@ def _listed_times_s(take: Take) -> FrameTimes:
         raise InputError(f"{table.path}: names none of the frames beside it, such as {untimed[0]}")
     if untimed:
         take.problems[TIMES_FILE] = f"{len(untimed)} frames have no time, such as {untimed[0]}"
-    if cause := _disorder(times_s):
+    if cause := disorder(times_s):
         raise InputError(f"{table.path}: {cause}")
     return times_s
 
@@ -107,16 +118,6 @@ def _without_torn_row(table: Table) -> Table:
     if len(table.rows) > 1 and is_torn and not read_text(table.path).endswith(("\n", "\r")):
         return table.without({max(table.rows)})
     return table
-
-
-def _disorder(times_s: FrameTimes) -> str | None:
-    for number, frames in times_s.items():
-        if (skew_s := max(frames.values()) - min(frames.values())) > _WIDEST_SET_S:
-            return f"the frames of set {number} lie {skew_s:g} s apart; are the times in seconds?"
-    for before, after in pairwise(times_s):
-        if set_time_s(times_s[after]) <= set_time_s(times_s[before]):
-            return f"frame set {after} is no later than set {before}; were the times rounded?"
-    return None
 
 
 def _spread_over_log(take: Take, numbers: list[int]) -> list[float]:

@@ -13,7 +13,15 @@ from rigd.drivers.csi.packets import Packets
 from rigd.site.table import table_text
 from rigd.site.take import LOG_FILE, frame_file
 from rigd.site.take_info import INFO_FILE, TakeInfo
-from rigd.site.timing import CLOCK_COLUMNS, CLOCK_FILE, TIMES_COLUMNS, TIMES_FILE, time_text
+from rigd.site.timing import (
+    CLOCK_COLUMNS,
+    CLOCK_FILE,
+    TIMES_COLUMNS,
+    TIMES_FILE,
+    FrameTimes,
+    disorder,
+    time_text,
+)
 from rigd.site.walk import STOPS_COLUMNS, STOPS_FILE, Stop
 
 DRAFT_FILE = ".unfinished"
@@ -34,6 +42,7 @@ class WalkWriter:
         self._file_mode = os.fstat(self._folder).st_mode & 0o666  # as private as the folder
         self._sizes: dict[str, int] = {}  # of the files that grow
         self._unsynced: set[str] = set()
+        self._latest: FrameTimes = {}
         self._clock, self._clock_behind_s = LogClock(), 0.0
         try:
             self.put_info(info)  # first, as it holds the role
@@ -57,9 +66,15 @@ class WalkWriter:
     def add_set(
         self, number: int, jpegs: Mapping[str, bytes], times_s: Mapping[str, float]
     ) -> None:
-        """The times come first, so that no frame is ever without one."""
+        """The times come first, so that no frame is ever without one.
+
+        A set of erratic cameras that would put the walk's times out of order is dropped.
+        """
+        stored_s = {camera: float(time_text(times_s[camera] - self.origin_s)) for camera in jpegs}
+        if disorder({**self._latest, number: stored_s}):
+            return
         names = {camera: frame_file(camera, number) for camera in sorted(jpegs)}
-        rows = [(names[camera], time_text(times_s[camera] - self.origin_s)) for camera in names]
+        rows = [(names[camera], time_text(stored_s[camera])) for camera in names]
         listed = self._sizes.get(TIMES_FILE, 0)
         try:
             self._add_rows(TIMES_FILE, TIMES_COLUMNS, rows)
@@ -72,22 +87,21 @@ class WalkWriter:
             raise
         self.frames += len(names)
         self.sets += 1
+        self._latest = {number: stored_s}
 
     def put_stops(self, stops: Sequence[Stop]) -> None:
         """All of them, with their times since the origin."""
         rows = [(time_text(stop.time_s), stop.point) for stop in stops]
-        self.put(STOPS_FILE, table_text([STOPS_COLUMNS, *rows]).encode(), through=True)
+        self.put(STOPS_FILE, table_text([STOPS_COLUMNS, *rows]).encode())
 
     def put_info(self, info: TakeInfo) -> None:
-        self.put(INFO_FILE, info.to_file(), through=True)
+        self.put(INFO_FILE, info.to_file())
 
-    def put(self, name: str, content: bytes, through: bool = False) -> None:
-        """A whole file; `through` waits for the disk."""
+    def put(self, name: str, content: bytes) -> None:
+        """A whole file, which appears in one step."""
         try:
             with self._opened(DRAFT_FILE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as descriptor:
                 self._write(descriptor, content)
-                if through:
-                    os.fsync(descriptor)
             os.replace(DRAFT_FILE, name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
         except OSError:
             self._remove(DRAFT_FILE)

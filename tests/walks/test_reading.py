@@ -133,6 +133,13 @@ def test_packets_keep_their_times_through_a_restart_and_a_long_pause_of_the_card
     assert len((tmp_path / "clock.csv").read_text().splitlines()) == 1 + 3
 
 
+def test_no_set_is_written_that_would_make_the_walk_unreadable(tmp_path):
+    with closing(WalkWriter(tmp_path, TakeInfo(), origin_s=0)) as writer:
+        for number, times_s in enumerate([{"a": 1}, {"b": 1.00001}, {"a": 2, "b": 3.5}, {"a": 4}]):
+            writer.add_set(number, dict.fromkeys(times_s, b"frame"), times_s)
+    assert Walk(tmp_path).set_times_s == {0: 1, 3: 4}
+
+
 def test_import_copies_a_walk_privately_once_and_without_the_neighbours(site, played, tmp_path):
     source = shutil.copytree(played, tmp_path / "found")
     with (source / "csi.dat").open("ab") as log:

@@ -51,12 +51,13 @@ def sample(played):
     return next(s for readings in iter(source.rig.poll, None) for s in sampler.add(readings))
 
 
-def at_second(sample, second):
-    """One frame set a second, with its fix."""
-    times_s = dict.fromkeys(sample.jpegs, float(second))
-    place = {"sequence": second, "frame": second, "time_s": second, "wall_s": 1e9 + second}
+def at_second(sample, number, rate_hz=1):
+    """One of a run of frame sets, with its fix."""
+    second = number / rate_hz
+    times_s = dict.fromkeys(sample.jpegs, second)
+    place = {"sequence": number, "frame": number, "time_s": second, "wall_s": 1e9 + second}
     header = sample.header.model_copy(update={**place, "frame_times_s": times_s})
-    return replace(sample, header=header), Fix(time=header.wall_s, frame=second, status="fine")
+    return replace(sample, header=header), Fix(time=header.wall_s, frame=number, status="fine")
 
 
 def record(folder, sample, seconds, change=lambda second: {}):
@@ -80,6 +81,17 @@ def test_it_keeps_the_recent_past_and_the_seconds_round_a_troubles_onset(tmp_pat
     record(tmp_path, sample, range(200), trouble)
     kept = record(tmp_path, sample, range(200, 300))  # after a restart
     assert kept >= {*range(30, 51), *range(260, 300)} and not kept & {0, 100, 150}
+
+
+def test_of_thirty_sets_a_second_it_keeps_enough_and_the_one_that_went_wrong(tmp_path, sample):
+    with closing(Scribe(Archive(tmp_path, 10**9))) as scribe:
+        for number in range(50):
+            dated, fix = at_second(sample, number, rate_hz=30)
+            pose = {"x": min(number, 20) / 30, "y": 0, "heading_deg": 0}
+            status = "coarse" if number == 47 else "fine"
+            scribe.add_sample(dated, fix.model_copy(update={**pose, "status": status}))
+    kept = list(Walk(*tmp_path.iterdir()).set_times_s)
+    assert kept[:6] == [0, 4, 8, 12, 16, 20] and kept[-2:] == [47, 48] and len(kept) <= 11
 
 
 def test_endless_trouble_crowds_out_neither_the_limit_nor_the_present(tmp_path, sample):
