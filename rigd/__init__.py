@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rigd.drivers.csi.logfile import read_log
     from rigd.drivers.csi.packets import Packets
     from rigd.errors import EXPECTED_FAILURES
+    from rigd.export.arrays import export_arrays
     from rigd.fix import Fix
     from rigd.pipeline.model import Model
     from rigd.pipeline.playback import locate_walk
@@ -21,6 +22,7 @@ __all__ = [
     "Model",
     "Packets",
     "Subscription",
+    "export_arrays",
     "locate_walk",
     "read_log",
 ]
@@ -31,6 +33,7 @@ _MODULES = {
     "Model": "pipeline.model",
     "Packets": "drivers.csi.packets",
     "Subscription": "bus.subscriber",
+    "export_arrays": "export.arrays",
     "locate_walk": "pipeline.playback",
     "read_log": "drivers.csi.logfile",
 }

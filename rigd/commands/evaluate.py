@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
+from rigd.commands.recipe_options import recipe_option, set_option
 from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
 
 
@@ -17,7 +19,8 @@ from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
     "methods",
     type=click.Choice((*METHODS, *QUICK_BASELINES, *SLOW_BASELINES), case_sensitive=False),
     multiple=True,
-    help="Only this method; repeat it for more.  [default: all but vgg16]",
+    help="Only this method; repeat it for more.  [default: all but vgg16; the paper's, if"
+    " training anew]",
 )
 @click.option("--vgg16", is_flag=True, help="Add the slow VGG-16 baseline (a 530 MB download).")
 @click.option(
@@ -26,6 +29,14 @@ from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
     multiple=True,
     metavar="FILE.csv",
     help="Also score these positions, with the columns take, x and y; repeat it for more.",
+)
+@recipe_option
+@set_option
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 100),
+    metavar="N",
+    help="Train so many times, counting up from the recipe's seed, and give the spread.",
 )
 @json_option
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write a self-contained page.")
@@ -37,6 +48,9 @@ def command(
     methods: tuple[str, ...],
     vgg16: bool,
     predictions: tuple[Path, ...],
+    recipe: str,
+    overrides: tuple[str, ...],
+    seeds: int | None,
     as_json: bool,
     report: Path | None,
     csv: Path | None,
@@ -44,24 +58,34 @@ def command(
 ) -> None:
     """Give every method's errors on the test takes, by survey, and on the test walks.
 
-    On a site without either, marks are left out in turn, which trains five models.
+    With --recipe, --set or --seeds the networks are trained anew, and no model is read or kept.
+    On a site without tests, marks are left out in turn, which trains five models.
     """
     from rigd.evaluation import printing
     from rigd.evaluation.exam import Exam
-    from rigd.evaluation.measure import evaluate_site
+    from rigd.evaluation.measure import Bench
+    from rigd.evaluation.paper import NETWORK_METHODS
+    from rigd.pipeline.recipes import read_recipe
     from rigd.site.outputs import check_outputs, write_output
     from rigd.site.site import Site
     from rigd.system.terminal import show_progress
 
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part
-    check_outputs([report, csv, plots], [site, model, *predictions])
-    chosen = [*(methods or (*METHODS, *QUICK_BASELINES)), *SLOW_BASELINES * vgg16]
+    check_outputs([report, csv, plots], [site, model, Path(recipe), *predictions])
+    source = click.get_current_context().get_parameter_source("recipe")
+    anew = bool(seeds or overrides or source != ParameterSource.DEFAULT)
+    if anew and model:
+        raise click.UsageError("--recipe, --set and --seeds train anew, so they take no --model")
+    usual = NETWORK_METHODS if anew else (*METHODS, *QUICK_BASELINES)
+    chosen = list(dict.fromkeys([*(methods or usual), *SLOW_BASELINES * vgg16]))
     opened = Site.open(site)
     exam = Exam.of(opened, predictions)
-    evaluation = evaluate_site(
-        opened, exam, model_folder(site, model), list(dict.fromkeys(chosen)), show_progress
-    )
+    bench = Bench(opened, exam, chosen, show_progress, with_fingerprints=bool(report or plots))
+    if anew or not exam.has_tests:
+        evaluation = bench.of_recipe(read_recipe(recipe, overrides), seeds)
+    else:
+        evaluation = bench.of_model(model_folder(site, model))
     if as_json:
         click.echo(json.dumps(printing.as_json(evaluation), indent=1))
     else:

@@ -23,6 +23,7 @@ class _Request:
     method: str
     poses: str
     all_positions: bool
+    image_width: int
     trolley: "Trolley"
     needs_model: bool  # it was named
 
@@ -62,9 +63,31 @@ def _write_bag(request: _Request) -> str:
     return mcap.write_mcap(request.out, walks, model, request.method)
 
 
+def _write_arrays(request: _Request) -> str:
+    import numpy as np
+
+    from rigd.export.arrays import export_arrays
+    from rigd.pipeline.model import Model
+    from rigd.system.atomic import blaming, replacing
+    from rigd.system.terminal import show_progress
+
+    if request.recording:
+        raise click.UsageError("arrays are those of a whole site: give it as --site")
+    if request.out.exists() and not request.out.is_file():
+        raise click.ClickException(f"{request.out}: not a plain file; give another name")
+    model = Model.load(request.model)
+    arrays = export_arrays(
+        request.site, model, image_width=request.image_width, progress=show_progress
+    )
+    with blaming(request.out), replacing(request.out.resolve(), private=True) as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    return f"{len(arrays['take'])} samples ({', '.join(arrays)})"
+
+
 # By the output's suffix. Each says what it has written.
 _WRITERS: dict[str, Callable[[_Request], str]] = {
     ".mcap": _write_bag,
+    ".npz": _write_arrays,
     ".tum": _write_trajectory,
     ".txt": _write_trajectory,
 }
@@ -87,6 +110,13 @@ _WRITERS: dict[str, Callable[[_Request], str]] = {
 @click.option(
     "--all-positions", is_flag=True, help="Of a trajectory: also fixes without a heading, as 0."
 )
+@click.option(
+    "--image-width",
+    type=click.IntRange(0, 4096),
+    default=160,
+    show_default=True,
+    help="Of arrays: the images' width in pixels; 0 leaves them out.",
+)
 def command(
     recording: Path | None,
     out: Path,
@@ -97,11 +127,13 @@ def command(
     base: str | None,
     poses: str,
     all_positions: bool,
+    image_width: int,
 ) -> None:
     """Write recordings and results for other tools.
 
     \b
     FILE.mcap  pictures, CSI and fixes, for Foxglove and `ros2 bag`
+    FILE.npz   the site's samples, features and fingerprints, with their labels
     FILE.tum   a walk's trajectory in the TUM format, as evo reads it
     """
     from rigd.site.outputs import check_outputs
@@ -113,6 +145,17 @@ def command(
     check_outputs([out], [recording, site, model])
     folder, trolley = model_folder(site, model), trolley_of(rig_name, base)
     written = write(
-        _Request(recording, out, site, folder, method, poses, all_positions, trolley, bool(model))
+        _Request(
+            recording,
+            out,
+            site,
+            folder,
+            method,
+            poses,
+            all_positions,
+            image_width,
+            trolley,
+            bool(model),
+        )
     )
     click.echo(f"{out}: {written}")

@@ -1,6 +1,7 @@
 """Run every method on takes that training has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,10 +10,12 @@ import structlog
 
 from rigd.errors import InputError
 from rigd.evaluation.exam import Exam
+from rigd.evaluation.learning import fingerprints_of
+from rigd.evaluation.paper import NETWORK_METHODS
 from rigd.evaluation.results import Evaluation
 from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Progress
-from rigd.pipeline.methods import METHODS, Estimator, fit_baseline
+from rigd.pipeline.methods import BASELINES, Estimator, fit_baseline
 from rigd.pipeline.model import Model
 from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.pipeline.training import require_training_extra, train_model
@@ -23,69 +26,137 @@ _FOLDS = 5
 log = structlog.get_logger()
 
 
-def evaluate_site(
-    site: Site, exam: Exam, model_folder: Path, methods: Sequence[str], progress: Progress
-) -> Evaluation:
-    """On the test takes and walks; a site without any has its marks left out in turn."""
-    if "vgg16" in methods:
-        require_training_extra()
-    if not exam.has_tests:
-        return _leave_marks_out(site, exam, methods, progress)
-    model = Model.load(model_folder)
-    trained_on = {take.fingerprint for take in model.manifest.takes}
-    prints = {take: as_trained(take).fingerprint for take in site.takes()}
-    seen = [take for take in prints if take.role == "reference" and prints[take] in trained_on]
-    copies = [take for take in exam.takes if prints[take] in trained_on]
-    for take in copies:
-        if prints[take] not in map(prints.get, seen):
-            raise InputError(
-                f"{take.path}: a test take now, but {model_folder} was trained on it;"
-                " train again first"
-            )
-    explanation = f"{exam.describe()}, located by a model of {len(model.manifest.marks)} marks"
-    explanation += (
-        f". BEWARE: {len(copies)} of them are copies of takes that it was trained on."
-        if copies
-        else " that has seen none of them."
-    )
-    needs_baselines = exam.takes and set(methods) - set(METHODS)
-    reference = _same_reference(site, seen, model) if needs_baselines else None
-    estimators = _estimators(model, reference, methods, progress)
-    outcomes = exam.locate(model, estimators, progress)
-    on_walks, walks = exam.track(model, list(estimators), progress)
-    return Evaluation(
-        floor_of(site), "test takes", explanation, outcomes + on_walks, walks, exam.guests
-    )
+@dataclass(frozen=True)
+class Bench:
+    """Which methods are put to which takes."""
 
+    site: Site
+    exam: Exam
+    methods: Sequence[str]
+    progress: Progress
+    with_fingerprints: bool = False  # only plots need them
 
-def _leave_marks_out(
-    site: Site, exam: Exam, methods: Sequence[str], progress: Progress
-) -> Evaluation:
-    takes = exam.takes
-    marks = list(dict.fromkeys(take.point.id for take in takes))
-    if len(marks) < 4:
-        raise InputError(
-            f"{site.path}: no test takes, and too few marks ({len(marks)}) to leave any out;"
-            " record some with `rigd collect --test`"
+    def of_model(self, folder: Path) -> Evaluation:
+        """A trained model, on the test takes and walks."""
+        if "vgg16" in self.methods:
+            require_training_extra()
+        model = Model.load(folder)
+        seen, copies = self._seen_by(model, folder)
+        needs_survey = self.exam.takes and set(self.methods) & set(BASELINES)
+        reference = _same_reference(self.site, seen, model) if needs_survey else None
+        by = f"a model of {len(model.manifest.marks)} marks"
+        return replace(self._run(model, reference, seen), explanation=self._explain(by, copies))
+
+    def of_recipe(self, recipe: Recipe, seeds: int | None) -> Evaluation:
+        """Train anew, for each seed. A site without tests has its marks left out in turn."""
+        takes = self.site.takes("reference")
+        by = f"{seeds} models with a seed each" if seeds and seeds > 1 else "a model"
+        if self.exam.has_tests:
+            trained = {as_trained(take).fingerprint for take in takes}
+            copies = sum(as_trained(take).fingerprint in trained for take in self.exam.takes)
+            whole = Evaluation.joined(list(self._runs(takes, recipe, seeds)))
+            return replace(whole, explanation=self._explain(f"{by}, trained just now", copies))
+        groups = self._groups_of_marks()
+        explanation = (
+            f"The site has no test takes, so its {sum(map(len, groups))} marks are left out in"
+            f" turn, in {len(groups)} groups, each located by {by} trained on the rest. A left-out"
+            " mark lies in a gap of the survey, so errors are larger than in use."
         )
-    folds = min(_FOLDS, len(marks))
-    explanation = (
-        f"The site has no test takes, so its {len(marks)} marks are left out in turn, in {folds}"
-        " groups, each located by a model trained on the rest. A left-out mark lies in a gap of"
-        " the survey, so errors are larger than in use."
-    )
-    log.info(explanation)
-    # Shuffled, as every fifth mark of a grid can be one whole column of it.
-    shuffled = [marks[n] for n in np.random.default_rng(0).permutation(len(marks))]
-    outcomes = []
-    for fold in range(folds):
-        log.info(f"group {fold + 1} of {folds}")
-        left_out = set(shuffled[fold::folds])
-        reference = load_reference(site, [t for t in takes if t.point.id not in left_out])
-        model = Model(train_model(site, reference, Recipe(), progress))
-        estimators = _estimators(model, reference, methods, progress)
-        outcomes += exam.at_marks(left_out).locate(model, estimators, progress)
-    return Evaluation(floor_of(site), "marks left out", explanation, outcomes, (), exam.guests)
+        log.info(explanation)
+        runs: list[Evaluation] = []
+        for number, left_out in enumerate(groups, 1):
+            log.info(f"group {number} of {len(groups)}")
+            rest = [take for take in takes if take.point.id not in left_out]
+            runs += replace(self, exam=self.exam.at_marks(left_out))._runs(rest, recipe, seeds)
+        return replace(Evaluation.joined(runs), protocol="marks left out", explanation=explanation)
+
+    def _runs(
+        self, takes: Sequence[SiteTake], recipe: Recipe, seeds: int | None
+    ) -> Iterator[Evaluation]:
+        """What no seed changes is trained and scored only once."""
+        reference = load_reference(self.site, takes)
+        stored = train_model(self.site, reference, recipe, self.progress)
+        yield self._run(Model(stored), reference, takes, recipe.seed if seeds else None)
+        methods = [m for m in self.methods if m not in BASELINES or m in NETWORK_METHODS]
+        again = Bench(self.site, replace(self.exam, guests=()), methods, self.progress)
+        for number in range(1, seeds) if seeds and methods else ():
+            log.info(f"seed {number + 1} of {seeds}")
+            seeded = recipe.model_copy(update={"seed": recipe.seed + number})
+            if set(methods) <= set(NETWORK_METHODS):
+                from rigd.models.training import train_networks
+
+                networks = train_networks(reference.survey, seeded, self.progress)
+                stored = replace(stored, files={**stored.files, **networks})
+            else:
+                stored = train_model(self.site, reference, seeded, self.progress)
+            yield again._run(Model(stored), reference, takes, seeded.seed)
+
+    def _run(
+        self,
+        model: Model,
+        reference: Reference | None,
+        trained_on: Sequence[SiteTake],
+        seed: int | None = None,
+    ) -> Evaluation:
+        estimators = self._estimators(model, reference)
+        outcomes = self.exam.locate(model, estimators, self.progress)
+        on_walks, walks = self.exam.track(model, list(estimators), self.progress)
+        if not (outcomes := outcomes + on_walks):
+            raise InputError(f"{self.site.path}: no test takes, and a baseline can't follow a walk")
+        shown = [*trained_on, *self.exam.takes] if self.with_fingerprints else []
+        return Evaluation(
+            floor_of(self.site),
+            "test takes",
+            "",
+            [replace(outcome, seed=seed) for outcome in outcomes],
+            walks,
+            self.exam.guests,
+            [record] if (record := model.coarse.networks.record) else [],
+            fingerprints_of(model, shown),
+        )
+
+    def _estimators(self, model: Model, reference: Reference | None) -> dict[str, Estimator]:
+        estimators: dict[str, Estimator] = {}
+        for method in self.methods:
+            if method in model.methods:
+                estimators[method] = partial(model.estimate, method=method)
+            elif method in BASELINES and reference:
+                fit = fit_baseline(method, reference.survey, model.coarse.networks, self.progress)
+                estimators |= {method: fit} if fit else {}
+        if not estimators and self.exam.takes:
+            raise InputError(f"the survey lacks the sensors for {', '.join(self.methods)}")
+        return estimators
+
+    def _seen_by(self, model: Model, folder: Path) -> tuple[list[SiteTake], int]:
+        """The reference takes that it was trained on, and how many test takes are their copies."""
+        trained_on = {take.fingerprint for take in model.manifest.takes}
+        prints = {take: as_trained(take).fingerprint for take in self.site.takes()}
+        seen = [take for take in prints if take.role == "reference" and prints[take] in trained_on]
+        copies = [take for take in self.exam.takes if prints[take] in trained_on]
+        for take in copies:
+            if prints[take] not in map(prints.get, seen):
+                raise InputError(
+                    f"{take.path}: a test take now, but {folder} was trained on it;"
+                    " train again first"
+                )
+        return seen, len(copies)
+
+    def _explain(self, by: str, copies: int) -> str:
+        doubt = f"BEWARE: {copies} of them are copies of takes that it was trained on."
+        doubt = doubt if copies else "Training has seen none of them."
+        return f"{self.exam.describe()}, located by {by}. {doubt}"
+
+    def _groups_of_marks(self) -> list[set[str]]:
+        marks = list(dict.fromkeys(take.point.id for take in self.exam.takes))
+        if len(marks) < 4:
+            raise InputError(
+                f"{self.site.path}: no test takes or walks, and too few marks ({len(marks)}) to"
+                " leave any out; record some with `rigd collect --test`"
+            )
+        # Shuffled, as every fifth mark of a grid can be one whole column of it.
+        shuffled = [marks[n] for n in np.random.default_rng(0).permutation(len(marks))]
+        folds = min(_FOLDS, len(marks))
+        return [set(shuffled[fold::folds]) for fold in range(folds)]
 
 
 def _same_reference(site: Site, takes: Sequence[SiteTake], model: Model) -> Reference | None:
@@ -99,18 +170,3 @@ def _same_reference(site: Site, takes: Sequence[SiteTake], model: Model) -> Refe
             return reference
     log.warning(f"no baselines: {site.path} does not hold the takes that the model was trained on")
     return None
-
-
-def _estimators(
-    model: Model, reference: Reference | None, methods: Sequence[str], progress: Progress
-) -> dict[str, Estimator]:
-    estimators: dict[str, Estimator] = {}
-    for method in methods:
-        if method in model.methods:
-            estimators[method] = partial(model.estimate, method=method)
-        elif method not in METHODS and reference:
-            baseline = fit_baseline(method, reference.survey, model.coarse.networks, progress)
-            estimators |= {method: baseline} if baseline else {}
-    if not estimators:
-        raise InputError(f"the survey lacks the sensors for {', '.join(methods)}")
-    return estimators

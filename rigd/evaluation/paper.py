@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from rigd.evaluation.outcomes import Figures, figures_of
 from rigd.evaluation.results import Evaluation
-
-PAPER_NOTE = "The paper's own figures come from other data and can't be compared with these."
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ _COMPARISONS = (
         ("mi-frm", "mds-knn", "lc-dnn", "sc-afn"),
     ),
 )
-PAPER_METHODS = tuple(dict.fromkeys(name for each in _COMPARISONS[::-1] for name in each.methods))
+NETWORK_METHODS = _COMPARISONS[1].methods  # all that rest on the three networks alone
 
 
 @dataclass(frozen=True)
@@ -59,8 +56,9 @@ class Compared:
 
     @property
     def order_holds_by_seed(self) -> list[bool]:
-        runs = zip(*(spread.by_seed for spread in self.mean_m.values()), strict=False)
-        return [all(a <= b for a, b in pairwise(means)) for means in runs]
+        # A method without a seed of its own has one figure for all.
+        means_m = np.broadcast_arrays(*(spread.by_seed for spread in self.mean_m.values()))
+        return [bool((np.diff(of_seed) >= 0).all()) for of_seed in np.transpose(means_m)]
 
     def verdict(self) -> str:
         if self.order_holds is None:
@@ -69,7 +67,7 @@ class Compared:
         here = "It holds here." if self.order_holds else f"It does not hold here: {ours}."
         text = f"The paper's order, best first, is {papers}. {here}"
         if len(holds := self.order_holds_by_seed) > 1:
-            text += f" It holds for {sum(holds)} of {len(holds)} seeds."
+            text += f" The paper's holds for {sum(holds)} of {len(holds)} seeds."
         return text
 
 
@@ -83,19 +81,18 @@ def compare(evaluation: Evaluation) -> list[Compared]:
     for comparison in _COMPARISONS:
         runs = {method: _by_seed(evaluation, method) for method in comparison.methods}
         if runs[comparison.methods[0]]:
-            means = {m: _spread([f.mean_m for f in each]) for m, each in runs.items() if each}
-            stds = {m: _spread([f.std_m for f in each]) for m, each in runs.items() if each}
+            means = {m: spread_of([f.mean_m for f in each]) for m, each in runs.items() if each}
+            stds = {m: spread_of([f.std_m for f in each]) for m, each in runs.items() if each}
             compared.append(Compared(comparison, means, stds))
     return compared
 
 
 def _by_seed(evaluation: Evaluation, method: str) -> list[Figures]:
-    placed = [outcome for outcome in evaluation.select(method) if outcome.error_m is not None]
-    seeds = dict.fromkeys(outcome.seed for outcome in placed)
-    return [figures_of([o for o in placed if o.seed == seed]) for seed in seeds]
+    runs = map(figures_of, evaluation.by_seed(method).values())
+    return [figures for figures in runs if figures.answered]
 
 
-def _spread(values: Sequence[float | None]) -> Spread:
+def spread_of(values: Sequence[float | None]) -> Spread:
     array = np.array(values, float)
     deviation = round(float(array.std(ddof=1)), 4) if len(array) > 1 else None
     return Spread(round(float(array.mean()), 4), deviation, array.tolist())

@@ -4,10 +4,17 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from rigd.evaluation.paper import PAPER_NOTE, compare
+from rigd.evaluation.outcomes import figures_of
+from rigd.evaluation.paper import compare
 from rigd.evaluation.results import Evaluation
-from rigd.evaluation.tables import paper_tables, survey_tables, verdict, walk_table
-from rigd.evaluation.walks import worst_stretch
+from rigd.evaluation.tables import (
+    measure_index_tables,
+    paper_note,
+    paper_tables,
+    survey_tables,
+    verdict,
+    walk_table,
+)
 from rigd.system.terminal import aligned
 
 _WIDTH = 100
@@ -17,10 +24,10 @@ def as_text(evaluation: Evaluation) -> str:
     walks = [walk_table(evaluation, walk) for walk in evaluation.walks]
     paper = paper_tables(evaluation)
     blocks = [textwrap.fill(evaluation.explanation, _WIDTH)]
-    for table in (*survey_tables(evaluation), *walks, *paper):
+    for table in (*survey_tables(evaluation), *walks, *paper, *measure_index_tables(evaluation)):
         cells = aligned([table.header, *table.rows])
         blocks.append("\n".join([table.title, cells, *textwrap.wrap(table.note, _WIDTH)]))
-    blocks += [PAPER_NOTE] * bool(paper)
+    blocks += [textwrap.fill(paper_note(evaluation), _WIDTH)] * bool(paper)
     return "\n\n".join([*blocks, textwrap.fill(verdict(evaluation), _WIDTH)])
 
 
@@ -35,7 +42,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
             walk.name: {
                 "scored_by": walk.scored_by,
                 "method": walk.method,
-                "worst_stretch": asdict(worst_stretch(evaluation.select(walk.method, walk.survey))),
+                "worst_stretch": asdict(evaluation.worst_stretch(walk)),
             }
             for walk in evaluation.walks
         },
@@ -48,6 +55,8 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
             }
             for each in compare(evaluation)
         },
+        "seeds": evaluation.seeds,
+        "training": [record.model_dump() for record in evaluation.records],
     }
 
 
@@ -62,6 +71,11 @@ def _methods(evaluation: Evaluation) -> dict[str, Any]:
             "overall": overall,
             "surveys": {name: each[method] for name, each in surveys.items()},
             "walks": {name: each[method] for name, each in walks.items() if method in each},
+            "seeds": {
+                seed: asdict(figures_of(outcomes))
+                for seed, outcomes in evaluation.by_seed(method).items()
+                if seed is not None
+            },
         }
         for method, overall in by_method(None).items()
     }

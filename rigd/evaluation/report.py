@@ -6,8 +6,8 @@ from typing import Any
 
 import jinja2
 
+from rigd.evaluation.learning import settings_of
 from rigd.evaluation.outcomes import MISLEADING_DEG, MISLEADING_RADII, Outcome, worst_first
-from rigd.evaluation.paper import PAPER_NOTE
 from rigd.evaluation.plots.catalogue import plots_of
 from rigd.evaluation.plots.places import not_fine
 from rigd.evaluation.plots.plot import Plot
@@ -15,7 +15,9 @@ from rigd.evaluation.results import Evaluation
 from rigd.evaluation.saving import errors_csv
 from rigd.evaluation.tables import (
     TextTable,
+    measure_index_tables,
     metres,
+    paper_note,
     paper_tables,
     survey_tables,
     verdict,
@@ -49,8 +51,9 @@ def report_html(evaluation: Evaluation) -> str:
         walks=[walk_table(evaluation, walk) for walk in evaluation.walks],
         misleading={"radii": MISLEADING_RADII, "degrees": MISLEADING_DEG},
         paper=paper_tables(evaluation),
-        paper_note=PAPER_NOTE,
-        seeds=len(evaluation.seeds),
+        paper_note=paper_note(evaluation),
+        measure_index=measure_index_tables(evaluation),
+        recipe=settings_of(evaluation.records[0].recipe) if evaluation.records else {},
         plots=plots,
         doubtful=_doubtful_takes(evaluation),
         worst=[_worst_takes(evaluation, method) for method in evaluation.methods],

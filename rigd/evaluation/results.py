@@ -1,17 +1,21 @@
 """Every method's outcomes on the same takes and walks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
+from rigd.evaluation.learning import Fingerprints
 from rigd.evaluation.outcomes import Figures, Outcome, figures_of
 from rigd.evaluation.predictions import Guest
-from rigd.evaluation.walks import TrackedWalk
+from rigd.evaluation.walks import Stretch, TrackedWalk, worst_stretch
+from rigd.models.fingerprinting.description import ESTIMATORS, NETWORKS
+from rigd.models.networks.record import Record
 from rigd.pipeline.methods import TABLE
 from rigd.site.floor import Floor
 
 # A method that leaves out more takes than this, beside the others, can't win by its mean.
 _ANSWERS_TO_COMPETE = 0.9
+_FORMERLY = dict(zip(NETWORKS.methods, ESTIMATORS.methods, strict=True))
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,15 @@ class Evaluation:
     outcomes: Sequence[Outcome]
     walks: Sequence[TrackedWalk] = ()
     guests: Sequence[Guest] = ()
+    records: Sequence[Record] = ()  # of each training; a model of format 1 has none
+    fingerprints: Fingerprints | None = None
+
+    @classmethod
+    def joined(cls, runs: Sequence[Self]) -> Self:
+        """The outcomes and records of all, with the tracks and fingerprints of the first."""
+        outcomes = [outcome for run in runs for outcome in run.outcomes]
+        records = [record for run in runs for record in run.records]
+        return replace(runs[0], outcomes=outcomes, records=records)
 
     @property
     def methods(self) -> list[str]:
@@ -46,6 +59,18 @@ class Evaluation:
         surveys = {survey} if survey else {*self.surveys} or {walk.survey for walk in self.walks}
         return [o for o in self.outcomes if method in (None, o.method) and o.survey in surveys]
 
+    def by_seed(self, method: str, survey: str | None = None) -> dict[int | None, list[Outcome]]:
+        runs: dict[int | None, list[Outcome]] = {}
+        for outcome in self.select(method, survey):
+            runs.setdefault(outcome.seed, []).append(outcome)
+        return runs
+
+    def of_first_seed(self, method: str, survey: str | None = None) -> list[Outcome]:
+        return next(iter(self.by_seed(method, survey).values()))
+
+    def worst_stretch(self, walk: TrackedWalk) -> Stretch:
+        return worst_stretch(self.of_first_seed(walk.method, walk.survey))
+
     def figures(self, method: str, survey: str | None = None) -> Figures:
         return figures_of(self.select(method, survey))
 
@@ -66,4 +91,6 @@ class Evaluation:
         for guest in self.guests:
             if guest.name == method:
                 return f"Not rigd's: the predictions in {guest.file.name}."
+        if method in _FORMERLY and not self.records:
+            return f"In a model of format 1, not the paper's network but {_FORMERLY[method]}."
         return TABLE[method].summary

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from rigd.evaluation.learning import recipe_in_words
 from rigd.evaluation.outcomes import Figures
-from rigd.evaluation.paper import Spread, compare, paper_name
+from rigd.evaluation.paper import Spread, compare, paper_name, spread_of
 from rigd.evaluation.results import Evaluation
-from rigd.evaluation.walks import TrackedWalk, worst_stretch
+from rigd.evaluation.walks import TrackedWalk
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def survey_tables(evaluation: Evaluation) -> list[TextTable]:
 
 def walk_table(evaluation: Evaluation, walk: TrackedWalk) -> TextTable:
     """Ends with the worst stretch."""
-    stretch = worst_stretch(evaluation.select(walk.method, walk.survey))
+    stretch = evaluation.worst_stretch(walk)
     span = dict.fromkeys(f"{time_s:.1f}" for time_s in (stretch.from_s, stretch.to_s))
     faults = [f"a mean error of {metres(stretch.mean_m)} m"] * (stretch.mean_m is not None)
     faults += [f"{stretch.without_position} without a position"] * bool(stretch.without_position)
@@ -82,20 +83,52 @@ def walk_table(evaluation: Evaluation, walk: TrackedWalk) -> TextTable:
     return _table(evaluation, walk.survey, f"Walk {walk.name}", unit, note)
 
 
+def paper_note(evaluation: Evaluation) -> str:
+    """What the paper's tables are of."""
+    if not evaluation.records:
+        return (
+            "This model has format 1: under the paper's names it holds rigd's own estimators."
+            " Train again for the paper's networks."
+        )
+    note = f"The networks were trained by {recipe_in_words(evaluation.records[0].recipe)}."
+    if (seeds := len(evaluation.seeds)) > 1:
+        note += f" A figure is the mean +- the standard deviation over {seeds} seeds."
+    return f"{note} The paper's own figures come from other data and can't be compared with these."
+
+
+def measure_index_tables(evaluation: Evaluation) -> list[TextTable]:
+    """One, if MI-FRM was trained."""
+    indices = [record.measure_index for record in evaluation.records if record.measure_index]
+    stages = {"before": [i.before for i in indices], "after": [i.after for i in indices]}
+    columns = {"measure index": "index", "in order": "ordered", "triplet loss": "triplet_loss"}
+    rows = [
+        [stage, *(_cell(spread_of([getattr(s, key) for s in each])) for key in columns.values())]
+        for stage, each in stages.items()
+        if each
+    ]
+    note = (
+        "Of triplets whose anchors were not learned from. The index is the share whose negative is"
+        " further than the positive by the whole margin; 'in order' asks for no margin."
+    )
+    title = "The measure index, before and after training"
+    return [TextTable(title, ["", *columns], rows, note)] if rows else []
+
+
+def _cell(spread: Spread) -> str:
+    return f"{spread.mean:.3f}" + ("" if spread.deviation is None else f" +-{spread.deviation:.3f}")
+
+
 def paper_tables(evaluation: Evaluation) -> list[TextTable]:
     """The paper's comparisons over all takes, where the site has the sensors for them."""
-
-    def cell(spread: Spread) -> str:
-        seeds = "" if spread.deviation is None else f" +-{metres(spread.deviation)}"
-        return metres(spread.mean) + seeds
-
     tables = []
     for each in compare(evaluation):
-        cells = {m: [cell(each.mean_m[m]), cell(each.std_m[m])] for m in each.mean_m}
+        cells = {m: [_cell(each.mean_m[m]), _cell(each.std_m[m])] for m in each.mean_m}
         rows = [[paper_name(m), *cells.get(m, ["not run", "-"])] for m in each.comparison.methods]
         best = paper_name(each.order[0]) if len(cells) > 1 else None
         header = ["method", "mean m", "std m"]
-        tables.append(TextTable(each.comparison.title, header, rows, each.verdict(), best))
+        lacks_vgg = "vgg16" in each.comparison.methods and "vgg16" not in cells
+        note = "--vgg16 adds VGG-16." if lacks_vgg else each.verdict()
+        tables.append(TextTable(each.comparison.title, header, rows, note, best))
     return tables
 
 

@@ -1,6 +1,8 @@
 """Someone else's positions, scored beside rigd's."""
 
 import json
+import runpy
+import shutil
 
 import pytest
 
@@ -8,6 +10,7 @@ from rigd.errors import InputError
 from rigd.evaluation.predictions import read_guests
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE, rigd
+from tests.test_manual import examples
 
 ASKED = [("later", "007"), ("later", "8"), ("monday", "8"), ("walks/errand", "7")]
 
@@ -64,3 +67,15 @@ def test_predictions_are_scored_on_the_same_takes_as_rigds_own(demo_model, tmp_p
     scored = [figures["mine"][key] for key in ("takes", "answered", "mean_m", "inside_radius")]
     assert scored == pytest.approx([6, 5 / 6, 0.5, 1], abs=1e-4)
     assert "not overwriting" in rigd(*evaluate, "--predictions", own, "--csv", own, code=1).stderr
+
+
+def test_the_manuals_example_writes_predictions_for_every_test_take(
+    demo_model, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(site := shutil.copytree(DEMO_SITE, tmp_path / "site"))
+    (site / "model").symlink_to(demo_model)
+    (script := tmp_path / "example.py").write_text(*examples("research.md", "python"))
+    runpy.run_path(str(script))
+    tests = [(take.survey, take.point.id) for take in Site.open(site).takes("test")]
+    (guest,) = read_guests([site / "mine.csv"], tests, [])
+    assert all(guest.estimate(take).xy for take in tests)

@@ -1,6 +1,7 @@
 """Every plot that applies to an evaluation, by the part of the report that shows it."""
 
 from rigd.evaluation.plots.errors import distribution_plots, paper_plots, radius_plots
+from rigd.evaluation.plots.learning import learning_plots
 from rigd.evaluation.plots.places import floor_plots
 from rigd.evaluation.plots.plot import Plot
 from rigd.evaluation.plots.walks import walk_plot
@@ -13,4 +14,5 @@ def plots_of(evaluation: Evaluation) -> dict[str, list[Plot]]:
         "errors": [plot for plots in errors for plot in plots(evaluation)],
         "walks": [walk_plot(evaluation, walk) for walk in evaluation.walks],
         "paper": list(paper_plots(evaluation)),
+        "learning": list(learning_plots(evaluation)),
     }

@@ -105,9 +105,9 @@ def _paper_figure(evaluation: Evaluation, methods: Sequence[str], width_in: floa
     handles = []
     for method, all_seeds in outcomes.items():
         look = look_of(method, ())
-        for seed in evaluation.seeds if len(evaluation.seeds) > 1 else ():
-            if of_seed := [outcome for outcome in all_seeds if outcome.seed == seed]:
-                _draw_cdf(axes, of_seed, limits_m, color=look["color"], lw=0.6, alpha=0.3)
+        runs = evaluation.by_seed(method).values()
+        for of_seed in runs if len(runs) > 1 else ():
+            _draw_cdf(axes, of_seed, limits_m, color=look["color"], lw=0.6, alpha=0.3)
         handles.append(_draw_cdf(axes, all_seeds, limits_m, label=paper_name(method), **look))
     axes.set_ylabel("share of takes")
     legend_below(figure, handles)

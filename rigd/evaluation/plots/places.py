@@ -52,15 +52,10 @@ def not_fine(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return others if len(others) < len(outcomes) else []
 
 
-def _of_one_seed(evaluation: Evaluation, method: str) -> list[Outcome]:
-    outcomes = evaluation.select(method)
-    return [outcome for outcome in outcomes if outcome.seed == outcomes[0].seed]
-
-
 def _best_figure(evaluation: Evaluation, method: str, width_in: float) -> Figure:
     height_in = floor_height_in(evaluation.floor, width_in) + _COLOUR_BAR_IN
     figure = Figure(figsize=(width_in, height_in))
-    axes, outcomes = figure.subplots(), worst_first(_of_one_seed(evaluation, method))
+    axes, outcomes = figure.subplots(), worst_first(evaluation.of_first_seed(method))
     # Stray fixes must not leave all the others in one shade.
     usual = [outcome for outcome in outcomes if outcome.fix.status == "fine"] or outcomes
     scale = Normalize(0, float(np.percentile(errors_of(usual) or 0, 95)) or SMALLEST_M)
@@ -83,7 +78,7 @@ def _all_figure(evaluation: Evaluation, width_in: float) -> Figure:
     scale = LogNorm(*decades_m(errors_of(evaluation.select())), clip=True)
     handles: dict[object, Artist] = {}
     for axes, method in zip(drawn, evaluation.methods, strict=True):
-        labels, outcomes = Labels(axes), _of_one_seed(evaluation, method)
+        labels, outcomes = Labels(axes), evaluation.of_first_seed(method)
         shown = draw_floor(axes, evaluation.floor, labels)
         shown += _draw_errors(axes, labels, outcomes, scale, 9)
         handles |= {handle.get_label(): handle for handle in shown}

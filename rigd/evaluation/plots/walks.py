@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from rigd.evaluation.outcomes import Outcome, errors_of
 from rigd.evaluation.plots.plot import SMALLEST_M, Plot, decades_m, dots, in_plain_numbers
 from rigd.evaluation.results import Evaluation
-from rigd.evaluation.walks import STRETCH_S, TrackedWalk, worst_stretch
+from rigd.evaluation.walks import STRETCH_S, TrackedWalk
 from rigd.plots.figure import BLUE, GREY, INK, ORANGE, RED, legend_below
 from rigd.plots.floor import draw_floor, floor_height_in, name_floor
 from rigd.plots.labels import Labels
@@ -33,8 +33,8 @@ def _figure(evaluation: Evaluation, walk: TrackedWalk, width_in: float) -> Figur
     heights_in = floor_height_in(evaluation.floor, width_in), _TIMELINE_IN
     figure = Figure(figsize=(width_in, sum(heights_in)))
     floor, timeline = figure.subplots(2, height_ratios=heights_in)
-    outcomes = evaluation.select(walk.method, walk.survey)
-    stretch = worst_stretch(outcomes)
+    outcomes = evaluation.of_first_seed(walk.method, walk.survey)
+    stretch = evaluation.worst_stretch(walk)
     margin_s = max(STRETCH_S - (stretch.to_s - stretch.from_s), 0.01) / 2
     worst_s = stretch.from_s - margin_s, stretch.to_s + margin_s
     labels = Labels(floor)

@@ -1,0 +1,82 @@
+"""What the paper's networks have learned: their training's record, and their fingerprints."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.evaluation.samples import samples_of_take
+from rigd.models.networks.recipe import RECIPES, Recipe
+from rigd.models.networks.runtime import Networks
+from rigd.models.observation import Observation
+from rigd.pipeline.model import Model
+from rigd.site.site import SiteTake
+
+_MOST_SAMPLES = 600  # of the survey; a picture shows no more
+_MOST_OF_A_TAKE = 5
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """MI-FRM's fused fingerprints of some samples."""
+
+    vectors: NDArray[np.float64]  # (samples, length)
+    marks: Sequence[str]  # the nearest to each
+    marks_xy: NDArray[np.float64]  # (samples, 2)
+    is_test: NDArray[np.bool_]
+
+
+def settings_of(recipe: Recipe) -> dict[str, str]:
+    """Each as `--set` would give it."""
+
+    def flattened(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+        for key, value in table.items():
+            if isinstance(value, dict):
+                yield from flattened(value, f"{prefix}{key}.")
+            elif value is not None:
+                yield f"{prefix}{key}", json.dumps(value, ensure_ascii=False)
+
+    return dict(flattened(recipe.model_dump(exclude={"seed"}), ""))
+
+
+def recipe_in_words(recipe: Recipe) -> str:
+    """The named recipe that is most like it, and what differs from that."""
+    settings = settings_of(recipe).items()
+    changes = {
+        name: [f"{key}={value}" for key, value in settings if settings_of(named).get(key) != value]
+        for name, named in RECIPES.items()
+    }
+    name = min(changes, key=lambda name: len(changes[name]))
+    return f"the {name} recipe" + (f", but {', '.join(changes[name])}" if changes[name] else "")
+
+
+def features_of(networks: Networks, seen: Observation) -> dict[str, NDArray[np.float32] | None]:
+    """Each network's feature vector; None where the observation lacks a sensor that it needs."""
+    radio = networks.from_radio(networks.hear(seen.radio))
+    pictures = networks.from_pictures(networks.see(seen.views))
+    answers = (radio, pictures, networks.fuse(radio, pictures))
+    found = {answer.method: answer.feature for answer in answers if answer}
+    return {method: found.get(method) for method in networks.methods}
+
+
+def fingerprints_of(model: Model, takes: Sequence[SiteTake]) -> Fingerprints | None:
+    """None for a model without MI-FRM."""
+    networks = model.coarse.networks
+    if networks.record is None or "mi-frm" not in networks.methods or not takes:
+        return None
+    takes = takes[:: -(-len(takes) // _MOST_SAMPLES)]
+    most = min(_MOST_SAMPLES // len(takes), _MOST_OF_A_TAKE)
+    places = {mark.id: (mark.x, mark.y) for mark in model.manifest.marks}
+    vectors, marks, is_test = [], [], []
+    for sample in (sample for take in takes for sample in samples_of_take(model, take, most)):
+        if (vector := features_of(networks, sample.observation)["mi-frm"]) is not None:
+            vectors.append(vector)
+            marks.append(model.nearest_mark(sample.truth.x, sample.truth.y))
+            is_test.append(sample.role == "test")
+    if len(set(marks)) < 2:
+        return None
+    marks_xy = np.array([places[mark] for mark in marks])
+    return Fingerprints(np.array(vectors, float), marks, marks_xy, np.array(is_test))

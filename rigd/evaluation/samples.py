@@ -1,0 +1,50 @@
+"""A site's takes and walks as labelled samples, each what a method is given for one fix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rigd.evaluation.outcomes import Truth
+from rigd.evaluation.walks import survey_of, truth_of
+from rigd.models.observation import Observation
+from rigd.pipeline.model import Model
+from rigd.pipeline.playback import moments
+from rigd.site.points import Role
+from rigd.site.site import Site, SiteTake
+from rigd.site.walk import Walk
+
+
+@dataclass(frozen=True)
+class LabelledSample:
+    survey: str  # or "walks/NAME"
+    role: Role
+    truth: Truth
+    frame: int | None
+    observation: Observation
+
+
+def samples_of_take(
+    model: Model, entry: SiteTake, most: int | None = None
+) -> Iterator[LabelledSample]:
+    """A test take gives the one that is scored; another, each frame set with some packets."""
+    take, truth = entry.open(), Truth.at(entry.point)
+    if entry.role == "test" or len(take.frame_sets) < 2:
+        reading = model.read_take(take)
+        yield LabelledSample(entry.survey, entry.role, truth, reading.frame, reading.observation)
+        return
+    packets, frames = take.packets(), list(take.frame_sets)
+    shares = np.array_split(np.arange(len(packets)), len(frames))
+    for frame, rows in list(zip(frames, shares, strict=True))[:most]:
+        observation = model.observe(packets[rows], take.pictures(frame))
+        yield LabelledSample(entry.survey, entry.role, truth, frame, observation)
+
+
+def samples_of_walk(model: Model, site: Site, walk: Walk) -> Iterator[LabelledSample]:
+    """Each frame set whose place is known, with the packets that `serve` would join to it."""
+    known = truth_of(walk, site.points)
+    truths = {truth.id: truth for truth in known.truths if known.by_frame}
+    for moment in moments(model, walk) if truths else ():
+        frame = moment.sample.header.frame
+        if truth := truths.get(str(frame)):
+            yield LabelledSample(survey_of(walk.name), walk.role, truth, frame, moment.observation)
