@@ -1,9 +1,9 @@
 """What `serve --record` adds to a fix's latency, and how its recording replays.
 
-    python -m tools.bench.recorder WALK MODEL
+    python -m tools.bench.recorder WALK MODEL [--ros]
 
 WALK needs a truth.csv. Runs with and without the recorder take turns, so that both meet the
-same load.
+same load, and each frame set counts with its quickest fix, as other jobs only ever add delay.
 """
 
 import tempfile
@@ -20,10 +20,10 @@ from tools.processes import FOLDER, serving
 NEAR_M = 0.05
 
 
-def latencies_ms(model: Path, walk: Path, *more: object) -> list[float]:
+def latencies_ms(model: Path, walk: Path, *more: object) -> dict[int, float]:
     with serving(model, walk, *more) as daemon:
         daemon.process.wait()
-    return [fix["latency_ms"] for _, fix in daemon.fixes if fix["frame"] is not None]
+    return {fix["frame"]: fix["latency_ms"] for _, fix in daemon.fixes if fix["frame"] is not None}
 
 
 def near_share(model: Path, recordings: list[Path], walk: Path) -> str:
@@ -42,14 +42,16 @@ def near_share(model: Path, recordings: list[Path], walk: Path) -> str:
 @click.argument("walk", type=FOLDER)
 @click.argument("model", type=FOLDER)
 @click.option("--rounds", default=3, show_default=True)
-def main(walk: Path, model: Path, rounds: int) -> None:
-    without: list[float] = []
-    recording: list[float] = []
+@click.option("--ros", is_flag=True, help="Publish to ROS 2 too, in the runs that record.")
+def main(walk: Path, model: Path, rounds: int, ros: bool) -> None:
+    without, recording = [], []
     with tempfile.TemporaryDirectory() as scratch:
         for turn in range(rounds):
-            without += latencies_ms(model, walk)
-            recording += latencies_ms(model, walk, "--record", folder := Path(scratch, str(turn)))
-        for title, values in (("without", without), ("recording", recording)):
+            without.append(latencies_ms(model, walk))
+            folder = Path(scratch, str(turn))
+            recording.append(latencies_ms(model, walk, "--record", folder, *["--ros"] * ros))
+        for title, runs in (("without", without), ("recording", recording)):
+            values = [min(run.get(n, np.inf) for run in runs) for n in set().union(*runs)]
             low, median, high = np.percentile(values, [10, 50, 90])
             click.echo(f"{title}: p10 {low:.1f} ms, median {median:.1f} ms, p90 {high:.1f} ms")
         click.echo(f"the walk itself: {near_share(model, [walk], walk)}")
