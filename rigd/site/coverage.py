@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from rigd.site.floor import Floor
 
 # About the way from the middle of a small room to its walls. Fixes grow worse beyond it.
 REACH_M = 2.0
 _SLIVER_M = 0.25  # half the width of a trolley, which can't stand in anything narrower
+_STEP_M = 0.3  # places closer than this cover the same
 
 Ring = list[tuple[float, float]]
 
@@ -24,12 +27,11 @@ def coverage_of(floor: Floor) -> Coverage | None:
     """A place is covered if the survey came near it in the same room. Needs rooms and a walk."""
     if not (floor.walks and floor.config.rooms):
         return None
-    pieces = [piece for walk in floor.walks for piece in walk.pieces]
-    visited = [shapely.LineString([piece[0], *piece]) for piece in pieces]
-    visited += [shapely.Point(mark.x, mark.y) for mark in floor.marks if floor.takes.get(mark.id)]
     rooms = shapely.make_valid([shapely.Polygon(room.outline) for room in floor.config.rooms])
-    inside = shapely.intersection(rooms, shapely.union_all(visited))
-    near = shapely.intersection(rooms, shapely.buffer(inside, REACH_M))
+    visited = _visited(floor)
+    inside = [_thinned(visited[shapely.intersects_xy(room, visited)]) for room in rooms]
+    discs = (shapely.buffer(shapely.points(places), REACH_M) for places in inside)
+    near = shapely.intersection(rooms, [shapely.union_all(each) for each in discs])
     whole = shapely.union_all(rooms)
     gaps = whole.difference(shapely.union_all(near))
     gaps = gaps.buffer(-_SLIVER_M).buffer(_SLIVER_M, join_style="mitre").intersection(whole)
@@ -37,5 +39,17 @@ def coverage_of(floor: Floor) -> Coverage | None:
     return Coverage(
         1 - gaps.area / whole.area if whole.area else 1.0,
         [[(round(x, 2), round(y, 2)) for x, y in ring.coords] for ring in rings],
-        [r.name for r, part in zip(floor.config.rooms, inside, strict=True) if part.is_empty],
+        [r.name for r, part in zip(floor.config.rooms, inside, strict=True) if not len(part)],
     )
+
+
+def _visited(floor: Floor) -> NDArray[np.float64]:
+    """Places, as the buffer of a path that often crosses itself would take minutes."""
+    pieces = (piece for walk in floor.walks for piece in walk.pieces)
+    lines = shapely.segmentize([shapely.LineString([p[0], *p]) for p in pieces], _STEP_M)
+    marks = [(mark.x, mark.y) for mark in floor.marks if floor.takes.get(mark.id)]
+    return np.vstack([shapely.get_coordinates(lines), np.reshape(marks, (-1, 2))])
+
+
+def _thinned(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    return places[np.unique(places // _STEP_M, axis=0, return_index=True)[1]]

@@ -137,7 +137,6 @@ def _radius_figure(evaluation: Evaluation, methods: Sequence[str], width_in: flo
         share = evaluation.figures(method).inside_radius
         axes.set_title(f"{label(method)}: {share:.1%} inside", size=8)
         in_plain_numbers(axes.xaxis, axes.yaxis)
-        axes.minorticks_off()
     drawn[0].set_ylabel("error (m)")
     legend_below(figure, handles)
     return figure

@@ -72,7 +72,7 @@ def _best_figure(evaluation: Evaluation, method: str, width_in: float) -> Figure
 
 
 def _all_figure(evaluation: Evaluation, width_in: float) -> Figure:
-    height_in = floor_height_in(evaluation.floor, min(width_in, COLUMN_IN))
+    height_in = floor_height_in(evaluation.floor, min(width_in, COLUMN_IN)) - 0.2
     figure, drawn = panels(len(evaluation.methods), 2, height_in, width_in)
     figure.set_figheight(figure.get_figheight() + _COLOUR_BAR_IN)
     scale = LogNorm(*decades_m(errors_of(evaluation.select())), clip=True)
@@ -89,6 +89,8 @@ def _all_figure(evaluation: Evaluation, width_in: float) -> Figure:
     for axes in drawn:  # one scale, so that the panels compare
         axes.update_datalim(everything.get_points())
         axes.autoscale_view()
+    for axes in drawn[:-1]:
+        axes.set(xticks=(), yticks=(), xlabel="", ylabel="", frame_on=False)
     _draw_scale(figure, drawn, scale, extend="neither")
     legend_below(figure, list(handles.values()))
     return figure

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, NullLocator
 from numpy import reshape
 from numpy.typing import ArrayLike
 
@@ -56,7 +56,7 @@ def decades_m(values_m: Sequence[float]) -> tuple[float, float]:
 def in_plain_numbers(*axis_list: Axis) -> None:
     for axis in axis_list:
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(NullLocator())
 
 
 def dots(axes: Axes, places: ArrayLike, **look: Any) -> PathCollection:
