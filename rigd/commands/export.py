@@ -39,6 +39,8 @@ def _write_trajectory(request: _Request) -> str:
     walk = Walk(request.recording)
     if request.poses == "truth":
         poses = tum.true_poses(walk)
+    elif request.poses == "survey":
+        poses = tum.survey_poses(Model.load(request.model), walk)
     else:
         model = Model.load(request.model, request.trolley)
         poses = tum.located_poses(model, walk, request.method, request.all_positions)
@@ -102,10 +104,10 @@ _WRITERS: dict[str, Callable[[_Request], str]] = {
 @trolley_options
 @click.option(
     "--poses",
-    type=click.Choice(("fixes", "truth")),
+    type=click.Choice(("fixes", "truth", "survey")),
     default="fixes",
     show_default=True,
-    help="Of a trajectory: rigd's fixes, or the walk's truth.csv.",
+    help="Of a trajectory: rigd's fixes, the walk's truth.csv, or the path that training found.",
 )
 @click.option(
     "--all-positions", is_flag=True, help="Of a trajectory: also fixes without a heading, as 0."

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 def command(site: Path, model: Path | None, as_json: bool, plot: Path | None) -> None:
     """Say what is surveyed, what is weak and what is missing."""
     from rigd.pipeline.status import site_status
-    from rigd.site.floor import floor_of
     from rigd.site.outputs import check_outputs
     from rigd.site.site import Site
     from rigd.system.terminal import show_progress
@@ -33,10 +32,11 @@ def command(site: Path, model: Path | None, as_json: bool, plot: Path | None) ->
     check_outputs([plot], [site, model])
     status = site_status(opened, model_folder(site, model), show_progress)
     if plot:
+        from rigd.pipeline.walked_floor import surveyed_floor
         from rigd.plots.coverage import plot_coverage
 
         weak = {take.point for take in status.takes if take.problems and take.role == "reference"}
-        plot_coverage(floor_of(opened), weak, plot)
+        plot_coverage(surveyed_floor(opened, model_folder(site, model)), weak, plot)
     click.echo(json.dumps(asdict(status)) if as_json else "\n".join(_in_words(status)))
 
 

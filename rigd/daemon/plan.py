@@ -11,6 +11,7 @@ from rigd.daemon.model_handover import offer_model
 from rigd.pipeline.misfits import warn_of_misfits
 from rigd.pipeline.model_store import read_model
 from rigd.pipeline.trolley import Trolley
+from rigd.pipeline.walked_floor import with_trained_walks
 from rigd.site.config import CONFIG_FILE
 from rigd.site.floor import Floor, floor_with
 from rigd.site.site import Site
@@ -58,6 +59,7 @@ def read_plan(request: Request) -> Plan:
         unsurveyed = (mark for mark in current.marks if mark.id not in known)
         config = current.config.model_copy(update={"rooms": manifest.site.rooms})  # as in fixes
         floor = replace(current, config=config, marks=(*manifest.marks, *unsurveyed))
+    floor = with_trained_walks(floor, manifest)
     devices = floor.config.model_copy(
         update={
             "rooms": (),

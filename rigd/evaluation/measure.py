@@ -133,16 +133,23 @@ class Bench:
         prints = {take: as_trained(take).fingerprint for take in self.site.takes()}
         seen = [take for take in prints if take.role == "reference" and prints[take] in trained_on]
         copies = [take for take in self.exam.takes if prints[take] in trained_on]
-        for take in copies:
-            if prints[take] not in map(prints.get, seen):
-                raise InputError(
-                    f"{take.path}: a test take now, but {folder} was trained on it;"
-                    " train again first"
-                )
-        return seen, len(copies)
+        stale = [take.path for take in copies if prints[take] not in map(prints.get, seen)]
+        walked = {walk.fingerprint for walk in model.manifest.walks}
+        walk_copies = {w.path: p for w in self.exam.walks if (p := w.fingerprint()) in walked}
+        if walk_copies:
+            surveys = {walk.fingerprint() for walk in self.site.walks("reference")}
+            stale += [
+                path for path, fingerprint in walk_copies.items() if fingerprint not in surveys
+            ]
+        if stale:
+            raise InputError(
+                f"{stale[0]}: it is for testing now, but {folder} was trained on it;"
+                " train again first"
+            )
+        return seen, len(copies) + len(walk_copies)
 
     def _explain(self, by: str, copies: int) -> str:
-        doubt = f"BEWARE: {copies} of them are copies of takes that it was trained on."
+        doubt = f"BEWARE: {copies} of them are copies of what training has seen."
         doubt = doubt if copies else "Training has seen none of them."
         return f"{self.exam.describe()}, located by {by}. {doubt}"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigd.evaluation.outcomes import Truth
-from rigd.evaluation.walks import survey_of, truth_of
+from rigd.evaluation.walks import mapped_poses, survey_of, truth_of
 from rigd.models.observation import Observation
 from rigd.pipeline.model import Model
 from rigd.pipeline.playback import moments
@@ -43,7 +43,8 @@ def samples_of_take(
 def samples_of_walk(model: Model, site: Site, walk: Walk) -> Iterator[LabelledSample]:
     """Each frame set whose place is known, with the packets that `serve` would join to it."""
     known = truth_of(walk, site.points)
-    truths = {truth.id: truth for truth in known.truths if known.by_frame}
+    found = known.truths if known.by_frame else mapped_poses(model, walk)
+    truths = {truth.id: truth for truth in found}
     for moment in moments(model, walk) if truths else ():
         frame = moment.sample.header.frame
         if truth := truths.get(str(frame)):

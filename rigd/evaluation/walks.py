@@ -16,6 +16,7 @@ from rigd.site.walk import WALKS_FOLDER, Walk
 
 STRETCH_S = 3.0  # a few steps: more than one stray fix, and still one place
 _SAME_MOMENT_S = 2.0  # a standing rig may keep few frames
+_ROUNDING_S = 0.01  # of the times in a model
 
 Track = Sequence[tuple[float, Fix]]  # by the walk's own seconds
 
@@ -83,6 +84,22 @@ def truth_of(walk: Walk, points: Mapping[str, Point]) -> WalkTruth:
     stops = [(stop.time_s, points[stop.point]) for stop in walk.stops(points)]
     truths = [Truth(point.id, point.x, point.y, None, time_s) for time_s, point in stops]
     return WalkTruth("stops.csv", truths, False)
+
+
+def mapped_poses(model: Model, walk: Walk) -> list[Truth]:
+    """Where training has placed a survey walk's frame sets; none, of any other walk."""
+    fingerprint = walk.fingerprint()
+    pieces = [
+        p for w in model.manifest.walks if w.fingerprint == fingerprint for p in w.pieces if p
+    ]
+    poses = []
+    for times_s, xs, ys, headings_deg in map(np.transpose, pieces):
+        columns = xs, ys, np.unwrap(headings_deg, period=360)
+        for frame, time_s in walk.set_times_s.items():
+            if times_s[0] - _ROUNDING_S <= time_s <= times_s[-1] + _ROUNDING_S:
+                x, y, turn_deg = (float(np.interp(time_s, times_s, each)) for each in columns)
+                poses.append(Truth(str(frame), x, y, (turn_deg + 180) % 360 - 180, time_s))
+    return poses
 
 
 def track_of(model: Model, walk: Walk, method: str) -> Track:

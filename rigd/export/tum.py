@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import structlog
 
 from rigd.errors import InputError
-from rigd.evaluation.walks import track_of, truth_of
+from rigd.evaluation.outcomes import Truth
+from rigd.evaluation.walks import mapped_poses, track_of, truth_of
 from rigd.pipeline.model import Model
 from rigd.site.walk import TRUTH_FILE, Walk
 
@@ -35,7 +36,18 @@ def true_poses(walk: Walk) -> list[Pose]:
     """At the times of its fixes."""
     if not (walk.path / TRUTH_FILE).exists():
         raise InputError(f"{walk.path}: it has no {TRUTH_FILE}")
-    return [(t.time_s or 0, t.x, t.y, t.heading_deg or 0) for t in truth_of(walk, {}).truths]
+    return _poses(truth_of(walk, {}).truths)
+
+
+def survey_poses(model: Model, walk: Walk) -> list[Pose]:
+    """The path that training has found."""
+    if not (truths := mapped_poses(model, walk)):
+        raise InputError(f"{walk.path}: the model holds no path of it; is it a survey walk?")
+    return _poses(truths)
+
+
+def _poses(truths: Iterable[Truth]) -> list[Pose]:
+    return [(each.time_s or 0, each.x, each.y, each.heading_deg or 0) for each in truths]
 
 
 def tum_text(poses: Iterable[Pose]) -> str:

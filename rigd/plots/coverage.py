@@ -33,11 +33,12 @@ from rigd.site.outputs import write_output
 
 _MAX_NAMED_MARKS = 200
 _FEW = 20
-_LOOKS: dict[str, dict[str, Any]] = {
-    "surveyed": {"marker": "o", "color": GREEN},
-    "weak": {"marker": "D", "color": ORANGE},
-    "missing": {"marker": "x", "color": RED},
-    "stops": {"marker": "s", "color": BLUE},
+_LOOKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "surveyed": ("surveyed", {"marker": "o", "color": GREEN}),
+    "weak": ("weak", {"marker": "D", "color": ORANGE}),
+    "missing": ("missing", {"marker": "x", "color": RED}),
+    "stop": ("stops", {"marker": "s", "color": BLUE}),
+    "rejected": ("stops that contradict the walk", {"marker": "s", "color": RED}),
 }
 _WALK_COLOURS = [colour for colour in COLOURS if colour != RED]
 
@@ -62,21 +63,13 @@ def coverage_figure(floor: Floor, weak: Collection[str]) -> Figure:
 
 
 def _draw_marks(axes: Axes, labels: Labels, floor: Floor, weak: Collection[str]) -> list[Artist]:
-    stops = {stop for walk in floor.walks for stop in walk.stops}
-
-    def state(mark_id: str) -> str:
-        if mark_id in weak:
-            return "weak"
-        if mark_id in stops:
-            return "stops"
-        return "surveyed" if floor.takes.get(mark_id) else "missing"
-
+    states = {**floor.states(), **dict.fromkeys(weak, "weak")}
     crowded = len(floor.marks) > _MAX_NAMED_MARKS
     handles: list[Artist] = []
-    for name, look in _LOOKS.items():
-        if name == "stops" and not floor.walks:
+    for state, (name, look) in _LOOKS.items():
+        marks = [mark for mark in floor.marks if states[mark.id] == state]
+        if not marks and (floor.walks or state in ("stop", "rejected")):
             continue
-        marks = [mark for mark in floor.marks if state(mark.id) == name]
         xs, ys = [mark.x for mark in marks], [mark.y for mark in marks]
         size = 6 if crowded else 22
         handles.append(axes.scatter(xs, ys, size, label=f"{name}: {len(marks)}", zorder=3, **look))
@@ -92,7 +85,7 @@ def _draw_walks(axes: Axes, floor: Floor) -> list[Artist]:
     handles: list[Artist] = []
     for walk, colour in zip(floor.walks, cycle(_WALK_COLOURS)):
         broken = [place for piece in walk.pieces for place in (*piece, (np.nan, np.nan))]
-        name = f"walk {label(walk.name)}"
+        name = f"walk {label(walk.name)}" + ("" if walk.pieces else ": no path; run rigd train")
         handles += axes.plot(*np.reshape(broken, (-1, 2)).T, color=colour, lw=1, label=name)
     if (coverage := coverage_of(floor)) and coverage.gaps:
         outlines = Outline.make_compound_path(*(Outline(r, closed=True) for r in coverage.gaps))

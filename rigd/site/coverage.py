@@ -20,12 +20,11 @@ Ring = list[tuple[float, float]]
 class Coverage:
     share: float  # of the rooms' area
     gaps: list[Ring]  # the outlines of what is not covered, and clockwise those of their holes
-    unvisited_rooms: list[str]
 
 
 def coverage_of(floor: Floor) -> Coverage | None:
-    """A place is covered if the survey came near it in the same room. Needs rooms and a walk."""
-    if not (floor.walks and floor.config.rooms):
+    """A place is covered if the survey came near it in the same room. Needs rooms and a path."""
+    if not (floor.config.rooms and any(walk.pieces for walk in floor.walks)):
         return None
     rooms = shapely.make_valid([shapely.Polygon(room.outline) for room in floor.config.rooms])
     visited = _visited(floor)
@@ -39,7 +38,6 @@ def coverage_of(floor: Floor) -> Coverage | None:
     return Coverage(
         1 - gaps.area / whole.area if whole.area else 1.0,
         [[(round(x, 2), round(y, 2)) for x, y in ring.coords] for ring in rings],
-        [r.name for r, part in zip(floor.config.rooms, inside, strict=True) if not len(part)],
     )
 
 

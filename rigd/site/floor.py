@@ -1,13 +1,16 @@
 """A site as a map shows it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from rigd.site.config import SiteConfig
 from rigd.site.points import Point
 from rigd.site.site import Site
+
+MarkState = Literal["missing", "on-the-way", "surveyed", "stop", "rejected"]
 
 
 @dataclass(frozen=True)
@@ -15,8 +18,9 @@ class WalkedPath:
     """Where a survey walk went."""
 
     name: str
-    pieces: Sequence[Sequence[tuple[float, float]]]  # more than one if it broke
+    pieces: Sequence[Sequence[tuple[float, float]]]  # several if it broke; none untrained
     stops: Sequence[str]  # the points' ids
+    rejected_stops: Sequence[str] = ()  # those that contradict the path
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,16 @@ class Floor:
     takes: Mapping[str, int]  # reference takes by mark; a mark without any is absent
     plan_image: Path | None = None
     walks: Sequence[WalkedPath] = ()
+    on_the_way: Collection[str] = ()  # the marks that training has laid along the walks
+
+    def states(self) -> dict[str, MarkState]:
+        """What the survey has made of each mark."""
+        states: dict[str, MarkState] = dict.fromkeys((mark.id for mark in self.marks), "missing")
+        states |= dict.fromkeys(self.on_the_way, "on-the-way")
+        states |= dict.fromkeys(self.takes, "surveyed")
+        states |= {stop: "stop" for walk in self.walks for stop in walk.stops}
+        states |= {stop: "rejected" for walk in self.walks for stop in walk.rejected_stops}
+        return states
 
 
 def floor_of(site: Site) -> Floor:

@@ -24,7 +24,7 @@ class Scene:
         if image and config.floor_plan:
             plan_type = check_plan(image)
             plan = {"url": f"plan?{image.stat().st_mtime_ns}", "extent": config.floor_plan.extent}
-        coverage = coverage_of(floor)
+        coverage, states = coverage_of(floor), floor.states()
         drawn = {
             "name": config.name,
             "rooms": [room.model_dump() for room in config.rooms],
@@ -34,6 +34,7 @@ class Scene:
             ],
             "marks": [
                 {"id": mark.id, "x": mark.x, "y": mark.y, "takes": floor.takes.get(mark.id, 0)}
+                | {"state": states[mark.id]}
                 for mark in floor.marks
             ],
             "walks": [asdict(walk) for walk in floor.walks],

@@ -10,6 +10,11 @@ const OFF_SCREEN_PX = 40;
 const MAST_PX = 7;
 const RIG_PX = 26; // its dot and arrow, and a margin so that its jitter moves no label
 const MAX_LETTERS = 24;
+const TIPS = {
+  stop: "a walk's stop",
+  rejected: "a stop that contradicts its walk",
+  "on-the-way": "a place along a walk",
+};
 const FONTS = {
   mark: { size: 11, weight: 400 },
   nearest: { size: 13, weight: 700 },
@@ -71,8 +76,9 @@ export class Floor {
       add(byId("room-names"), labels.inside(outline, this.site.rooms[index].name, FONTS.room));
     });
     const spacious = this.spacingM * view.pxPerM >= NUMBERED_SPACING_PX;
-    for (const { id, place, reach, isStop } of marks) {
-      if (id === rig?.point || !(spacious || isStop)) continue;
+    for (const { id, place, reach, state } of marks) {
+      const numbered = state === "stop" || state === "rejected" || (spacious && state !== "on-the-way");
+      if (!numbered || id === rig?.point) continue;
       add(byId("marks"), labels.beside(place, [reach + 3], shorten(id), FONTS.mark, [[0, 1]]));
     }
   }
@@ -109,17 +115,15 @@ export class Floor {
 
   #drawMarks(view, labels) {
     const radius = Math.min(Math.max((this.spacingM * view.pxPerM) / 10, 1.2), 3.5);
-    const stops = new Set(this.site.walks.flatMap((walk) => walk.stops));
+    const radii = { surveyed: radius, missing: radius + 1, "on-the-way": 1.2, stop: 5, rejected: 5 };
     const marks = this.site.marks
-      .map((mark) => ({ ...mark, place: view.toScreen(mark.x, mark.y), isStop: stops.has(mark.id) }))
-      .filter(({ place: [x, y] }) => Math.min(x, y, view.width - x, view.height - y) > -OFF_SCREEN_PX)
-      .map((mark) => ({ ...mark, reach: mark.isStop ? 5 : radius + !mark.takes }));
-    const dots = marks.map(({ id, takes, place, reach, isStop }) => {
-      labels.keepClear(boxRound(place, reach));
-      const kind = isStop ? "mark stop" : takes ? "mark" : "mark missing";
-      const what = isStop ? "a walk's stop" : `${takes} ${takes === 1 ? "take" : "takes"}`;
+      .map((mark) => ({ ...mark, place: view.toScreen(mark.x, mark.y), reach: radii[mark.state] }))
+      .filter(({ place: [x, y] }) => Math.min(x, y, view.width - x, view.height - y) > -OFF_SCREEN_PX);
+    const dots = marks.map(({ id, takes, state, place, reach }) => {
+      if (state !== "on-the-way") labels.keepClear(boxRound(place, reach));
+      const what = TIPS[state] ?? `${takes} ${takes === 1 ? "take" : "takes"}`;
       const tip = shape("title", {}, `${id}: ${what}`);
-      return shape("circle", { class: kind, cx: place[0], cy: place[1], r: reach }, tip);
+      return shape("circle", { class: `mark ${state}`, cx: place[0], cy: place[1], r: reach }, tip);
     });
     byId("marks").replaceChildren(...dots);
     return marks;

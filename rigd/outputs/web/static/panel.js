@@ -17,15 +17,15 @@ const STATES = {
 export function showSurvey({ name, marks, walks, covered }) {
   write(byId("site"), name);
   document.title = `${name} · rigd`;
-  const stops = new Set(walks.flatMap((walk) => walk.stops));
-  const surveyed = marks.filter((mark) => mark.takes || stops.has(mark.id)).length;
+  const listed = marks.filter((mark) => mark.state !== "on-the-way");
+  const surveyed = listed.filter(({ state }) => state === "surveyed" || state === "stop").length;
   const walked = walks.length && `${walks.length} ${walks.length === 1 ? "walk" : "walks"}`;
   const parts = [
-    marks.length && `${surveyed} of ${marks.length} marks surveyed`,
+    listed.length && `${surveyed} of ${listed.length} marks surveyed`,
     walked,
     covered !== null && `${Math.floor(100 * covered)} % of the rooms covered`,
   ];
-  set(byId("progress"), { value: covered ?? surveyed / (marks.length || 1) });
+  set(byId("progress"), { value: covered ?? surveyed / (listed.length || 1) });
   write(byId("coverage"), parts.filter(Boolean).join(" · "));
   set(byId("legend"), { class: walked ? "walked" : "" });
 }
