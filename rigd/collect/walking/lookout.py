@@ -11,6 +11,7 @@ from rigd.collect.verdict import DARK_LEVEL
 from rigd.collect.walking.airwatch import AirWatch
 from rigd.collect.walking.stretches import Stretches, Trouble
 from rigd.drivers.jpeg import BadFrame, Picture
+from rigd.drivers.live import NO_DEVICE
 from rigd.drivers.rig import RADIO, Readings
 from rigd.models.vision.picture_quality import brightness
 from rigd.models.vision.sweep import SweepMeter
@@ -95,7 +96,11 @@ class Lookout:
     def _troubles(self, readings: Readings) -> Iterator[Trouble]:
         devices = self._cameras.troubles() | dict.fromkeys(self._absent, "missing")
         for name, state in devices.items():
-            advice = "run `rigd doctor`" if name == RADIO else "check cable and cap"
+            advice = (
+                "run `rigd doctor`"
+                if name == RADIO or state == NO_DEVICE
+                else "check cable and cap"
+            )
             yield Trouble(f"{name}{':' * (name == RADIO)} {state}", advice)
         yield from (trouble for name, trouble in self._in_pictures.items() if name not in devices)
         if devices.keys() >= self._cameras.rates_hz().keys():
