@@ -84,6 +84,7 @@ class Walk:
     """One reference walk. Mapping finds its path, and turns that into marks and visits."""
 
     name: str
+    times_s: NDArray[np.float64]  # of each frame set, rising
     frame_times_s: NDArray[np.float64]  # (frame sets, cameras); NaN where a frame is missing
     views: Callable[[int], Views]  # of the frame set with this index
     radio: Callable[[float, float], Radio | None]  # the packets between two times
@@ -101,6 +102,7 @@ class Survey:
     visits: Sequence[Visit]
     rooms: Sequence[NDArray[np.float64]] = ()  # outlines, (corners, 2), where the user gave them
     walks: Sequence[Walk] = ()  # oldest first; only mapping reads them
+    walked_first: bool = False  # the first walk is older than every visit
     transmitter_names: Sequence[str] = ()  # for a recipe to choose among them
 
 

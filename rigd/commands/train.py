@@ -52,7 +52,10 @@ def command(
     chosen = read_recipe(recipe, overrides if seed is None else (*overrides, f"seed={seed}"))
     model = train_site(Site.open(site), folder, chosen, show_progress)
     marks, takes = len(model.manifest.marks), len(model.manifest.takes)
-    click.echo(f"{folder}: trained on {takes} takes at {marks} marks ({', '.join(model.files)})")
+    walks = sum(bool(walk.pieces) for walk in model.manifest.walks)
+    used = [f"{takes} takes"] * bool(takes) + [f"{walks} walk{'s' * (walks > 1)}"] * bool(walks)
+    files = ", ".join(model.files)
+    click.echo(f"{folder}: trained on {' and '.join(used)} at {marks} marks ({files})")
 
 
 def _undo(folder: Path, number: int) -> None:

@@ -21,6 +21,7 @@ from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.pipeline.training import require_training_extra, train_model
 from rigd.site.floor import floor_of
 from rigd.site.site import Site, SiteTake
+from rigd.site.walk import Walk
 
 _FOLDS = 5
 log = structlog.get_logger()
@@ -54,7 +55,8 @@ class Bench:
         if self.exam.has_tests:
             trained = {as_trained(take).fingerprint for take in takes}
             copies = sum(as_trained(take).fingerprint in trained for take in self.exam.takes)
-            whole = Evaluation.joined(list(self._runs(takes, recipe, seeds)))
+            walks = self.site.walks("reference")
+            whole = Evaluation.joined(list(self._runs(takes, recipe, seeds, walks)))
             return replace(whole, explanation=self._explain(f"{by}, trained just now", copies))
         groups = self._groups_of_marks()
         explanation = (
@@ -71,11 +73,16 @@ class Bench:
         return replace(Evaluation.joined(runs), protocol="marks left out", explanation=explanation)
 
     def _runs(
-        self, takes: Sequence[SiteTake], recipe: Recipe, seeds: int | None
+        self,
+        takes: Sequence[SiteTake],
+        recipe: Recipe,
+        seeds: int | None,
+        walks: Sequence[Walk] = (),
     ) -> Iterator[Evaluation]:
         """What no seed changes is trained and scored only once."""
-        reference = load_reference(self.site, takes)
-        stored = train_model(self.site, reference, recipe, self.progress)
+        recorded = load_reference(self.site, takes, walks)
+        stored = train_model(self.site, recorded, recipe, self.progress)
+        reference = recorded.walked_as_in(stored.manifest)
         yield self._run(Model(stored), reference, takes, recipe.seed if seeds else None)
         methods = [m for m in self.methods if m not in BASELINES or m in NETWORK_METHODS]
         again = Bench(self.site, replace(self.exam, guests=()), methods, self.progress)
@@ -88,7 +95,7 @@ class Bench:
                 networks = train_networks(reference.survey, seeded, self.progress)
                 stored = replace(stored, files={**stored.files, **networks})
             else:
-                stored = train_model(self.site, reference, seeded, self.progress)
+                stored = train_model(self.site, recorded, seeded, self.progress)
             yield again._run(Model(stored), reference, takes, seeded.seed)
 
     def _run(
@@ -168,12 +175,14 @@ class Bench:
 
 def _same_reference(site: Site, takes: Sequence[SiteTake], model: Model) -> Reference | None:
     """The survey that the model was trained on, for the baselines to start from the same."""
-    if len(takes) == len(model.manifest.takes):
-        reference = load_reference(site, takes)
+    walked = {(walk.name, walk.fingerprint) for walk in model.manifest.walks}
+    walks = [walk for walk in site.walks("reference") if (walk.name, walk.fingerprint()) in walked]
+    if (len(takes), len(walks)) == (len(model.manifest.takes), len(walked)):
+        reference = load_reference(site, takes, walks)
         cameras = tuple(camera.name for camera in reference.cameras)
         radios = (reference.radio, model.manifest.radio)
         heard, trained = (radio and (radio.transmitters, radio.width_mhz) for radio in radios)
         if (heard, cameras) == (trained, model.manifest.cameras):
-            return reference
+            return reference.walked_as_in(model.manifest)
     log.warning(f"no baselines: {site.path} does not hold the takes that the model was trained on")
     return None

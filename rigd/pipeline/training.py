@@ -1,4 +1,4 @@
-"""From a site's reference takes to a model."""
+"""From a site's reference takes and walks to a model."""
 
 import hashlib
 from datetime import UTC, datetime
@@ -15,6 +15,8 @@ from rigd.models.vision.mapping.mapper import build_map
 from rigd.pipeline.model_shelf import check_replaceable, model_shelf
 from rigd.pipeline.model_store import Manifest, StoredModel
 from rigd.pipeline.survey import Reference, as_trained, load_reference
+from rigd.pipeline.survey_walks import as_trained_walks
+from rigd.site.points import Point
 from rigd.site.site import Site
 from rigd.system.atomic import fill
 
@@ -22,9 +24,9 @@ log = structlog.get_logger()
 
 
 def train_site(site: Site, folder: Path, recipe: Recipe, progress: Progress) -> StoredModel:
-    """Train on every reference take. The folder holds its old model until the new one is whole."""
+    """Train on every reference recording. The old model stays until the new one is whole."""
     check_replaceable(folder)
-    reference = load_reference(site, site.takes("reference"))
+    reference = load_reference(site, site.takes("reference"), site.walks("reference"))
     shelf = model_shelf(folder)
     with shelf.staging() as draft:
         model = train_model(site, reference, recipe, progress)
@@ -39,24 +41,33 @@ def train_site(site: Site, folder: Path, recipe: Recipe, progress: Progress) -> 
 def train_model(
     site: Site, reference: Reference, recipe: Recipe, progress: Progress
 ) -> StoredModel:
-    """The networks and, where the pictures allow one, the landmark map."""
+    """The landmark map, where the pictures allow one; then the networks, at the places it gives."""
     require_training_extra()
     from rigd.models.training import train_coarse
 
-    files = train_coarse(reference.survey, recipe, progress)
     landmarks = build_map(reference.survey, progress)
-    files |= landmarks.files
+    survey = landmarks.survey
+    if len(survey.mark_names) < 2:
+        first = "".join(f" ({warning})" for warning in reference.warnings()[:1])
+        raise InputError(f"{site.path}: nothing to train on{first}. {' '.join(landmarks.notes)}")
+    files = train_coarse(survey, recipe, progress) | landmarks.files
+    typed = {mark.id: mark for mark in reference.marks}
+    marks = tuple(
+        typed.get(name) or Point(id=name, x=x, y=y)
+        for name, (x, y) in zip(survey.mark_names, survey.marks_xy.tolist(), strict=True)
+    )
     manifest = Manifest(
         rigd=version("rigd"),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         seed=recipe.seed,
         site=site.config,
-        marks=reference.marks,
+        marks=marks,
         listed_marks=tuple(point for point in site.points.values() if point.role == "reference"),
         cameras=tuple(camera.name for camera in reference.cameras),
         radio=reference.radio,
         takes=tuple(map(as_trained, reference.takes)),
-        notes=landmarks.notes if reference.cameras else (),
+        walks=tuple(as_trained_walks(reference.walks, landmarks.paths)),
+        notes=landmarks.notes if reference.cameras or reference.walks else (),
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     )
     return StoredModel(manifest, files)

@@ -19,7 +19,7 @@ from rigd.models.vision.mapping.reprojection import (
 from rigd.models.vision.mapping.settings import ADJUSTMENT
 
 # Keeps the steps finite for a landmark that its observations do not fix.
-_POINT_DAMPING = np.diag([1.0, 1.0, 4.0])
+_POINT_DAMPING = np.diag([1.0, 1.0, 0.05])
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, Ints, norm
+from rigd.models.arrays import Floats, norm
 from rigd.models.vision.features.descriptors import Projection, pack
 from rigd.models.vision.features.settings import CORNERS
 from rigd.models.vision.geometry.rig import heading_of
@@ -22,19 +22,22 @@ from rigd.models.vision.mapping.adjustment import (
     point_information,
     sampled,
 )
+from rigd.models.vision.mapping.keyframes import spread
 from rigd.models.vision.mapping.reconstruction import Reconstruction
-from rigd.models.vision.mapping.settings import TRACKS
+from rigd.models.vision.mapping.settings import ADJUSTMENT, TRACKS
 
 
-def assemble(work: Reconstruction, projection: Projection, marks: Ints) -> LandmarkMap:
-    priors = Priors(work.prior, work.rig_prior)
-    equations = NormalEquations(*sampled(work.scene, work.observations), priors, 1.0)
-    variance, centre_variance = equations.variances(np.arange(len(work.poses)))
-    del equations
+def assemble(
+    work: Reconstruction, projection: Projection, words: Floats | None = None, rough: bool = False
+) -> LandmarkMap:
+    """Its keyframes have no marks yet and, if `rough`, no variances. Absent words are learned."""
+    count = len(work.poses)
+    variance, centre_variance = (np.zeros(count), 0.0) if rough else _variances(work)
     heading = heading_of(work.poses.rotation)
-    places = Keyframes(marks, work.poses.position, heading, variance)
-
-    landmarks, words = _landmarks(work)
+    places = Keyframes(np.zeros(count, np.intp), work.poses.position, heading, variance)
+    if words is None:
+        words = learn_words(work.features.descriptor[work.tracks.feature])
+    landmarks = _landmarks(work, words)
     constants = Constants(
         words,
         np.array(centre_variance),
@@ -45,6 +48,14 @@ def assemble(work: Reconstruction, projection: Projection, marks: Ints) -> Landm
     return LandmarkMap(work.rig, projection, places, landmarks, constants)
 
 
+def _variances(work: Reconstruction) -> tuple[Floats, float]:
+    priors, count = Priors(work.prior, work.rig_prior), len(work.poses)
+    equations = NormalEquations(*sampled(work.scene, work.observations), priors, 1.0)
+    solved = spread(count, ADJUSTMENT.max_variances)
+    variance, centre_variance = equations.variances(solved)
+    return np.interp(np.arange(count), solved, variance), centre_variance
+
+
 def _height_scatter_m(work: Reconstruction) -> float:
     position = work.poses.position[work.linked]
     nearest = KDTree(position[:, :2]).query(position[:, :2], [min(2, len(position))])[1][:, 0]
@@ -52,7 +63,7 @@ def _height_scatter_m(work: Reconstruction) -> float:
     return max(float(np.quantile(steps, 0.8)), TRACKS.min_height_scatter_m)
 
 
-def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
+def _landmarks(work: Reconstruction, words: Floats) -> Landmarks:
     """Every observation of a landmark, and the clear corners that only their own keyframe saw."""
     rays, features, tracks = work.world_rays(), work.features, work.tracks
     count, observed = len(features), tracks.feature
@@ -68,7 +79,6 @@ def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
     point[observed], direction[observed] = tracks.point, towards / stretch[:, None]
     inverse_depth[observed] = points.inverse_depth / stretch
     sigma[observed] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
-    words = learn_words(features.descriptor[observed])
     clear = features.strength > CORNERS.clear_strength
     poor = (
         np.bincount(work.keyframe_of[observed], minlength=len(work.poses)) < TRACKS.few_observations
@@ -90,4 +100,4 @@ def _landmarks(work: Reconstruction) -> tuple[Landmarks, Floats]:
         commonness=work.matcher.commonness,
         word=word.astype(np.int16),
     )
-    return landmarks[listed | clear], words
+    return landmarks[listed | clear]

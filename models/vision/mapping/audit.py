@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Mask, norm, rank_by, wrap
+from rigd.models.arrays import Floats, Ints, Mask, norm, rank_by, wrap
 from rigd.models.observation import Progress
 from rigd.models.vision.features.corners import HALF_SIZE
 from rigd.models.vision.geometry.rig import heading_of
@@ -18,10 +18,16 @@ _MOST_LENIENT = FINE_WEIGHT - 4.0
 
 
 class Audit:
-    def __init__(self, work: Reconstruction, landmark_map: LandmarkMap, progress: Progress) -> None:
+    def __init__(
+        self,
+        work: Reconstruction,
+        landmark_map: LandmarkMap,
+        progress: Progress,
+        sample: Ints | None = None,
+    ) -> None:
         self._work, self._relocalizer = work, Relocalizer(landmark_map)
         self._self_made = _in_two_keyframes_only(work)
-        linked = np.flatnonzero(work.linked).tolist()
+        linked = (np.flatnonzero(work.linked) if sample is None else sample).tolist()
         self._in_place = {s: self._judge_in_place(s) for s in progress(linked, "checking marks")}
 
     def strays(self) -> dict[int, Pose]:

@@ -1,9 +1,10 @@
 """Notice what travels with the rig, such as whoever pushes it, and leave it out.
 
-It stays in its place in a camera's picture while everything else changes.
+It stays in its place in a camera's picture while everything else changes. A pusher also roams
+across that picture, so the corners that stayed are sought again, by their looks, in every frame.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,8 @@ from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.two_view import find_candidates
 from rigd.models.vision.mapping.settings import CARRIED
 
+_REACH = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * CARRIED.reach_cells + 1,) * 2)
+
 
 @dataclass(frozen=True)
 class Shifts:
@@ -27,42 +30,74 @@ class Shifts:
 
     camera: Ints
     pixel: Floats  # in the first set
+    descriptor: Floats
     shift: Floats  # to the second
+    sway_px: float = CARRIED.sway_px  # what shifts less has stayed
 
     @classmethod
     def between(cls, a: Features, b: Features, rig: Rig) -> "Shifts":
         found = find_candidates(a.descriptor, rig.rays(a), b.descriptor, rig.rays(b))
         same = a.view[found.first] == b.view[found.second]
         found = found[same & (found.ratio < CARRIED.max_ratio)]
-        pixel = a.pixel[found.first]
-        return cls(a.view[found.first], pixel, b.pixel[found.second] - pixel)
+        first = a[found.first]
+        return cls(first.view, first.pixel, first.descriptor, b.pixel[found.second] - first.pixel)
 
     @property
     def stayed(self) -> Mask:
-        return norm(self.shift) < CARRIED.sway_px
+        return norm(self.shift) < self.sway_px
 
 
 @dataclass(frozen=True)
 class Carried:
-    masks: Sequence[Mask]  # by camera, in cells that cover its picture
+    """By camera."""
+
+    masks: Sequence[Mask]  # where it nearly always is, in cells that cover the picture
+    looks: Mapping[int, Floats]  # the descriptors of its corners
 
     @classmethod
-    def find(cls, pairs: Sequence[Shifts], rig: Rig) -> "Carried":
-        """From pairs of frame sets between which the surroundings surely moved."""
-        return cls([_mask(pairs, camera, size) for camera, size in enumerate(rig.size)])
+    def find(cls, pairs: Sequence[Shifts], rig: Rig, roaming: bool) -> "Carried":
+        """From pairs of frame sets between which the surroundings moved.
+
+        Only if they surely did, as in a turn, may it be sought `roaming` by its looks.
+        """
+        needed, masks, looks = CARRIED.min_share * max(len(pairs), CARRIED.min_pairs), [], {}
+        for camera, size in enumerate(rig.size):
+            shape = [max(round(side / CARRIED.cell_px), 1) for side in working_size(size)[::-1]]
+            votes, seen = np.zeros(shape), []
+            for pair in pairs:
+                rows = np.flatnonzero(pair.stayed & (pair.camera == camera))
+                votes += (crowded := _around(pair.pixel[rows], votes) >= CARRIED.min_stayed)
+                seen.append(pair.descriptor[rows[crowded[_cells(pair.pixel[rows], votes)]]])
+            masks.append(_filled(votes >= needed))
+            if roaming and sum(len(found) >= CARRIED.min_corners for found in seen) >= needed:
+                looks[camera] = np.vstack(seen)
+        return cls(masks, looks)
 
     def without(self, features: Features) -> Features:
         kept = np.ones(len(features), bool)
-        for camera, mask in enumerate(self.masks):
+        for camera, mask in enumerate(self._masks_in(features)):
             own = features.view == camera
             kept[own] = ~mask[_cells(features.pixel[own], mask)]
         return features[kept]
 
-    def hidden_in(self, views: Views) -> Views:
+    def hidden_in(self, views: Views, features: Features | None = None) -> Views:
+        """With it painted over. The views' features show where it has roamed."""
+        masks = self.masks if features is None else self._masks_in(features)
         return [
             _Painted(view, mask) if view and mask.any() else view
-            for view, mask in zip(views, self.masks, strict=True)
+            for view, mask in zip(views, masks, strict=True)
         ]
+
+    def _masks_in(self, features: Features) -> list[Mask]:
+        masks = list(self.masks)
+        for camera, looks in self.looks.items():
+            own = features[features.view == camera]
+            alike = (own.descriptor @ looks.T).max(1) > CARRIED.min_similarity
+            hits, corners = (_around(at, masks[camera]) for at in (own.pixel[alike], own.pixel))
+            found = hits >= np.maximum(CARRIED.min_stayed, CARRIED.min_alike_share * corners)
+            mask = _filled(masks[camera] | found)
+            masks[camera] = mask | (mask.mean(0) > 0.5)  # a figure stands upright
+        return masks
 
 
 def _cells(pixel: Floats, grid: NDArray[Any]) -> tuple[Ints, Ints]:
@@ -71,18 +106,20 @@ def _cells(pixel: Floats, grid: NDArray[Any]) -> tuple[Ints, Ints]:
     return cells[:, 0], cells[:, 1]
 
 
-def _mask(pairs: Sequence[Shifts], camera: int, size: tuple[int, int]) -> Mask:
-    columns, rows = (max(round(side / CARRIED.cell_px), 1) for side in working_size(size))
-    reach = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * CARRIED.reach_cells + 1,) * 2)
-    votes = np.zeros((rows, columns))
-    for pair in pairs:
-        stayed = np.zeros((rows, columns))
-        np.add.at(stayed, _cells(pair.pixel[pair.stayed & (pair.camera == camera)], stayed), 1)
-        votes += convolve(stayed, reach, mode="constant") >= CARRIED.min_stayed
-    mask = (votes >= CARRIED.min_share * max(len(pairs), CARRIED.min_pairs)).astype(np.uint8)
-    for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        cv2.fillConvexPoly(mask, cv2.convexHull(outline), (1,))
-    return mask > 0
+def _around(pixel: Floats, grid: NDArray[Any]) -> Floats:
+    """For each cell of such a grid, how many of the pixels lie within reach."""
+    counts = np.zeros(grid.shape)
+    np.add.at(counts, _cells(pixel, grid), 1)
+    around: Floats = convolve(counts, _REACH, mode="constant")
+    return around
+
+
+def _filled(mask: Mask) -> Mask:
+    """With each patch grown to its convex hull, as a figure has plain parts too."""
+    cells = mask.astype(np.uint8)
+    for outline in cv2.findContours(cells, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        cv2.fillConvexPoly(cells, cv2.convexHull(outline), (1,))
+    return cells > 0
 
 
 @dataclass(frozen=True)

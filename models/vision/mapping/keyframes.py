@@ -1,6 +1,7 @@
 """The survey as the map sees it: one set of pictures for each visit, and who is near whom."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,7 +37,7 @@ def read_keyframes(
         found = extract(views, fovs_deg, SURVEY)
         features.append(replace(found, descriptor=found.descriptor.astype(np.float16)))
         sizes.append([view.size if view else None for view in views])
-    usual = [_commonest([row[camera] for row in sizes]) for camera in range(len(fovs_deg))]
+    usual = usual_sizes(sizes)
     for index, row in enumerate(sizes):
         fits = np.array([size == wanted for size, wanted in zip(row, usual, strict=True)])
         features[index] = features[index][fits[features[index].view]]
@@ -67,9 +68,10 @@ def _views(visit: Visit, cameras: int) -> list[View | None]:
     return views
 
 
-def _commonest(sizes: list[tuple[int, int] | None]) -> tuple[int, int]:
-    counts = Counter(size for size in sizes if size)
-    return max(counts, key=counts.__getitem__, default=NO_SIZE)
+def usual_sizes(sizes: Sequence[Sequence[tuple[int, int] | None]]) -> list[tuple[int, int]]:
+    """Each camera's commonest picture size, from those of some frame sets."""
+    counts = [Counter(filter(None, own)) for own in zip(*sizes, strict=True)]
+    return [max(own, key=own.__getitem__, default=NO_SIZE) for own in counts]
 
 
 def neighbours(keyframes: TypedPoses, xy: Floats, count: int) -> list[tuple[int, int]]:

@@ -1,93 +1,140 @@
-"""Make the landmark map from a survey."""
+"""Make the landmark map from a survey: its standing takes, and then each walk in turn.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+What is mapped stays where it is, so the same recordings give the same map whatever is added later.
+"""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from rigd.models.observation import Progress, Survey
-from rigd.models.vision.features.descriptors import Projection
-from rigd.models.vision.geometry.rig import Rig
+from rigd.models.arrays import Floats
+from rigd.models.observation import Progress, Survey, Views, Walk
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
-from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.audit import Audit
-from rigd.models.vision.mapping.carried import Carried, Shifts
-from rigd.models.vision.mapping.keyframes import distant_pairs, nearest_pairs, read_keyframes
-from rigd.models.vision.mapping.matcher import Matcher, learn_projection
-from rigd.models.vision.mapping.mirror import is_mirrored
-from rigd.models.vision.mapping.notes import survey_notes
-from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES, YAWS
-from rigd.models.vision.mapping.standing import StandingReconstruction
-from rigd.models.vision.mapping.yaws import best_fitting, plausible_rigs
+from rigd.models.vision.mapping.keyframes import spread
+from rigd.models.vision.mapping.marks import MappedMarks, map_marks, with_audited_constants
+from rigd.models.vision.mapping.notes import camera_notes
+from rigd.models.vision.mapping.walks.loops import radio_levels
+from rigd.models.vision.mapping.walks.mapper import Atlas, MappedWalk, map_walk
+from rigd.models.vision.mapping.walks.merging import merged, thinned
+from rigd.models.vision.mapping.walks.notes import walk_notes, walked_path
+from rigd.models.vision.mapping.walks.places import WalkedPath, with_places
+from rigd.models.vision.mapping.walks.settings import PATH
+from rigd.models.vision.mapping.yaws import with_true_yaws
 
-Stages = tuple[Callable[[StandingReconstruction], None], ...]
-
-# Losses and bands tighten as the rig and the poses become known.
-_REFINEMENT: Stages = (
-    # Moves are sought as level, so the tolerance must take in an uneven floor.
-    lambda work: work.align(12, 4.5, (10, 6, 4, 2, 1.5, 1.5)),
-    lambda work: work.densify(10, (6, 3, 2, 1)),
-    lambda work: work.densify(5, (2, 1, 0.7)),
-    lambda work: work.densify(2.5, (0.7, 0.5, 0.5)),
+_TAKES_AFTER_WALK = (
+    "The standing takes are newer than the walk that set the map's axes, so only the networks learn"
+    " from them. To renew the landmarks at a place, walk there."
 )
-_NO_OVERLAP = "no two marks see enough of the same things"
-_MIRRORED = "the pictures show the marks as a mirror image; y must lie counter-clockwise from x"
 
 
 @dataclass(frozen=True)
 class MapResult:
     files: dict[str, bytes]  # empty where no map can be made
     notes: tuple[str, ...]  # for the user
+    # For the networks: with marks and visits along the walks, and true yaws.
+    survey: Survey = field(compare=False)
+    paths: Mapping[str, WalkedPath] = field(compare=False)  # by walk, in the order of mapping
 
 
 def build_map(survey: Survey, progress: Progress) -> MapResult:
-    if not survey.cameras or not any(visit.frame_sets for visit in survey.visits):
-        return _no_map("the survey has no pictures")
-    keyframes, features, sizes = read_keyframes(survey, progress)
-    if sum(map(len, features)) < KEYFRAMES.min_features:
-        return _no_map("the pictures show too little texture")
-    projection = learn_projection(features)
-    nominal = Rig.nominal(survey.cameras, sizes)
-    features = [projection(found) for found in features]
-    pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
-    shifts = [Shifts.between(features[a], features[b], nominal) for a, b in pairs]
-    carried = Carried.find(shifts, nominal)
-    matcher = Matcher([carried.without(found) for found in features], nominal)
-    del features
-    works = [
-        StandingReconstruction(matcher, keyframes, rig_prior)
-        for rig_prior in plausible_rigs(matcher, *nearest_pairs(keyframes, YAWS.pairs))
-    ]
-    for work in works:
-        work.align(5, 2.5, (30, 20, 12, 8, 5, 3, 2, 2))
-    work = best_fitting(works)
-    if is_mirrored(work):
-        return _no_map(_MIRRORED)
-    landmark_map = _mapped(work, projection, _REFINEMENT, progress)
-    if landmark_map is None:
-        return _no_map(_NO_OVERLAP)
-    audit = Audit(work, landmark_map, progress)
-    if strays := audit.strays():
-        work.move(strays)
-        if (landmark_map := _mapped(work, projection, _REFINEMENT, progress)) is None:
-            return _no_map(_NO_OVERLAP)
-        audit = Audit(work, landmark_map, progress)
-    constants = replace(
-        landmark_map.constants,
-        fine_weight=np.array(audit.fine_weight()),
-        changed_share=np.array(audit.changed_share()),
-    )
-    files = {MAP_FILE: replace(landmark_map, constants=constants).to_bytes()}
-    return MapResult(files, survey_notes(work, survey))
+    mapper = _Mapper(survey, progress)
+    if not survey.walked_first:
+        mapper.add_takes()
+    mapper.add_walks()
+    if survey.walked_first and mapper.atlas is None:
+        mapper.add_takes()
+    elif survey.walked_first and any(visit.frame_sets for visit in survey.visits):
+        mapper.notes.append(_TAKES_AFTER_WALK)
+    return mapper.result()
 
 
-def _mapped(
-    work: StandingReconstruction, projection: Projection, stages: Stages, progress: Progress
-) -> LandmarkMap | None:
-    for stage in progress(stages, "mapping landmarks"):
-        stage(work)
-    return assemble(work, projection, work.prior.typed.mark) if work.linked.any() else None
+class _Mapper:
+    def __init__(self, survey: Survey, progress: Progress) -> None:
+        self.atlas: Atlas | None = None
+        self.notes: list[str] = []
+        self._survey, self._progress = survey, progress
+        self._paths: dict[str, WalkedPath] = {}
+        self._views: dict[str, Callable[[int], Views]] = {}
+        self._why_none = "no walk could be placed"
 
+    def add_takes(self) -> None:
+        if self._survey.walks and not self._survey.visits:
+            return
+        mapped = map_marks(self._survey, self._progress)
+        if isinstance(mapped, str):
+            self._why_none = mapped
+            return
+        self.notes += mapped.notes
+        self._survey = mapped.survey
+        self.atlas = Atlas(mapped.landmark_map, self._levels_at(mapped))
 
-def _no_map(reason: str) -> MapResult:
-    return MapResult({}, (f"No landmark map, so every fix will be coarse: {reason}.",))
+    def add_walks(self) -> None:
+        """One that finds no place is tried again once others have been mapped."""
+        waiting, failed = deque(self._survey.walks), dict[str, str]()
+        while waiting:
+            if why := self._add(walk := waiting.popleft()):
+                failed[walk.name] = why
+            else:
+                waiting.extend(other for other in self._survey.walks if other.name in failed)
+                failed.clear()
+        self.notes += [f"Walk {name} is left out: {why}." for name, why in failed.items()]
+
+    def result(self) -> MapResult:
+        survey = (
+            with_places(self._survey, self._paths, self._views) if self._paths else self._survey
+        )
+        if self.atlas is None:
+            none = f"No landmark map, so every fix will be coarse: {self._why_none}."
+            return MapResult({}, (*self.notes, none), survey, {})
+        landmark_map = self.atlas.landmark_map
+        if self._paths:
+            marks = KDTree(survey.marks_xy).query(landmark_map.keyframes.position[:, :2])[1]
+            landmark_map = replace(
+                landmark_map, keyframes=replace(landmark_map.keyframes, mark=marks)
+            )
+        files = {MAP_FILE: landmark_map.to_bytes()}
+        return MapResult(files, tuple(dict.fromkeys(self.notes)), survey, self._paths)
+
+    def _add(self, walk: Walk) -> str | None:
+        """Returns why the walk could not be added."""
+        earlier = self.atlas
+        mapped = map_walk(walk, self._survey, earlier, self._progress)
+        if isinstance(mapped, str):
+            return mapped
+        work, atlas = mapped.work, mapped.atlas
+        self.notes += walk_notes(mapped) + camera_notes(work, self._survey)
+        if earlier is None:
+            atlas = replace(atlas, landmark_map=self._audited(mapped))
+            self._survey = with_true_yaws(self._survey, work.rig)
+        elif not self._paths:
+            # Standing takes can't show the shutter.
+            known = earlier.landmark_map
+            rig = replace(known.rig, readout_s=work.rig.readout_s, delay_s=work.rig.delay_s)
+            earlier = replace(earlier, landmark_map=replace(known, rig=rig))
+        atlas = thinned(atlas, work.placed & work.linked)
+        self.atlas = merged(earlier, atlas, self._survey.rooms) if earlier else atlas
+        self._paths[walk.name], self._views[walk.name] = walked_path(mapped), mapped.frames.views
+        return None
+
+    def _audited(self, mapped: MappedWalk) -> LandmarkMap:
+        """On a sample of the keyframes that turn least, as the audit takes them for standing."""
+        work, landmark_map = mapped.work, mapped.atlas.landmark_map
+        usable = np.flatnonzero(work.placed & work.linked)
+        turning = np.abs(work.path.twists()[work.rows[usable], 2])
+        steady = usable[turning <= np.median(turning)]
+        sample = steady[spread(len(steady), PATH.audited)]
+        return with_audited_constants(
+            landmark_map, Audit(work, landmark_map, self._progress, sample)
+        )
+
+    def _levels_at(self, mapped: MappedMarks) -> Floats:
+        """Only a walk asks for them, so without one the logs stay unread."""
+        survey, marks = self._survey, mapped.landmark_map.keyframes.mark
+        levels = np.full((len(survey.mark_names), survey.transmitters), np.nan)
+        for visit in survey.visits if survey.walks else ():
+            levels[visit.mark] = radio_levels(visit.radio(), survey.transmitters)
+        return levels[marks]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rigd.models.arrays import wrap
 from rigd.models.observation import Survey
 from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.mapping.reconstruction import Reconstruction
-from rigd.models.vision.mapping.settings import AUDIT, YAWS
+from rigd.models.vision.mapping.settings import AUDIT
 from rigd.models.vision.mapping.standing import StandingReconstruction
+from rigd.models.vision.mapping.yaws import is_misturned
 
 _MAX_NAMES = 20
 
@@ -71,7 +71,7 @@ def camera_notes(work: Reconstruction, survey: Survey) -> list[str]:
                 f"Camera {camera.name} adds almost nothing to the map. Check its yaw and field of"
                 " view, and that nothing covers it."
             )
-        elif abs(wrap(yaw - np.radians(camera.yaw_deg))) > YAWS.named_rad:
+        elif is_misturned(camera, yaw):
             notes.append(
                 f"Camera {camera.name} is typed with a yaw of {camera.yaw_deg:g} degrees, but its"
                 f" pictures show {round(np.degrees(yaw)) % 360}, counter-clockwise from the rig's"

@@ -95,7 +95,8 @@ class Reconstruction:
         sample, sample_seen = sampled(scene, seen)
         fitted = adjust(sample, sample_seen, Priors(prior, self.rig_prior), scales)
         if sample is not scene:
-            fitted = adjust_points(replace(fitted, points=scene.points), seen, scales)
+            ends = scales[0], scales[-1]
+            fitted = adjust_points(replace(fitted, points=scene.points), seen, ends)
         self.poses, self.rig = fitted.poses, fitted.rig
         fits = Reprojection(fitted, seen).squared < TRACKS.max_error**2
         tracks = replace(self.tracks, points=fitted.points)

@@ -74,6 +74,7 @@ class AdjustmentSettings:
     min_depth: float = 0.02  # cosine below which a landmark counts as behind its camera
     enough_observations: int = 100_000  # with more, poses are fitted to a sample
     enough_per_keyframe: int = 300  # that the sample keeps
+    max_variances: int = 600  # keyframes whose variance is solved for; others are interpolated
     step_shares: tuple[float, ...] = (1.0, 0.4, 0.1)  # tried in turn, until the cost falls
     tilt_rad: float = radians(1.0)  # of a trolley on a floor
     height_m: float = 0.015  # of a floor's unevenness
@@ -134,10 +135,13 @@ class CarriedSettings:
     cell_px: int = 16  # of the mask
     sway_px: float = 60.0  # how far a pusher's shirt strays between two pictures
     max_ratio: float = 0.8  # Lowe's; stricter than elsewhere, as tiles stay in place too
-    reach_cells: int = 3  # round a corner that stayed; the figure has plain parts as well
+    reach_cells: int = 3  # round a corner that stayed
     min_stayed: int = 3  # corners within that reach; a lone one may be a tile's
     min_share: float = 0.4  # of the pairs in which they stayed there
     min_pairs: int = 8  # fewer could agree by chance, so they count as this many
+    min_corners: int = 6  # that stay in one picture, for their looks to be learned
+    min_similarity: float = 0.82  # of a corner to one of those
+    min_alike_share: float = 0.25  # of the corners within reach; fewer are alike by chance
     min_keyframes: int = 6  # of a standing survey; fewer see the same room from anywhere
     pairs: int = 16  # that are compared
 

@@ -39,6 +39,13 @@ class Tracks:
         vectors, rows = np.zeros((0, 3)), np.zeros(0, np.intp)
         return cls(Points(vectors, vectors, np.zeros(0)), rows, rows)
 
+    def every(self, step: int) -> "Tracks":
+        """One landmark in every `step`."""
+        rows = self.point % max(step, 1) == 0
+        return Tracks(
+            self.points[:: max(step, 1)], self.point[rows] // max(step, 1), self.feature[rows]
+        )
+
     def keep(self, observations: Mask, seen_from: Floats) -> "Tracks":
         """These observations, less the landmarks that they leave seen from one spot alone."""
         point, feature = self.point[observations], self.feature[observations]

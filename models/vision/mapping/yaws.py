@@ -12,7 +12,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from rigd.models.arrays import Floats, Ints, Mask, wrap
-from rigd.models.vision.geometry.rig import level_rotation
+from rigd.models.observation import Camera, Survey
+from rigd.models.vision.geometry.rig import Rig, level_rotation
 from rigd.models.vision.geometry.two_view import move_support
 from rigd.models.vision.mapping.matcher import Matcher, Pair
 from rigd.models.vision.mapping.reconstruction import Reconstruction
@@ -61,6 +62,21 @@ def best_fitting(works: Sequence[Work]) -> Work:
     return turned if len(turned.tracks.point) > YAWS.min_lead * len(typed.tracks.point) else typed
 
 
+def with_true_yaws(survey: Survey, rig: Rig) -> Survey:
+    """With the calibrated yaw of each camera whose typed one is far off."""
+    cameras = [
+        replace(camera, yaw_deg=round(np.degrees(yaw)) % 360)
+        if is_misturned(camera, yaw)
+        else camera
+        for camera, yaw in zip(survey.cameras, rig.yaw, strict=True)
+    ]
+    return replace(survey, cameras=cameras)
+
+
+def is_misturned(camera: Camera, yaw: float) -> bool:
+    return bool(abs(wrap(yaw - np.radians(camera.yaw_deg))) > YAWS.named_rad)
+
+
 def _ballots(matcher: Matcher, pair: Pair) -> _Ballots:
     matches, (a, b) = matcher.candidates(pair).distinct(), pair
     first, second = matcher.nominal_rays(a)[matches.first], matcher.nominal_rays(b)[matches.second]
@@ -80,7 +96,7 @@ def _forwards(ballots: _Ballots) -> Floats:
     turned = _CIRCLE[:, None], (_CIRCLE[:, None] - _CIRCLE) % YAWS.steps
     own = [ballot[turned].max(0) for (a, b), ballot in ballots.items() if a == b]
     turn = wrap(np.argmax(sum(own)) * _STEP)
-    return np.array([turn, -turn]) / 2
+    return np.array([turn / 2, -turn / 2])
 
 
 def _best_turns(votes: Floats) -> tuple[Ints, Mask]:

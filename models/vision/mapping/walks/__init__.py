@@ -1,0 +1,1 @@
+"""Map a walk: odometry, keyframes, loops and stops."""

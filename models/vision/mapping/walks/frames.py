@@ -1,0 +1,129 @@
+"""A walk's frame sets as features, without whatever travels with the rig."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+from scipy.stats import qmc
+
+from rigd.models.arrays import Floats, Ints
+from rigd.models.observation import Survey, Views, Walk
+from rigd.models.vision.features.corners import Detail, Features, extract
+from rigd.models.vision.features.descriptors import Projection
+from rigd.models.vision.geometry.rig import Rig
+from rigd.models.vision.mapping.carried import Carried, Shifts
+from rigd.models.vision.mapping.keyframes import spread, usual_sizes
+from rigd.models.vision.mapping.matcher import Matcher, learn_projection
+from rigd.models.vision.mapping.rig_prior import RigPrior
+from rigd.models.vision.mapping.settings import KEYFRAMES
+from rigd.models.vision.mapping.walks.settings import FRAMES
+from rigd.models.vision.mapping.yaws import plausible_rigs
+
+QUICK = Detail(1, (110, 110, 70, 35))  # enough to follow the rig
+
+
+@dataclass(frozen=True)
+class Frames:
+    walk: Walk
+    nominal: Rig
+    projection: Projection | None = None
+    carried: Carried | None = None
+
+    def usable(self) -> Ints:
+        """The sets that are worth reading."""
+        sets, last_s = [], -np.inf
+        for index, time_s in enumerate(self.walk.times_s.tolist()):
+            if time_s - last_s >= FRAMES.min_interval_s:
+                sets.append(index)
+                last_s = time_s
+        return np.array(sets, np.intp)
+
+    def offsets_s(self, sets: Ints | int) -> Floats:
+        """By camera, from a set's time to its frame's."""
+        return np.nan_to_num(self.walk.frame_times_s[sets] - self.walk.times_s[sets, None])
+
+    def views(self, index: int) -> Views:
+        """With whatever travels with the rig painted over."""
+        views = self.walk.views(index)
+        if not self.carried or not self.projection:
+            return views
+        roamed = [view if k in self.carried.looks else None for k, view in enumerate(views)]
+        features = self.projection(extract(roamed, self.nominal.fov_deg, QUICK))
+        return self.carried.hidden_in(views, features)
+
+    def features(self, index: int, detail: Detail) -> Features:
+        views = [
+            view if view and view.size == tuple(size) else None
+            for view, size in zip(self.walk.views(index), self.nominal.size, strict=True)
+        ]
+        found = extract(views, self.nominal.fov_deg, detail)
+        found = self.projection(found) if self.projection else found
+        return self.carried.without(found) if self.carried else found
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    """What a sample of the walk shows."""
+
+    frames: Frames
+    projection: Projection
+    rigs: list[RigPrior]  # the plausible ones
+    turning: Ints  # sets in which the rig turned
+
+
+def first_look(walk: Walk, survey: Survey, projection: Projection | None) -> FirstLook | None:
+    """None if there is nothing to see. Without a projection, it learns one."""
+    if len(walk.times_s) < 2 or not survey.cameras:
+        return None
+    some = spread(len(walk.times_s), FRAMES.min_pairs).tolist()
+    sizes = usual_sizes(
+        [[view.size if view else None for view in walk.views(index)] for index in some]
+    )
+    frames = Frames(walk, Rig.nominal(survey.cameras, sizes))
+    starts, pairs = zip(*_pairs(frames, 0, FRAMES.min_pairs), strict=True)
+    sample = [found for pair in pairs for found in pair]
+    if sum(map(len, sample)) < KEYFRAMES.min_features:
+        return None
+    projection = projection or learn_projection(sample)
+    sample = [projection(found) for found in sample]
+    frames = replace(frames, projection=projection)
+    turns = _turns(frames, zip(starts, zip(sample[::2], sample[1::2], strict=True), strict=True))
+    carried = Carried.find(list(turns.values()), frames.nominal, roaming=True)
+    matcher = Matcher([carried.without(found) for found in sample], frames.nominal)
+    rigs = plausible_rigs(matcher, [(k, k + 1) for k in range(0, len(sample), 2)], None)
+    return FirstLook(replace(frames, carried=carried), projection, rigs, np.array(list(turns), int))
+
+
+_Sampled = tuple[int, tuple[Features, Features]]
+
+
+def _pairs(frames: Frames, first: int, last: int) -> Iterator[_Sampled]:
+    """Sets a moment apart. However many are drawn, they are spread over the whole walk."""
+    times_s = frames.walk.times_s
+    starts = (qmc.Halton(1, scramble=False).random(last)[:, 0] * len(times_s)).astype(int).tolist()
+    for start in dict.fromkeys(start for start in starts if start not in starts[:first]):
+        end = min(
+            np.searchsorted(times_s, times_s[start] + FRAMES.pair_interval_s), len(times_s) - 1
+        )
+        yield start, (frames.features(start, QUICK), frames.features(int(end), QUICK))
+
+
+def _turns(frames: Frames, sampled: Iterable[_Sampled]) -> dict[int, Shifts]:
+    """Pairs between which the rig turned: only then does nothing else stay in its place."""
+    turns = {}
+    for start, (a, b) in chain(sampled, _pairs(frames, FRAMES.min_pairs, FRAMES.max_pairs)):
+        shifts = Shifts.between(a, b, frames.nominal)
+        if (turned_px := _turned_px(shifts, len(frames.nominal))) >= FRAMES.min_turned_px:
+            turns[start] = replace(shifts, sway_px=FRAMES.sway_share * turned_px)
+        if len(turns) == FRAMES.turning_pairs:
+            break
+    return turns
+
+
+def _turned_px(shifts: Shifts, cameras: int) -> float:
+    """How far the pictures of most cameras have shifted one way."""
+    across = [shifts.shift[~shifts.stayed & (shifts.camera == k), 0] for k in range(cameras)]
+    medians = np.sort([np.median(px) if len(px) >= FRAMES.min_moved else 0 for px in across])
+    most = min(FRAMES.turning_cameras, max(cameras - 1, 1))
+    return float(max(medians[-most], -medians[most - 1]))

@@ -1,0 +1,162 @@
+"""Map one walk, in the axes of its stops or of an earlier map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from rigd.models.arrays import Floats, Mask
+from rigd.models.observation import Progress, Survey, Walk
+from rigd.models.vision.features.corners import SURVEY
+from rigd.models.vision.geometry.rig import Rig
+from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.mapping.assembly import assemble
+from rigd.models.vision.mapping.matcher import Matcher
+from rigd.models.vision.mapping.rig_prior import RigPrior
+from rigd.models.vision.mapping.walks.frames import QUICK, FirstLook, Frames, first_look
+from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
+from rigd.models.vision.mapping.walks.odometry import follow
+from rigd.models.vision.mapping.walks.path import Path
+from rigd.models.vision.mapping.walks.placing import (
+    Placing,
+    could_return,
+    odometry_graph,
+    on_ground,
+)
+from rigd.models.vision.mapping.walks.pose_graph import GROUND
+from rigd.models.vision.mapping.walks.reconstruction import WalkReconstruction
+from rigd.models.vision.mapping.walks.settings import LOOPS, ODOMETRY, PATH
+from rigd.models.vision.mapping.walks.stops import Stops, stop_rows
+from rigd.models.vision.mapping.yaws import best_fitting
+
+_NO_PATH = "its pictures show too little to follow the rig"
+
+# Bands and losses, in standard deviations. They tighten as the poses become known.
+_Stages = Sequence[tuple[float, tuple[float, ...]]]
+_PILOT_ALIGNMENT: _Stages = ((30, (20, 12, 8, 5, 3)), (10, (5, 3, 2, 2)))
+_PILOT: _Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
+_BEFORE_LOOPS: _Stages = ((10, (8, 5, 3, 2)), (4, (3, 2, 1)))
+_AFTER_LOOPS: _Stages = ((6, (4, 2, 1)), (2.5, (1, 0.7, 0.7)))
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """A map, and what Wi-Fi read at each of its keyframes."""
+
+    landmark_map: LandmarkMap
+    levels: Floats  # (keyframes, transmitters)
+
+
+@dataclass(frozen=True)
+class MappedWalk:
+    frames: Frames
+    work: WalkReconstruction
+    atlas: Atlas  # of all its keyframes, placed or not
+    placing: Placing
+    stop_rows: dict[int, int]  # by stop, its row of the path
+
+
+def map_walk(
+    walk: Walk, survey: Survey, earlier: Atlas | None, progress: Progress
+) -> MappedWalk | str:
+    """The mapped walk, or why no part of it has a place in the site."""
+    known = earlier.landmark_map if earlier else None
+    if not (look := first_look(walk, survey, known.projection if known else None)):
+        return _NO_PATH
+    frames, sets = look.frames, look.frames.usable().tolist()
+    rig_prior, rig = _calibrated(look)
+    quick = partial(frames.features, detail=QUICK)
+    path = follow(
+        frames, quick, progress(sets, "following the walk"), rig, ODOMETRY.calibrated_noise_rad
+    )
+    if not len(path := path.without_scraps()):
+        return _NO_PATH
+    stood = stop_rows(path, walk.stops)
+    rows = np.union1d(path.keyframes(), np.array(list(stood.values()), np.intp))
+    chosen = progress(path.frame_set[rows].tolist(), "finding corners")
+    matcher = Matcher([frames.features(index, SURVEY) for index in chosen], frames.nominal)
+    work = WalkReconstruction(frames, path, rows, matcher, rig_prior, rig)
+    _densify(work, _BEFORE_LOOPS, progress)
+    if not work.linked.any():
+        return _NO_PATH
+
+    window = LOOPS.radio_window_s
+    heard = (walk.radio(at - window, at + window) for at in path.time_s[rows].tolist())
+    levels = np.array([radio_levels(radio, survey.transmitters) for radio in heard])
+    words = known.constants.words if known else None
+    rough = assemble(work, look.projection, words, rough=True)
+    typed = np.array([complex(*walk.stops[number].xy) for number in stood], complex)
+    stops = Stops(np.array(list(stood), int), np.searchsorted(rows, list(stood.values())), typed)
+    loops = _loops(work.keyframes, Atlas(rough, levels), earlier, progress)
+    del rough
+    placing = Placing(odometry_graph(work), loops, stops, survey.rooms)
+    placing.run()
+    graph = placing.graph
+    if not (placed := graph.grounded[:GROUND]).any():
+        return placing.objection or _unanchored(earlier)
+    work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placing.anchors, placed)
+    _densify(work, _AFTER_LOOPS, progress)
+    if not (work.linked & placed).any():
+        return _NO_PATH
+    return MappedWalk(
+        frames, work, Atlas(assemble(work, look.projection, words), levels), placing, stood
+    )
+
+
+def _unanchored(earlier: Atlas | None) -> str:
+    stops = "it needs stops on three points that are not in a row"
+    return f"it matches no mapped place, so {stops}, or to begin in the map" if earlier else stops
+
+
+def _densify(work: WalkReconstruction, stages: _Stages, progress: Progress) -> None:
+    for stage in progress(stages, "mapping landmarks"):
+        work.densify(*stage, last=stage is stages[-1])
+
+
+def _calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
+    """A first calibration, from the stretch with the most turns. Odometry drifts without one."""
+    frames, sets = look.frames, look.frames.usable()
+    turns = np.bincount(np.searchsorted(sets, look.turning), minlength=len(sets) + 1)
+    around = np.convolve(turns, np.hanning(PATH.pilot_sets), "full")
+    first = max(int(around.argmax()) - PATH.pilot_sets, 0)
+    stretch = sets[first : first + PATH.pilot_sets].tolist()
+    quick = cache(partial(frames.features, detail=QUICK))
+
+    def pilot(prior: RigPrior, rig: Rig, noise_rad: float) -> WalkReconstruction | None:
+        path = follow(frames, quick, stretch, rig, noise_rad).without_scraps()
+        if not len(path):
+            return None
+        rows = path.keyframes(PATH.pilot_share)
+        matcher = Matcher([quick(index) for index in path.frame_set[rows].tolist()], frames.nominal)
+        return WalkReconstruction(frames, path, rows, matcher, prior, rig)
+
+    works = [
+        w for prior in look.rigs if (w := pilot(prior, prior.nominal, ODOMETRY.typed_noise_rad))
+    ]
+    if not works:
+        return look.rigs[-1], look.rigs[-1].nominal
+    for work in works:
+        for stage in _PILOT_ALIGNMENT:
+            work.align(*stage)
+    work = best_fitting(works)
+    work = pilot(work.rig_prior, work.rig, 2 * ODOMETRY.calibrated_noise_rad) or work
+    for stage in _PILOT:
+        work.densify(*stage)
+    return work.rig_prior, work.rig
+
+
+def _loops(path: Path, own: Atlas, earlier: Atlas | None, progress: Progress) -> Loops:
+    def in_own(b: int) -> Mask:
+        return could_return(path, b) & radio_agrees(own.levels[b], own.levels)
+
+    loops = find_loops(own.landmark_map, own.landmark_map, in_own, progress)
+    if earlier is None:
+        return loops
+    found = find_loops(
+        own.landmark_map,
+        earlier.landmark_map,
+        lambda b: radio_agrees(own.levels[b], earlier.levels),
+        progress,
+    )
+    return Loops.join([loops, on_ground(found, earlier.landmark_map.keyframes)])

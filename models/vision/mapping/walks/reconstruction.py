@@ -1,0 +1,129 @@
+"""Reconstruct a walk, starting from its odometry."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rigd.models.arrays import Floats, Ints, Mask
+from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, level_rotation
+from rigd.models.vision.geometry.two_view import Candidates
+from rigd.models.vision.mapping.matcher import Matcher, Pair
+from rigd.models.vision.mapping.reconstruction import Reconstruction
+from rigd.models.vision.mapping.rig_prior import RigPrior
+from rigd.models.vision.mapping.settings import ALIGNMENT
+from rigd.models.vision.mapping.tracks import Tracks
+from rigd.models.vision.mapping.walks.frames import Frames
+from rigd.models.vision.mapping.walks.path import Path
+from rigd.models.vision.mapping.walks.prior import Anchors, PathPrior
+from rigd.models.vision.mapping.walks.settings import PATH
+
+
+class WalkReconstruction(Reconstruction):
+    """The whole path follows its keyframes, and gives them their velocities in return."""
+
+    prior: PathPrior
+
+    def __init__(
+        self,
+        frames: Frames,
+        path: Path,
+        rows: Ints,
+        matcher: Matcher,
+        rig_prior: RigPrior,
+        rig: Rig,
+    ) -> None:
+        super().__init__(
+            matcher, path[rows].poses, PathPrior(path[rows], Anchors.none()), rig_prior
+        )
+        self.path, self.rows, self.rig = path, rows, rig
+        self.placed = np.zeros(len(rows), bool)  # in the site's axes
+        self._offsets_s = frames.offsets_s(path.frame_set[rows])
+        self._follow()
+
+    @property
+    def keyframes(self) -> Path:
+        return self.path[self.rows]
+
+    def align(self, band: float, scales: tuple[float, ...]) -> None:
+        """Fit poses and rig to the distinct matches that are not far off."""
+        rays, matches = self.world_rays(), dict[Pair, Candidates]()
+        for pair in self._successive():
+            distinct = self.matcher.candidates(pair).distinct()
+            if len(near := distinct[self.meeting(pair, distinct, rays, band)]):
+                matches[pair] = near
+        if matches:
+            self.fit_matches(matches, scales, self.prior)
+            self._follow()
+
+    def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
+        """Match wherever the poses let rays meet, and fit everything to that.
+
+        The landmarks of any stage but the `last` only serve the poses, so a sample is enough.
+        """
+        rays = self.world_rays()
+        self.link(self._successive() + self._revisits(rays, band), rays, band)
+        del rays
+        if not last:
+            self.tracks = self.tracks.every(
+                len(self.tracks.point) // (PATH.observations * len(self.rows))
+            )
+        if len(self.tracks.points):
+            self.adjust(scales, self.prior)
+            self._follow()
+
+    def place(self, place: Floats, heading: Floats, anchors: Anchors, placed: Mask) -> None:
+        """Move the keyframes into the site's axes. The landmarks must be made anew."""
+        before = self.keyframes
+        steps = (np.diff(before.piece) == 0) & placed[1:]
+        scale = np.abs(np.diff(place))[steps].sum() / np.abs(np.diff(before.place))[steps].sum()
+        rotation = level_rotation(heading - before.heading) @ self.poses.rotation
+        position = np.column_stack([place.real, place.imag, scale * self.poses.position[:, 2]])
+        self.poses, self.placed, self.tracks = Poses(rotation, position), placed, Tracks.none()
+        self.rig = replace(self.rig, offset=scale * self.rig.offset)
+        self.prior = replace(self.prior, anchors=anchors)
+        self._follow()
+
+    def shared(self, reach: int) -> Ints:
+        """For each step, the landmarks whose track spans it and the `reach` - 1 steps before."""
+        count, seen_at = len(self.rows), self.keyframe_of[self.tracks.feature]
+        first, last = (
+            np.full(len(self.tracks.points), count),
+            np.zeros(len(self.tracks.points), int),
+        )
+        np.minimum.at(first, self.tracks.point, seen_at)
+        np.maximum.at(last, self.tracks.point, seen_at)
+        spans = last - first >= reach
+        began = np.bincount(first[spans] + reach - 1, minlength=count)
+        return np.cumsum(began - np.bincount(last[spans], minlength=count))[:-1]
+
+    def _follow(self) -> None:
+        self.path = self.path.through(self.rows, self.poses)
+        self.motion = Motion(self.path.twists()[self.rows], self._offsets_s)
+        self.prior = replace(self.prior, path=self.keyframes)
+
+    def _successive(self) -> list[Pair]:
+        piece = self.keyframes.piece
+        return [
+            (a, a + lag)
+            for lag in PATH.lags
+            for a in np.flatnonzero(piece[lag:] == piece[:-lag]).tolist()
+        ]
+
+    def _revisits(self, rays: Rays, band: float) -> list[Pair]:
+        """Placed keyframes of different passes that stand near each other, with no wall between."""
+        rows, known, pairs = np.flatnonzero(self.placed), set(self._successive()), set()
+        tree = KDTree(xy := self.keyframes.xy[rows])
+        for a, place in zip(rows.tolist(), xy, strict=True):
+            near = np.array(tree.query_ball_point(place, PATH.neighbour_m))
+            near = rows[near[np.argsort(np.abs((xy[near] - place) @ [1, 1j]), kind="stable")]]
+            others = [(min(a, b), max(a, b)) for b in near.tolist() if b != a]
+            pairs.update([pair for pair in others if pair not in known][: PATH.neighbours])
+        return [pair for pair in sorted(pairs) if self._overlap(pair, rays, band)]
+
+    def _overlap(self, pair: Pair, rays: Rays, band: float) -> bool:
+        distinct = self.matcher.candidates(pair).distinct()
+        meeting = self.meeting(pair, distinct, rays, band).sum()
+        return bool(
+            meeting >= max(PATH.min_meeting, ALIGNMENT.min_fitting_share * len(distinct) / 2)
+        )
