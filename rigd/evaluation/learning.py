@@ -3,17 +3,18 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.evaluation.samples import samples_of_take
+from rigd.evaluation.samples import samples_of_take, samples_of_walk, thinned
 from rigd.models.networks.recipe import RECIPES, Recipe
 from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation
 from rigd.pipeline.model import Model
-from rigd.site.site import SiteTake
+from rigd.site.site import Site, SiteTake
 
 _MOST_SAMPLES = 600  # of the survey; a picture shows no more
 _MOST_OF_A_TAKE = 5
@@ -62,16 +63,23 @@ def features_of(networks: Networks, seen: Observation) -> dict[str, NDArray[np.f
     return {method: found.get(method) for method in networks.methods}
 
 
-def fingerprints_of(model: Model, takes: Sequence[SiteTake]) -> Fingerprints | None:
-    """None for a model without MI-FRM."""
+def fingerprints_of(model: Model, site: Site, takes: Sequence[SiteTake]) -> Fingerprints | None:
+    """Of these takes, and of the walks that it was trained on. None for a model without MI-FRM."""
     networks = model.coarse.networks
-    if networks.record is None or "mi-frm" not in networks.methods or not takes:
+    if networks.record is None or "mi-frm" not in networks.methods:
         return None
-    takes = takes[:: -(-len(takes) // _MOST_SAMPLES)]
-    most = min(_MOST_SAMPLES // len(takes), _MOST_OF_A_TAKE)
+    takes = thinned(takes, _MOST_SAMPLES)
+    walks = site.walks("reference") if model.manifest.walks else []
+    samples = chain(
+        *(
+            samples_of_take(model, t, min(_MOST_SAMPLES // len(takes), _MOST_OF_A_TAKE))
+            for t in takes
+        ),
+        *(samples_of_walk(model, site, w, 1 + _MOST_SAMPLES // 2 // len(walks)) for w in walks),
+    )
     places = {mark.id: (mark.x, mark.y) for mark in model.manifest.marks}
     vectors, marks, is_test = [], [], []
-    for sample in (sample for take in takes for sample in samples_of_take(model, take, most)):
+    for sample in samples:
         if (vector := features_of(networks, sample.observation)["mi-frm"]) is not None:
             vectors.append(vector)
             marks.append(model.nearest_mark(sample.truth.x, sample.truth.y))

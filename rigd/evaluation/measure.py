@@ -69,7 +69,8 @@ class Bench:
         for number, left_out in enumerate(groups, 1):
             log.info(f"group {number} of {len(groups)}")
             rest = [take for take in takes if take.point.id not in left_out]
-            runs += replace(self, exam=self.exam.at_marks(left_out))._runs(rest, recipe, seeds)
+            exam, first = self.exam.at_marks(left_out), self.with_fingerprints and not runs
+            runs += replace(self, exam=exam, with_fingerprints=first)._runs(rest, recipe, seeds)
         return replace(Evaluation.joined(runs), protocol="marks left out", explanation=explanation)
 
     def _runs(
@@ -110,7 +111,7 @@ class Bench:
         on_walks, walks = self.exam.track(model, list(estimators), self.progress)
         if not (outcomes := outcomes + on_walks):
             raise InputError(f"{self.site.path}: no test takes, and a baseline can't follow a walk")
-        shown = [*trained_on, *self.exam.takes] if self.with_fingerprints else []
+        shown = [*trained_on, *self.exam.takes]
         return Evaluation(
             floor_of(self.site),
             "test takes",
@@ -119,7 +120,7 @@ class Bench:
             walks,
             self.exam.guests,
             [record] if (record := model.coarse.networks.record) else [],
-            fingerprints_of(model, shown),
+            fingerprints_of(model, self.site, shown) if self.with_fingerprints else None,
         )
 
     def _estimators(self, model: Model, reference: Reference | None) -> dict[str, Estimator]:

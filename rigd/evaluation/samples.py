@@ -1,15 +1,15 @@
 """A site's takes and walks as labelled samples, each what a method is given for one fix."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rigd.evaluation.outcomes import Truth
 from rigd.evaluation.walks import mapped_poses, survey_of, truth_of
-from rigd.models.observation import Observation
+from rigd.models.observation import Item, Observation
 from rigd.pipeline.model import Model
-from rigd.pipeline.playback import moments
 from rigd.site.points import Role
 from rigd.site.site import Site, SiteTake
 from rigd.site.walk import Walk
@@ -40,12 +40,20 @@ def samples_of_take(
         yield LabelledSample(entry.survey, entry.role, truth, frame, observation)
 
 
-def samples_of_walk(model: Model, site: Site, walk: Walk) -> Iterator[LabelledSample]:
-    """Each frame set whose place is known, with the packets that `serve` would join to it."""
+def samples_of_walk(
+    model: Model, site: Site, walk: Walk, most: int | None = None
+) -> Iterator[LabelledSample]:
+    """Each frame set whose place is known, with the packets of the moments before it."""
     known = truth_of(walk, site.points)
-    found = known.truths if known.by_frame else mapped_poses(model, walk)
-    truths = {truth.id: truth for truth in found}
-    for moment in moments(model, walk) if truths else ():
-        frame = moment.sample.header.frame
-        if truth := truths.get(str(frame)):
-            yield LabelledSample(survey_of(walk.name), walk.role, truth, frame, moment.observation)
+    truths = known.truths if known.by_frame else mapped_poses(model, walk)
+    window_s = model.manifest.radio.window_s if model.manifest.radio else 0
+    for truth in thinned(truths, most) if most else truths:
+        time_s = walk.set_times_s[frame := int(truth.id)]
+        packets = walk.packets_between(time_s - window_s, time_s)
+        observation = model.observe(packets, walk.pictures(frame))
+        yield LabelledSample(survey_of(walk.name), walk.role, truth, frame, observation)
+
+
+def thinned(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """Evenly, from the first on."""
+    return items[:: math.ceil(len(items) / most) or 1]

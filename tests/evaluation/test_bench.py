@@ -51,8 +51,8 @@ def test_the_recipe_is_told_so_that_it_can_be_given_again():
 
 
 def test_the_report_has_the_models_own_losses_index_and_fingerprints(demo_model):
-    model, takes = Model.load(demo_model), Site.open(DEMO_SITE).takes()
-    record, prints = model.coarse.networks.record, fingerprints_of(model, takes)
+    model, site = Model.load(demo_model), Site.open(DEMO_SITE)
+    record, prints = model.coarse.networks.record, fingerprints_of(model, site, site.takes())
     evaluation = Evaluation(OFFICE, "test takes", "", [], records=[record], fingerprints=prints)
     with house_style():
         losses, picture = (plot.draw(PAGE_IN) for plot in learning_plots(evaluation))
