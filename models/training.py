@@ -11,11 +11,10 @@ from rigd.models.observation import Progress, Survey
 def train_coarse(survey: Survey, recipe: Recipe, progress: Progress) -> dict[str, bytes]:
     """The paper's networks and rigd's own estimators. The same input gives the same bytes."""
     data = TrainingData(survey, recipe.inputs, recipe.seed, progress)
-    files, answers = train_three(data, recipe, fit_radio_map)
-    return files | train_estimators(data, answers)
+    return train_three(data, recipe, fit_radio_map) | train_estimators(data)
 
 
 def train_networks(survey: Survey, recipe: Recipe, progress: Progress) -> dict[str, bytes]:
     """The paper's networks alone, just as `train_coarse` gives them."""
     data = TrainingData(survey, recipe.inputs, recipe.seed, progress)
-    return train_three(data, recipe, fit_radio_map)[0]
+    return train_three(data, recipe, fit_radio_map)

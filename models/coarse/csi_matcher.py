@@ -23,16 +23,19 @@ class Guesses:
     on_mark: Tensor
     odds: Tensor
 
+    def mixed(self, prior_odds: float) -> Tensor:
+        """The logits of both beliefs, mixed by the odds."""
+        gap = self.on_mark + self.odds + prior_odds - self.between
+        return self.between + tf.nn.relu(gap) + tf.math.log(1 + tf.exp(-tf.abs(gap)))
+
 
 class CsiMatcher(keras.Model):  # type: ignore[misc]
     """Curves recognise a mark's own fading pattern; levels place the rig between the marks."""
 
-    def __init__(
-        self, marks: RadioFeatures, kinds: Sequence[Kind], radio_map: RadioMap, openness: float
-    ) -> None:
+    def __init__(self, marks: RadioFeatures, kinds: Sequence[Kind], radio_map: RadioMap) -> None:
         super().__init__()
-        # A pattern holds for a centimetre or so: on open floor, a rig is seldom that near a mark.
-        self._prior_odds = -float(np.log(100 * openness**5))
+        # That a rig stands where a stored pattern holds. Training sets it.
+        self.prior_odds = 0.0
         self._kinds = tuple(kinds)
         self._blend = radio_map.blend
         self._map, self._deviation = radio_map.mean, radio_map.deviation
@@ -45,19 +48,14 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
         self._echo_range = np.nanmin(echoes_db, axis=0), np.nanmax(echoes_db, axis=0)
 
         self.log_blend_weights = weight(self, [0.0] + [-1.0] * (RADIO_MAP.blends - 1))
-        self.log_sharpness = weight(self, 0.5)
-        self.gate = weight(self, [1.0, 1.0])
+        self.log_sharpness = weight(self, 1.0)
+        self.gate = weight(self, [1.5, 0.0, 1.0])
 
     def call(self, inputs: Tensors) -> Tensors:
         sample = {name: tensor[None] for name, tensor in inputs.items()}
         likeness = self._likeness(sample, self._stored, self._surveyed)
         guesses = self.guesses(sample | {"likeness": likeness, "map": self._map[None]})
-        return over_marks(self.logits(guesses))
-
-    def logits(self, guesses: Guesses) -> Tensor:
-        """Both beliefs, mixed by the odds."""
-        gap = guesses.on_mark + guesses.odds + self._prior_odds - guesses.between
-        return guesses.between + tf.nn.relu(gap) + tf.math.log(1 + tf.exp(-tf.abs(gap)))
+        return over_marks(guesses.mixed(self.prior_odds))
 
     def trial_likeness(self, trials: Tensors) -> Tensor:
         """For a batch in which each trial has its own mark's curves."""
@@ -78,8 +76,9 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
             squares = _squared_distances(ours[:, :, kind.rows], has, theirs[:, :, kind.rows], kind)
             count = tf.reduce_sum(has, axis=2, keepdims=True)
             relative = squares / (tf.maximum(count, 1) * (TONES // CSI_MATCHER.window))
+            apart = (CSI_MATCHER.closest + relative) / (CSI_MATCHER.closest + 1)
             usual_count = np.maximum(self._usual_curves[:, kind.rows].sum(1), 1)[:, None, None]
-            total -= kind.weight * count / usual_count * tf.math.log(CSI_MATCHER.closest + relative)
+            total -= kind.weight * count / usual_count * tf.math.log(apart)
         return tf.reduce_sum(total * tf.transpose(surveyed)[:, None], axis=0)
 
     def _smoothed(self, curves: Tensor) -> Tensor:
@@ -109,8 +108,9 @@ class CsiMatcher(keras.Model):  # type: ignore[misc]
             likeness + CSI_MATCHER.map_share * tf.stop_gradient(between)
         )
         # The further the best mark stands out, the likelier it is that the rig is on a mark.
-        lead = tf.reduce_max(likeness, axis=1) - tf.reduce_mean(likeness, axis=1)
-        odds = self.gate[0] * tf.stop_gradient(lead) - 4 * self.gate[1]
+        best, second = tf.unstack(tf.math.top_k(likeness, 2).values, axis=1)
+        lead = best - tf.reduce_mean(likeness, axis=1)
+        odds = self.gate[0] * lead + self.gate[1] * (best - second) - 4 * self.gate[2]
         return Guesses(between, tf.nn.log_softmax(on_mark), odds[:, None])
 
 

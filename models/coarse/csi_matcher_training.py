@@ -1,6 +1,9 @@
 """Fit the CSI matcher to a survey."""
 
+from collections.abc import Callable
+
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.coarse.csi_matcher import CsiMatcher
 from rigd.models.coarse.radio_map import fit_radio_map
@@ -8,6 +11,7 @@ from rigd.models.coarse.settings import CSI_MATCHER
 from rigd.models.fingerprinting.description import ESTIMATORS, file_of
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import RadioFeatures, curve_kinds
+from rigd.models.learning.calibration import errors_and_spreads_m, trial_weights
 from rigd.models.learning.data import TrainingData
 from rigd.models.learning.descent import (
     Arrays,
@@ -42,7 +46,7 @@ def train_csi_matcher(data: TrainingData) -> Trained:
         np.stack([mean_of_present(visits.levels_dbm[at_mark]) for at_mark in at_marks]),
     )
     radio_map = fit_radio_map(marks.levels_dbm, floor, visit_marks[trials.visits])
-    model = CsiMatcher(marks, kinds, radio_map, floor.openness)
+    model = CsiMatcher(marks, kinds, radio_map)
 
     own_curves = _own_curves(survey, curves, trials, rng)[trials.reading]
     own_curves[trials.off_mark] = np.nan
@@ -61,12 +65,14 @@ def train_csi_matcher(data: TrainingData) -> Trained:
         "labels": trials.labels,
         "left_out": trials.left_out,
     }
+    # A pattern that has faded, or was heard too briefly, is as good as one from off the marks.
+    table["recognised"] = table["on_mark"] & (table["likeness"].argmax(1) == trials.mark)[:, None]
     answered = inputs["heard"].sum(1) > 0
 
     def loss(batch: Tensors) -> Tensor:
         guesses, on_mark = model.guesses(batch), batch["on_mark"]
         between = without(guesses.between, batch["left_out"])
-        gate = tf.nn.softplus(tf.where(on_mark, -guesses.odds, guesses.odds))
+        gate = tf.nn.softplus(tf.where(batch["recognised"], -guesses.odds, guesses.odds))
         return cross_entropy(tf.where(on_mark, guesses.on_mark, between), batch) + tf.reduce_mean(
             gate
         )
@@ -77,9 +83,39 @@ def train_csi_matcher(data: TrainingData) -> Trained:
         RadioFeatures(readings.curves[at], readings.levels_dbm[at]).inputs()
         for at in range(TRIALS.rounds)
     ]
-    logits = without(model.logits(model.guesses(_tensors(table))), trials.left_out)
-    tflite = export(file_of(ESTIMATORS.radio), model, samples)
-    return Trained(tflite, Answers(as_feature(logits).numpy(), answered))
+    guesses = model.guesses(_tensors(table))
+
+    def answers(prior_odds: float) -> Answers:
+        logits = without(guesses.mixed(prior_odds), trials.left_out)
+        return Answers(as_feature(logits).numpy(), answered)
+
+    model.prior_odds = _prior_odds(data, table["recognised"][:, 0], answers)
+    return Trained(export(file_of(ESTIMATORS.radio), model, samples), answers(model.prior_odds))
+
+
+def _prior_odds(
+    data: TrainingData, recognised: NDArray[np.bool_], answers: Callable[[float], Answers]
+) -> float:
+    """The log odds that a rig stands where a stored pattern holds.
+
+    As a rule one holds for a centimetre or so, and on open floor a rig is seldom that near a mark.
+    But where marks are recognised from their other days, this rig does come back to them. Then the
+    odds are raised as far as that gains more on the marks than it loses between them.
+    """
+    trials, floor = data.trials, data.floor
+    least = -float(np.log(CSI_MATCHER.open_floor_odds * floor.openness**5))
+    days = {(visit.mark, visit.day) for visit in data.survey.visits}
+    repeated = np.bincount([mark for mark, _ in days])[trials.mark] > 1
+    as_recorded = ~trials.off_mark & (trials.reading % TRIALS.rounds == 0)
+    on_mark = CSI_MATCHER.return_share * float((recognised & repeated)[as_recorded].mean())
+
+    def error_m(odds: float) -> float:
+        answered = answers(odds)
+        weights = trial_weights(answered, trials, 1 - on_mark)
+        return float(errors_and_spreads_m(answered, trials, floor)[0] @ weights)
+
+    higher = np.arange(least, CSI_MATCHER.most_log_odds if on_mark else least).tolist()
+    return min(higher or [least], key=error_m)
 
 
 def _tensors(arrays: Arrays) -> Tensors:

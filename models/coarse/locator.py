@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from rigd.models.coarse.settings import JOIN
 from rigd.models.estimate import Estimate
-from rigd.models.fingerprinting.belief import pooled
 from rigd.models.fingerprinting.description import ESTIMATORS, content
 from rigd.models.fingerprinting.lite import LiteNetwork
 from rigd.models.fingerprinting.two_stream import Answer, Pictures, TwoStream
+from rigd.models.learning.settings import FLOOR
 from rigd.models.networks.runtime import HEAD_FILE, Networks
 from rigd.models.observation import Observation, Radio
 
@@ -21,7 +22,8 @@ class CoarseLocator:
         # A model of format 1 has the estimators alone, under the networks' names.
         self.estimators = TwoStream(files, ESTIMATORS) if record else self.networks
         self.sensors = self.estimators.sensors
-        self._shares = self.estimators.description.network_shares
+        openness = FLOOR.openness(self.estimators.description.spacing_m)
+        self._radio_power = JOIN.radio_network_power * openness
         self._head = None
         if record and record.recipe.sc_afn.cnn == "pretrained" and "pictures" in self.sensors:
             strips = self.estimators.output_shapes(ESTIMATORS.pictures)["strips"]
@@ -46,7 +48,7 @@ class CoarseLocator:
         own = self.estimators.fuse(matched_csi, matched_views)
         if own is matched_csi or not (own and pictures and matched_views):
             return radio, radio
-        if not self._shares.get(own.method):
+        if self.networks is self.estimators:
             return self.estimators.estimate(own), radio
         fused = self.networks.fuse(lc_dnn, self._sc_afn(pictures, matched_views))
         return self._joined(own, fused), radio
@@ -58,7 +60,7 @@ class CoarseLocator:
 
     def _from_radio(self, radio: Radio | None) -> tuple[Answer | None, Answer | None]:
         heard = self.estimators.hear(radio)
-        network = self.networks.from_radio(heard) if self._shares else None
+        network = None if self.networks is self.estimators else self.networks.from_radio(heard)
         return self.estimators.from_radio(heard), network
 
     def _sc_afn(self, pictures: Pictures, matched: Answer) -> Answer | None:
@@ -69,7 +71,11 @@ class CoarseLocator:
         return Answer(self.networks.family.pictures, self._head(inputs), False, pictures.cameras)
 
     def _joined(self, own: Answer | None, network: Answer | None) -> Estimate:
-        if own and network:
-            belief = pooled(own.belief, network.belief, self._shares[own.method])
-            own = replace(own, outputs={"belief": belief})
-        return self.estimators.estimate(own)
+        if not (own and network):
+            return self.estimators.estimate(own)
+        power = JOIN.network_power if own.used_cameras else self._radio_power
+        opinion = network.belief / network.belief.max() + JOIN.least_belief
+        product = own.belief * opinion**power
+        joined = replace(own, outputs={"belief": product / product.sum()})
+        # Agreeing narrows the belief, though both have seen the same readings.
+        return self.estimators.estimate(joined, widening=(1 + power) ** 0.5)

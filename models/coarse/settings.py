@@ -9,12 +9,19 @@ class CsiMatcherSettings:
 
     # Tones that are reduced to their mean and slope.
     window: int = 5
-    # No curve counts as nearer to a mark's than this share of the usual distance between marks.
-    closest: float = 0.05
+    # Added to each kind of curve's squared distance, as a share of the usual one between marks,
+    # so that a close match of one kind does not decide alone.
+    closest: float = 0.5
     # Of the Student's t that judges the levels: one blocked transmitter must not decide alone.
     degrees_of_freedom: float = 10
     # On a mark the curves decide, and the levels only keep a chance likeness far away from winning.
-    map_share: float = 0.25
+    map_share: float = 0.4
+    # On open floor, the odds against a rig standing where a stored pattern holds.
+    open_floor_odds: float = 100
+    # Where every mark is recognised from its other days, the share of fixes taken to be on one.
+    return_share: float = 0.75
+    # The prior log odds are raised no further, so that an unknown pattern still counts as one.
+    most_log_odds: float = 6
     # The largest share of a mark's pattern that is taken to be lost by the time it is asked for.
     most_faded: float = 0.6
     # Of Adam.
@@ -59,12 +66,15 @@ class BeliefProductSettings:
 
 @dataclass(frozen=True)
 class JoinSettings:
-    """The networks' say in `coarse`."""
+    """`coarse` is an estimator's belief, times a power of that of its peer among the networks."""
 
-    # That of a network which does as well as its peer among the estimators.
-    max_share: float = 0.3
-    # In spacings. Errors below this tell nothing about which of the two is better.
-    least_error: float = 0.25
+    # The networks are the less accurate, and learn from the same readings.
+    network_power: float = 0.15
+    # With Wi-Fi alone, on open floor. It falls as marks get denser, as then the phases decide,
+    # which only the CSI matcher reads.
+    radio_network_power: float = 0.3
+    # Added to a network's belief, as a share of its highest, so that it has no veto.
+    least_belief: float = 0.03
 
 
 CSI_MATCHER, RADIO_MAP = CsiMatcherSettings(), RadioMapSettings()

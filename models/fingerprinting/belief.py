@@ -30,9 +30,3 @@ def position_and_spread(
         squares = (marks_xy[:, 0] - xy[..., :1]) ** 2 + (marks_xy[:, 1] - xy[..., 1:]) ** 2
         weights = sharpened / (squares + (BELIEF.reach * spacing_m) ** 2)
     return xy, (chances * np.sqrt(squares + (BELIEF.around_mark * spacing_m) ** 2)).sum(-1)
-
-
-def pooled(belief: Floats, other: Floats, share: float) -> Floats:
-    """The geometric mean of two beliefs, in which `other` has this `share` but no veto."""
-    product = belief ** (1 - share) * (other + BELIEF.least_belief) ** share
-    return np.asarray(product / product.sum(-1, keepdims=True), np.float32)

@@ -105,8 +105,6 @@ class Description(_Strict):
     # By method: `radius95_m` over the spread of the belief.
     radius_factors: dict[str, PositiveFloat]
     position: Position = "mean"
-    # By own estimator: the say that its peer among the networks has in `coarse`.
-    network_shares: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
 
 
 def content(files: Mapping[str, bytes], name: str) -> bytes:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class InputSettings:
     """How packets and pictures become tensors."""
 
-    # Averaging more packets of one transmitter than this gains nothing.
-    max_packets: int = 48
+    # Averaging more packets of one transmitter than this gains nothing, even if the rig moves.
+    max_packets: int = 192
     # Keeps a tone or link without any power finite: 40 dB below the mean.
     power_floor: float = 1e-4
     # A cylinder is shorter at the sides; a wide lens still keeps this share of its height.
@@ -35,8 +35,6 @@ class BeliefSettings:
     around_mark: float = 0.75
     # Pictures whose log belief varies less than this over the marks are as good as none.
     least_telling: float = 1.0
-    # A second opinion calls no mark less likely than this.
-    least_belief: float = 1e-4
 
 
 INPUTS, BELIEF = InputSettings(), BeliefSettings()

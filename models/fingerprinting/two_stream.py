@@ -121,7 +121,7 @@ class TwoStream:
         features = {"radio": radio.feature, "pictures": pictures.feature}
         return self._run(self.family.fused, features, pictures.used_cameras)
 
-    def estimate(self, answer: Answer | None) -> Estimate:
+    def estimate(self, answer: Answer | None, widening: float = 1) -> Estimate:
         if answer is None:
             return Estimate()
         described = self.description
@@ -131,7 +131,7 @@ class TwoStream:
         return Estimate(
             status="coarse",
             xy=(float(xy[0]), float(xy[1])),
-            radius95_m=float(spread_m * described.radius_factors[answer.method]),
+            radius95_m=float(widening * spread_m * described.radius_factors[answer.method]),
             belief=answer.belief,
             used_radio=answer.used_radio,
             used_cameras=answer.used_cameras,

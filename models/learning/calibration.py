@@ -15,14 +15,14 @@ def errors_and_spreads_m(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Of each trial."""
     belief = np.exp(answers.log_beliefs)
-    xy, spread_m = position_and_spread(belief, floor.marks_xy, floor.spacing_m, position)
-    return np.linalg.norm(xy - floor.marks_xy[trials.mark], axis=1), spread_m
+    xy, spreads_m = position_and_spread(belief, floor.marks_xy, floor.spacing_m, position)
+    return np.linalg.norm(xy - floor.marks_xy[trials.mark], axis=1), spreads_m
 
 
-def trial_weights(answers: Answers, trials: Trials, floor: Floor) -> NDArray[np.float64]:
-    """The trials off the marks count together as much as a rig stands there."""
+def trial_weights(answers: Answers, trials: Trials, off_mark: float) -> NDArray[np.float64]:
+    """The answered trials off the marks have the share `off_mark`, and those on them the rest."""
     weights = np.zeros(len(trials.mark))
-    for side, share in ((trials.off_mark, floor.openness), (~trials.off_mark, 1 - floor.openness)):
+    for side, share in ((trials.off_mark, off_mark), (~trials.off_mark, 1 - off_mark)):
         asked = side & answers.answered
         weights[asked] = (share + 1e-6) / max(asked.sum(), 1)
     return weights
@@ -35,7 +35,7 @@ def radius_factor(
     if not answers.answered.any():
         return RADIUS.untried_factor
     errors_m, spreads_m = errors_and_spreads_m(answers, trials, floor, position)
-    weights = trial_weights(answers, trials, floor)
+    weights = trial_weights(answers, trials, floor.openness)
     factor = np.quantile(
         errors_m / spreads_m, RADIUS.coverage, weights=weights, method="inverted_cdf"
     )

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from rigd.models.errors import ModelError
-from rigd.models.fingerprinting.description import CameraLayout, Description
+from rigd.models.fingerprinting.description import CameraLayout, Description, Position
 from rigd.models.fingerprinting.image_features import picture_inputs
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import RadioFeatures
@@ -53,15 +52,17 @@ class TrainingData:
         """Each purpose has its own numbers, so that leaving one step out changes no other."""
         return np.random.default_rng([self._seed, *purpose.encode()])
 
-    def described(self, radius_factors: dict[str, float], **more: Any) -> Description:
-        return Description(
+    def described(self, radius_factors: dict[str, float], position: Position = "mean") -> bytes:
+        """A family's JSON file."""
+        description = Description(
             marks_xy=self.floor.marks_xy.tolist(),
             spacing_m=self.floor.spacing_m,
             radio=self.radio,
             pictures=self.pictures,
             radius_factors=radius_factors,
-            **more,
+            position=position,
         )
+        return description.model_dump_json().encode()
 
     def picture_samples(self) -> list[dict[str, Floats]]:
         """A few frame sets as tensors, on which to check an export."""

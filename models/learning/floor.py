@@ -25,8 +25,7 @@ class Floor:
             np.median(metres.min(1, where=metres > FLOOR.same_place_m, initial=metres.max()))
         )
         self.distances: NDArray[np.float64] = metres / self.spacing_m
-        # From 0, where marks touch, to 1, where a rig mostly stands between them.
-        self.openness = min(self.spacing_m / FLOOR.open_floor_m, 1)
+        self.openness = FLOOR.openness(self.spacing_m)
         rooms = np.array([_room(xy, survey) for xy in self.marks_xy])
         self.same_room: NDArray[np.bool_] = rooms[:, None] == rooms
         self.walks = self.distances + FLOOR.wall_spacings * ~self.same_room

@@ -89,7 +89,7 @@ def read_runs(survey: Survey, layout: RadioLayout, count: int, progress: Progres
         radio = visit.radio()
         packets = np.arange(len(radio.transmitter) if radio else 0)
         # A short log's runs overlap, so that each still holds every transmitter.
-        wanted = (layout.packets or TRIALS.min_run) * survey.transmitters
+        wanted = layout.packets * survey.transmitters if layout.packets else TRIALS.shortest_run
         length = min(max(len(packets) // count, wanted), len(packets))
         for start in np.linspace(0, len(packets) - length, count, dtype=np.intp):
             runs.append(radio_features(radio and _some(radio, packets[start:][:length]), layout))
@@ -118,8 +118,10 @@ def in_phase(curves: Floats, kinds: Sequence[Kind]) -> Floats:
 
 
 def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
-    """A short run of packets, as a live fix has, at times with a transmitter silent."""
-    length = int(2 ** rng.uniform(5, 8))
+    """A run of packets, from a live fix's few up to all, at times with a transmitter silent."""
+    length = int(
+        TRIALS.shortest_run * (len(radio.transmitter) / TRIALS.shortest_run) ** rng.random()
+    )
     start = int(rng.integers(max(len(radio.transmitter) - length, 0) + 1))
     packets = np.arange(start, min(start + length, len(radio.transmitter)))
     silent = rng.random(radio.transmitter.max() + 1) < TRIALS.silence

@@ -14,6 +14,10 @@ class FloorSettings:
     # Marks nearer than this leave ever less floor between them.
     open_floor_m: float = 1.0
 
+    def openness(self, spacing_m: float) -> float:
+        """From 0, where marks touch, to 1, where a rig mostly stands between them."""
+        return min(spacing_m / self.open_floor_m, 1)
+
 
 @dataclass(frozen=True)
 class TrialSettings:
@@ -27,8 +31,8 @@ class TrialSettings:
     label_reach: float = 0.6
     # How far a transmitter's power is taken to drift after the survey.
     drift_db: float = 1.0
-    # The fewest packets of each transmitter in a run that is learned from.
-    min_run: int = 8
+    # The fewest packets in a run that is tried or learned from.
+    shortest_run: int = 32
     # The chance that a disturbed reading lacks a given transmitter.
     silence: float = 0.12
     # A disturbed reading lacks each camera with a chance of up to this.

@@ -11,6 +11,7 @@ from rigd.models.learning.framework import keras, tf
 from rigd.models.learning.radio_survey import mean_of_present
 from rigd.models.networks.network import Network
 from rigd.models.networks.recipe import LcDnnRecipe
+from rigd.models.networks.settings import SCALES
 
 
 class LocallyConnected(keras.layers.Layer):  # type: ignore[misc]
@@ -46,22 +47,22 @@ class LcDnn(Network):
         transmitters, links = amplitudes.shape[1:3]
         self._window, self._levels = recipe.window, levels_dbm.shape[2]
         self._shape_centre, self._shape_scale = _centre_and_scale(amplitudes)
-        self._level_centre, self._level_scale = _centre_and_scale(levels_dbm)
+        self._level_centre, self._whitening = _centre_and_whitening(levels_dbm)
         ranges = transmitters * TONES // recipe.window
         inputs = links * recipe.window + self._levels + 1
         self.local = LocallyConnected(ranges, inputs, recipe.kernels, rng)
         self.dropout = keras.layers.Dropout(recipe.dropout, seed=self.seed(), name="dropout")
         widths = pairwise((ranges * recipe.kernels, *recipe.dense, recipe.feature))
-        self.hidden = [self.dense(f"dense_{n}", *pair, "relu") for n, pair in enumerate(widths)]
+        self.hidden = [self.dense(f"dense_{n}", *pair, "elu") for n, pair in enumerate(widths)]
 
     def features(self, batch: Tensors, training: bool = False) -> Tensor:
-        shape = (batch["amplitudes"] - self._shape_centre) * self._shape_scale
-        samples, transmitters, links, _ = shape.shape
+        levels_db = batch["levels_dbm"][:, :, : self._levels] - self._level_centre
+        shapes = (batch["amplitudes"] - self._shape_centre) * self._shape_scale
+        amplitudes = shapes + levels_db[:, :, :1, None] / SCALES.level_db
+        samples, transmitters, links, _ = amplitudes.shape
         rows, windows = samples * transmitters, TONES // self._window
-        by_range = tf.transpose(tf.reshape(shape, (rows, links, windows, -1)), (0, 2, 1, 3))
-        levels = (
-            batch["levels_dbm"][:, :, : self._levels] - self._level_centre
-        ) * self._level_scale
+        by_range = tf.transpose(tf.reshape(amplitudes, (rows, links, windows, -1)), (0, 2, 1, 3))
+        levels = levels_db @ self._whitening
         heard = tf.reshape(batch["heard"], (rows, 1, 1))
         whole_band = tf.concat([tf.reshape(levels, (rows, 1, -1)) * heard, 1 - heard], axis=2)
         ranges = tf.concat(
@@ -81,4 +82,12 @@ class LcDnn(Network):
 def _centre_and_scale(values: Floats) -> tuple[Floats, float]:
     """One scale for all, so that a link that holds only noise stays small."""
     centre = np.nan_to_num(mean_of_present(values))
-    return centre, float(1 / np.sqrt(np.nanmean((values - centre) ** 2) + 1e-3))
+    return centre, float(SCALES.shape / np.sqrt(np.nanmean((values - centre) ** 2) + 1e-3))
+
+
+def _centre_and_whitening(levels_dbm: Floats) -> tuple[Floats, Floats]:
+    """The levels rise and fall together, and their small differences say most."""
+    centre = np.nan_to_num(mean_of_present(levels_dbm))
+    rows = (levels_dbm - centre)[np.isfinite(levels_dbm[..., 0])]
+    variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+    return centre, (axes / np.sqrt(variances + SCALES.level_noise_db**2)).astype(np.float32)

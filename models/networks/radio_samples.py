@@ -50,6 +50,7 @@ class RadioSamples:
         usable = usable & np.isfinite(runs.levels_dbm).any((1, 2))
         self._rows = RowsByMark(marks, usable, floor.marks)
         self.surveyed = self._rows.surveyed
+        self._most_faded = SAMPLES.most_faded + (1 - SAMPLES.most_faded) * floor.openness
         self._map = None
         if recipe.teacher:
             at_marks = (usable & (marks == mark) for mark in range(floor.marks))
@@ -79,7 +80,7 @@ class RadioSamples:
         count = len(shapes)
         again = self._runs.shapes[self._rows.pick(places.mark, rng)]
         shapes += np.nan_to_num(again - shapes) * rng.random((count, 1, 1, 1), np.float32) / 2
-        fading = SAMPLES.most_faded * rng.random((*shapes.shape[:2], 1, 1), np.float32)
+        fading = self._most_faded * rng.random((*shapes.shape[:2], 1, 1), np.float32)
         return shapes + np.nan_to_num(self._unknown_patterns(count, rng) - shapes) * fading
 
     def _unknown_patterns(self, count: int, rng: np.random.Generator) -> Floats:

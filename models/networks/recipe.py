@@ -19,7 +19,7 @@ class _Section(BaseModel):
 class Descent(_Section):
     """Adam, with the paper's 0.9, 0.999 and 1e-8."""
 
-    rate: Annotated[float, Field(gt=0, le=1)] = 0.005
+    rate: Annotated[float, Field(gt=0, le=1)] = 0.01
     # Whether the rate falls to nothing along a cosine.
     decay: bool = True
     batch: Annotated[int, Field(ge=1, le=512)] = 64
@@ -32,7 +32,7 @@ class LcDnnRecipe(_Section):
     window: Literal[1, 2, 3, 5, 6, 10, 15, 30] = 5
     kernels: Annotated[int, Field(ge=1, le=256)] = 8
     # Whether the kernels also read the power of each transmitter's echoes.
-    echoes: bool = False
+    echoes: bool = True
     dense: Annotated[Listed[Width], Field(max_length=8)] = (128,)
     feature: Width = 64
     dropout: Dropout = 0.1
@@ -54,12 +54,12 @@ class ScAfnRecipe(_Section):
 
 
 class MiFrmRecipe(_Section):
-    fingerprint: Width = 128
+    fingerprint: Width = 256
     # Without it, the fingerprint's layer is trained with the classifier, by cross-entropy.
     measure_index: bool = True
-    margin: Annotated[float, Field(gt=0, le=1_000)] = 4.0
-    triplet_epochs: Epochs = 10
-    epochs: Epochs = 20
+    margin: Annotated[float, Field(gt=0, le=1_000)] = 8.0
+    triplet_epochs: Epochs = 8
+    epochs: Epochs = 40
 
 
 class Recipe(_Section):
@@ -71,7 +71,7 @@ class Recipe(_Section):
     # Whether rigd's radio map makes up LC-DNN's samples for the floor between the marks.
     teacher: bool = True
     # How far a label reaches over the neighbours, in mark spacings. 0 is one-hot.
-    label_spread: Annotated[float, Field(ge=0, le=10)] = 0.35
+    label_spread: Annotated[float, Field(ge=0, le=10)] = 0.4
     # The marks' probability-weighted mean, or the softmax's class.
     position: Position = "mean"
     # Whether the softmax's temperature is fitted to readings that it has not learned from.
@@ -102,6 +102,7 @@ RECIPES = {
             dropout=0.25,
             epochs=8,
         ),
-        mi_frm=MiFrmRecipe(epochs=40),
+        # Without augmentation, untrained fingerprints would keep a small margin already.
+        mi_frm=MiFrmRecipe(margin=48),
     ),
 }

@@ -8,12 +8,12 @@ from rigd.models.learning.descent import Tensor, Tensors
 from rigd.models.learning.framework import keras, tf
 from rigd.models.networks.network import Network
 from rigd.models.networks.recipe import ScAfnRecipe
-from rigd.models.networks.settings import SAMPLES
+from rigd.models.networks.settings import SCALES
 
 
 def downscaled(images: Tensor) -> Tensor:
     """What a CNN from scratch starts from: the pixels, centred."""
-    return tf.nn.avg_pool2d(images, SAMPLES.downscale, SAMPLES.downscale, "VALID") - 1
+    return tf.nn.avg_pool2d(images, SCALES.downscale, SCALES.downscale, "VALID") - 1
 
 
 class ScAfn(Network):
@@ -51,7 +51,7 @@ class ScAfn(Network):
         self.dropout = keras.layers.Dropout(recipe.dropout, seed=self.seed(), name="dropout")
         length = self._vectors(tf.zeros(encoded_shape), training=False).shape[1]
         length *= 1 if recipe.combine == "add" else cameras
-        self.hidden = self.dense("dense", length, recipe.feature, "relu")
+        self.hidden = self.dense("dense", length, recipe.feature, "elu")
 
     def features(self, batch: Tensors, training: bool = False) -> Tensor:
         samples, cameras, *shape = batch["encoded"].shape

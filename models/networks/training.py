@@ -26,10 +26,8 @@ from rigd.models.networks.trainer import Paired, Trainer
 Mask = NDArray[np.bool_]
 
 
-def train_three(
-    data: TrainingData, recipe: Recipe, teacher: Teacher
-) -> tuple[dict[str, bytes], dict[str, Answers]]:
-    """The files by name, and by method the rehearsal's answers to trials that it had not seen."""
+def train_three(data: TrainingData, recipe: Recipe, teacher: Teacher) -> dict[str, bytes]:
+    """The files, by name, of each that the survey has the sensors for."""
     streams = {}
     # The pictures go first: a missing download should not cost the wait for the radio.
     if data.pictures:
@@ -66,10 +64,9 @@ def train_three(
         for method, rehearsed in answers.items()
     }
     record = Record(recipe=recipe, losses=trainer.losses, measure_index=measure_index)
-    described = data.described(factors, position=recipe.position)
-    files[NETWORKS.description_file] = described.model_dump_json().encode()
+    files[NETWORKS.description_file] = data.described(factors, recipe.position)
     files[RECORD_FILE] = record.model_dump_json(indent=1).encode()
-    return files, answers
+    return files
 
 
 def _train(
@@ -126,12 +123,17 @@ def _rehearsal(data: TrainingData, streams: Mapping[str, Stream]) -> tuple[Mask,
 
 
 def _temperature(logits: Answers, data: TrainingData) -> float:
-    """The one with the least cross-entropy on the trials."""
-    weights = trial_weights(logits, data.trials, data.floor)[:, None] * data.trials.labels
+    """The one with the least cross-entropy on the trials.
+
+    A mark that is left out lies twice as far from the survey as a rig does, and counts half.
+    """
+    weights = (
+        trial_weights(logits, data.trials, data.floor.openness / 2)[:, None] * data.trials.labels
+    )
 
     def loss(temperature: float) -> float:
         return -float((weights * log_softmax(logits.log_beliefs / temperature, axis=1)).sum())
 
     if not weights.any():
         return 1.0
-    return float(minimize_scalar(loss, bounds=(1, REHEARSAL.max_temperature)).x)
+    return float(minimize_scalar(loss, bounds=REHEARSAL.temperatures).x)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,9 +12,12 @@ from rigd.models.estimate import Estimate
 from rigd.models.learning.descent import over_marks
 from rigd.models.learning.export import export
 from rigd.models.learning.framework import keras, tf
-from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Observation
 from rigd.models.training import train_coarse
+from rigd.pipeline.recipes import read_recipe
+from rigd.pipeline.survey import load_survey
+from rigd.site.site import Site
+from tests.helpers import rigd
 from tests.networks.surveys import (
     GRID,
     error_m,
@@ -21,6 +25,7 @@ from tests.networks.surveys import (
     picture_of,
     quietly,
     radio_at,
+    some_packets,
     survey_of,
     visit,
 )
@@ -60,11 +65,29 @@ def test_a_query_with_fewer_links_than_the_survey_is_placed():
         assert np.mean(errors) < 0.8, fewer
 
 
+def test_long_logs_of_a_moving_receiver_are_recognised_on_open_floor(shared_data, tmp_path):
+    """Real logs with every packet nine times over, and with their marks twice as far apart."""
+    rigd("import", shared_data / "wsr/manifest.csv", "--site", tmp_path)
+    survey = load_survey(Site.open(tmp_path))
+    visits = []
+    for one in survey.visits:
+        radio = one.radio()
+        long = some_packets(radio, np.repeat(np.arange(len(radio.transmitter)), 9))
+        visits.append(replace(one, radio=lambda long=long: long))
+    marks_xy, learned = 2 * survey.marks_xy, [one for one in visits if one.day != "take3"]
+    estimators = estimators_of(replace(survey, marks_xy=marks_xy, visits=learned))
+    asked = [one for one in visits if one.day == "take3"]
+    assert max(error_m(estimators, marks_xy[one.mark], one.radio()) for one in asked) < 0.3
+
+
 def test_two_marks_with_one_camera_train_silently_and_repeatably(capfd):
     visits = [visit(mark, radio_at(GRID[mark], (0,)), [picture_of(mark)]) for mark in (0, 1)]
     survey = survey_of(GRID[:2], visits, transmitters=1, cameras=1)
-    files = train_coarse(survey, Recipe(seed=7), quietly)
-    assert train_coarse(survey, Recipe(seed=7), quietly) == files
+    recipe = read_recipe(
+        "default", ["seed=7", "sc_afn.epochs=2", "lc_dnn.epochs=2", "mi_frm.epochs=2"]
+    )
+    files = train_coarse(survey, recipe, quietly)
+    assert train_coarse(survey, recipe, quietly) == files
     assert capfd.readouterr() == ("", "")
     for mark in (0, 1):
         radio = radio_at(GRID[mark], (0,), seed=1)

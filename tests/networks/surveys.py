@@ -1,5 +1,7 @@
 """Small made-up surveys: a channel of a few paths, and pictures of random shapes."""
 
+from dataclasses import fields
+
 import cv2
 import numpy as np
 
@@ -21,7 +23,7 @@ def quietly(items, label):
 
 def estimators_of(survey):
     data = TrainingData(survey, Selection(), 0, quietly)
-    return TwoStream(train_estimators(data, {}), ESTIMATORS)
+    return TwoStream(train_estimators(data), ESTIMATORS)
 
 
 def radio_at(xy, transmitters=(0, 1, 2), streams=1, antennas=(0, 1, 2), packets=20, seed=0):
@@ -50,6 +52,10 @@ def radio_at(xy, transmitters=(0, 1, 2), streams=1, antennas=(0, 1, 2), packets=
         np.full(count, streams, np.uint8),
         np.concatenate(rss_dbm).astype(np.float32),
     )
+
+
+def some_packets(radio, chosen):
+    return Radio(*(getattr(radio, field.name)[chosen] for field in fields(radio)))
 
 
 def picture_of(scene, size=(320, 240)):

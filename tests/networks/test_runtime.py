@@ -1,7 +1,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import permutations
 
 import cv2
@@ -13,7 +13,8 @@ from rigd.drivers.jpeg import Picture
 from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
-from rigd.models.observation import Observation, Radio
+from rigd.models.observation import Observation
+from tests.networks.surveys import some_packets
 
 FILES = (
     *("mi_frm.tflite", "sc_afn.tflite", "sc_afn_head.tflite", "lc_dnn.tflite"),
@@ -26,10 +27,6 @@ ROLES = ("fused", "pictures", "radio")
 def three(request, coarse):
     """The paper's three methods, or rigd's own: what is tested here holds for both."""
     return getattr(coarse, request.param)
-
-
-def some_packets(radio, chosen):
-    return Radio(*(getattr(radio, field.name)[chosen] for field in fields(radio)))
 
 
 @pytest.mark.parametrize("role", ROLES)

@@ -9,6 +9,10 @@ from tests.helpers import json_lines, rigd
 SURVEYS = ("revisit", "between", "later")
 MEAN_ERROR_LIMITS_M = {
     "auto": (0.015, 0.015, 0.015),
+    "coarse": (0.10, 0.32, 0.60),
+    "mi-frm": (0.35, 0.80, 1.10),
+    "sc-afn": (0.35, 0.90, 1.80),
+    "lc-dnn": (1.40, 1.60, 1.70),
     "belief-product": (0.35, 0.80, 1.10),
     "view-match": (0.35, 1.00, 2.00),
     "csi-match": (1.40, 1.60, 1.70),
@@ -39,7 +43,7 @@ def test_each_method_keeps_its_limits_on_the_office(office, method):
         assert figures["answered"] == 1
         assert figures["mean_m"] <= limit_m, survey
         assert figures["inside_radius"] >= 0.85, survey
-        assert figures["median_radius_m"] < (5 if method == "csi-match" else 3), survey
+        assert figures["median_radius_m"] < (5 if method in ("lc-dnn", "csi-match") else 3), survey
 
 
 def test_fine_fixes_are_the_rule_and_never_far_off(office):
@@ -52,6 +56,11 @@ def test_fine_fixes_are_the_rule_and_never_far_off(office):
 def test_off_the_marks_the_fusion_beats_each_sensor_alone(office, survey):
     alone_m = min(office[method][survey]["mean_m"] for method in ("view-match", "csi-match"))
     assert office["belief-product"][survey]["mean_m"] < alone_m
+
+
+def test_after_things_have_moved_mi_frm_beats_its_parts_and_mds_knn(office):
+    others_m = (office[method]["later"]["mean_m"] for method in ("sc-afn", "lc-dnn", "mds-knn"))
+    assert office["mi-frm"]["later"]["mean_m"] < min(others_m)
 
 
 def test_real_logs_go_from_import_to_live_fixes(shared_data, tmp_path):

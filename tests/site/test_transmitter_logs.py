@@ -87,6 +87,8 @@ def test_a_log_whose_transmitter_is_in_doubt_is_refused(run_import, rows, cause)
 def test_real_logs_of_three_transmitters_train_locate_and_replay(shared_data, tmp_path):
     rigd("import", shared_data / "wsr/manifest.csv", "--site", tmp_path)
     rigd("train", cwd=tmp_path)
+    figures = json.loads(rigd("evaluate", "--json", cwd=tmp_path).stdout)["methods"]["auto"]
+    assert figures["overall"]["right_mark"] >= 0.9 and figures["overall"]["mean_m"] <= 0.08
     take = "surveys/take4/L1"
     assert json.loads(rigd("locate", take, "--json", cwd=tmp_path).stdout)["point"] == "L1"
     fixes = json_lines(rigd("serve", "--replay", take, "--speed", 0, "--json", cwd=tmp_path).stdout)

@@ -1,0 +1,3 @@
+from tests.networks.conftest import coarse, demo, files, observation
+
+__all__ = ["coarse", "demo", "files", "observation"]
