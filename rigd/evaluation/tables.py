@@ -77,7 +77,7 @@ def walk_table(evaluation: Evaluation, walk: TrackedWalk) -> TextTable:
     note = (
         f"The worst stretch of {walk.method} is at {' to '.join(span)} s: {', and '.join(faults)}."
     )
-    if stretch.frame is not None:
+    if stretch.frame is not None and walk.method == "auto":
         note += f" See why with: rigd explain {walk.survey} --frame {stretch.frame}"
     unit = "true poses" if walk.scored_by == "truth.csv" else "stops"
     return _table(evaluation, walk.survey, f"Walk {walk.name}", unit, note)

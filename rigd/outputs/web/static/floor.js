@@ -1,10 +1,10 @@
-// What stands still: plan, rooms, the survey, transmitters and the scale.
+// What stands still: plan, rooms, the survey and transmitters, with their labels.
 
-import { byId, set, shape, write } from "./dom.js";
+import { byId, set, shape } from "./dom.js";
+import { controls, drawGrid } from "./grid.js";
 import { boxRound, Labels, overlap } from "./labels.js";
 
 const MIN_SPAN_M = 4;
-const MAX_GRID_PX = 100;
 const NUMBERED_SPACING_PX = 30; // any closer, and a number could be a neighbour's
 const OFF_SCREEN_PX = 40;
 const MAST_PX = 7;
@@ -56,7 +56,8 @@ export class Floor {
   draw(view, rig) {
     const labels = new Labels(view);
     const outlines = this.site.rooms.map((room) => room.outline.map((p) => view.toScreen(...p)));
-    drawGrid(view, labels);
+    drawGrid(view);
+    for (const box of controls(view)) labels.keepClear(box);
     this.#drawPlan(view);
     for (const layer of ["rooms", "walls"]) {
       byId(layer).replaceChildren(...outlines.map((points) => shape("polygon", { points })));
@@ -156,7 +157,8 @@ export class Floor {
     const label = placeAmong(labels) ?? placeAmong(new Labels(view));
     if (!label) return;
     labels.keepClear((this.#nearest.box = label.box));
-    const [x2, y2] = [cx, cy].map((at, axis) => Math.min(Math.max(at, label.box[axis]), label.box[axis + 2]));
+    const [left, top, right, bottom] = label.box;
+    const [x2, y2] = [Math.min(Math.max(cx, left), right), Math.min(Math.max(cy, top), bottom)];
     byId("nearest").append(shape("line", { x1: cx, y1: cy, x2, y2 }), label.node);
   }
 }
@@ -168,26 +170,6 @@ function add(layer, label) {
 export function healthClass(sensor) {
   if (!sensor) return "";
   return sensor.state === "ok" ? "ok" : "bad";
-}
-
-/** Lines at round coordinates, and a scale bar as long as a cell. */
-function drawGrid(view, labels) {
-  const freePx = byId("scale").parentNode.clientWidth;
-  const most = Math.min(Math.max(freePx, MAX_GRID_PX / 4), MAX_GRID_PX) / view.pxPerM;
-  const decade = 10 ** Math.floor(Math.log10(most));
-  const stepM = [5, 2].map((factor) => factor * decade).find((step) => step <= most) ?? decade;
-  const stepPx = stepM * view.pxPerM;
-  const corner = view.toFloor(0, 0).map((metres) => Math.round(metres / stepM) * stepM);
-  const [left, top] = view.toScreen(...corner);
-  let d = "";
-  for (let x = left; x < view.width; x += stepPx) d += `M${x} 0V${view.height}`;
-  for (let y = top; y < view.height; y += stepPx) d += `M0 ${y}H${view.width}`;
-  set(byId("grid"), { d });
-  byId("scale").style.width = `${stepPx}px`;
-  write(byId("scale"), `${Number(stepM.toPrecision(1))} m`);
-  for (const { offsetLeft, offsetWidth, offsetParent } of [byId("scale"), byId("buttons")]) {
-    labels.keepClear([offsetLeft, offsetParent.offsetTop, offsetLeft + offsetWidth, view.height]);
-  }
 }
 
 /** The median distance from a mark to its nearest neighbour. */
