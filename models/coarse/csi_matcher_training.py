@@ -114,7 +114,7 @@ def _prior_odds(
         weights = trial_weights(answered, trials, 1 - on_mark)
         return float(errors_and_spreads_m(answered, trials, floor)[0] @ weights)
 
-    higher = np.arange(least, CSI_MATCHER.most_log_odds if on_mark else least).tolist()
+    higher: list[float] = np.arange(least, CSI_MATCHER.most_log_odds if on_mark else least).tolist()
     return min(higher or [least], key=error_m)
 
 

@@ -27,7 +27,7 @@ def train_view_matcher(data: TrainingData) -> Trained:
     """Store the strips of each mark's keyframes, then weigh their matches by cross-entropy."""
     gallery, trials = data.strips, data.trials
     stored = _stored_strips(gallery, trials.readings, data.floor.marks)
-    model = ViewMatcher(gallery.encode, stored, stored.any((1, 2)), data.floor)
+    model = ViewMatcher(gallery.encode, stored, np.asarray(stored.any((1, 2))), data.floor)
     sums = [
         gallery.details[at] @ model.matches(tf.constant(gallery.encoded[at], tf.float32)).numpy()
         for at in range(trials.readings)

@@ -108,10 +108,12 @@ class TwoStream:
         return Pictures(picture_inputs(pixels, layout.used), tuple(seen))
 
     def from_radio(self, radio: RadioFeatures | None) -> Answer | None:
-        return radio and self._run(self.family.radio, self._radio_inputs(radio), ())
+        return self._run(self.family.radio, self._radio_inputs(radio), ()) if radio else None
 
     def from_pictures(self, pictures: Pictures | None) -> Answer | None:
-        return pictures and self._run(self.family.pictures, pictures.inputs, pictures.cameras)
+        if pictures is None:
+            return None
+        return self._run(self.family.pictures, pictures.inputs, pictures.cameras)
 
     def fuse(self, radio: Answer | None, pictures: Answer | None) -> Answer | None:
         if radio is None or pictures is None:

@@ -105,7 +105,7 @@ class Adam:
 
 def settling(rate: float, steps: int) -> NDArray[np.float64]:
     """Rates that fall to nothing, so that the last batches leave no noise."""
-    return rate * np.cos(np.pi / 2 * np.arange(steps) / steps) ** 2
+    return np.asarray(rate * np.cos(np.pi / 2 * np.arange(steps) / steps) ** 2)
 
 
 def descend(

@@ -13,7 +13,7 @@ from rigd.models.learning.descent import Tensor
 from rigd.models.learning.framework import tf
 from rigd.models.learning.mobilenet import MobileNet
 from rigd.models.learning.picture_survey import FrameSet, Keyframe, frame_set, readings_of
-from rigd.models.learning.settings import GALLERY, TRIALS
+from rigd.models.learning.settings import GALLERY
 from rigd.models.learning.strips import StripProjection
 from rigd.models.learning.trials import Trials
 from rigd.models.observation import Progress, Survey
@@ -68,11 +68,11 @@ def make_gallery(
     def sets() -> Iterator[tuple[int, FrameSet, bool]]:
         for index in progress(trials.visits.tolist(), "describing the trials' pictures"):
             for number, pictures in enumerate(readings_of(survey.visits[index], layout, rng)):
-                yield index, pictures, number % TRIALS.rounds > 0
+                yield index, pictures, number > 0
         for keyframe in progress(keyframes, "describing the survey's pictures"):
             visit = survey.visits[keyframe.visit]
             count = max(min(frame_sets, visit.frame_sets, affordable), 1)
-            for at in np.arange(count) * visit.frame_sets // count:
+            for at in (number * visit.frame_sets // count for number in range(count)):
                 pictures = frame_set(visit, at, layout) if at else keyframe.pictures
                 for zoom in zooms:
                     zoomed = {

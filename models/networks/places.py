@@ -22,7 +22,6 @@ class Places(Table):
     mark: Indices
     neighbour: Indices
     share: Floats
-    labels: Floats  # (places, marks), each row sums to 1
 
 
 class PlaceSampler:
@@ -32,7 +31,9 @@ class PlaceSampler:
         self._marks = np.flatnonzero(surveyed)
         self._off_mark = SAMPLES.off_mark * floor.openness * (recipe.augment or recipe.teacher)
         among = surveyed if len(self._marks) > 1 else None
-        self._neighbours = floor.neighbours(SAMPLES.neighbour_reach, among).cumsum(1)
+        chances = floor.neighbours(SAMPLES.neighbour_reach, among).astype(np.float64)
+        # Mark m's chances add up from m to m + 1, so that one search serves all marks.
+        self._cumulative = (chances / chances.sum(1, keepdims=True)).cumsum()
         self._labels = np.eye(floor.marks, dtype=np.float32)
         if recipe.label_spread:
             spread = softmax(-0.5 * (floor.walks / recipe.label_spread) ** 2, axis=1)
@@ -41,12 +42,15 @@ class PlaceSampler:
 
     def draw(self, count: int, rng: np.random.Generator) -> Places:
         mark = rng.choice(self._marks, count)
-        totals = self._neighbours[mark]
-        neighbour = (totals > rng.random((count, 1)) * totals[:, -1:]).argmax(1)
+        within = rng.uniform(1e-6, 1 - 1e-6, count)
+        neighbour = np.searchsorted(self._cumulative, mark + within) % len(self._labels)
         share = rng.uniform(0, 0.5, count) * (rng.random(count) < self._off_mark)
-        share = share.astype(np.float32)
-        own, other = self._labels[mark], self._labels[neighbour]
-        return Places(mark, neighbour, share, own + share[:, None] * (other - own))
+        return Places(mark, neighbour, share.astype(np.float32))
+
+    def labels(self, places: Places) -> Floats:
+        """(places, marks); each row sums to 1."""
+        own, other = self._labels[places.mark], self._labels[places.neighbour]
+        return own + places.share[:, None] * (other - own)
 
 
 class RowsByMark:

@@ -81,7 +81,8 @@ class RadioSamples:
         again = self._runs.shapes[self._rows.pick(places.mark, rng)]
         shapes += np.nan_to_num(again - shapes) * rng.random((count, 1, 1, 1), np.float32) / 2
         fading = self._most_faded * rng.random((*shapes.shape[:2], 1, 1), np.float32)
-        return shapes + np.nan_to_num(self._unknown_patterns(count, rng) - shapes) * fading
+        shapes += np.nan_to_num(self._unknown_patterns(count, rng) - shapes) * fading
+        return shapes
 
     def _unknown_patterns(self, count: int, rng: np.random.Generator) -> Floats:
         """Fading as an unsurveyed place has it: each link from another run, half mirrored."""

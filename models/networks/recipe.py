@@ -8,6 +8,7 @@ from rigd.models.fingerprinting.description import Position
 from rigd.models.learning.selection import Listed, Selection
 
 Width = Annotated[int, Field(ge=1, le=4096)]
+Channels = Annotated[int, Field(ge=1, le=512)]
 Epochs = Annotated[int, Field(ge=1, le=10_000)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 
@@ -42,7 +43,7 @@ class LcDnnRecipe(_Section):
 class ScAfnRecipe(_Section):
     cnn: Literal["pretrained", "scratch"] = "pretrained"
     # The channels of each convolution that is learned: the whole CNN, or its last layers.
-    channels: Annotated[Listed[Width], Field(min_length=1, max_length=5)] = (256,)
+    channels: Annotated[Listed[Channels], Field(min_length=1, max_length=5)] = (256,)
     combine: Literal["add", "concatenate"] = "add"
     # Whether a faint picture counts less. A blank one never counts.
     weigh_by_detail: bool = True

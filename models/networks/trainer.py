@@ -83,7 +83,7 @@ class Trainer:
 
         def draw(count: int) -> Arrays:
             places = sampler.draw(count, self._rng)
-            return samples.draw(places, self._rng) | {"labels": places.labels}
+            return samples.draw(places, self._rng) | {"labels": sampler.labels(places)}
 
         self._descend(method, epochs, draw)
 
@@ -94,7 +94,7 @@ class Trainer:
         fusion, recipe, rng = self.networks[NETWORKS.fused], self._recipe.mi_frm, self._rng
         assert isinstance(fusion, MiFrm)
         fusion.set_weights(self._first[NETWORKS.fused])
-        pool, labels = self._pool(radio, pictures)
+        sampler, places, pool = self._pool(radio, pictures)
         joined = pool.joined
         rows = RowsByMark(pool.mark, np.ones(len(joined), np.bool_), self._floor.marks)
         marks = np.flatnonzero(rows.surveyed)
@@ -111,7 +111,8 @@ class Trainer:
 
         def draw(count: int) -> Arrays:
             at = rows.any((count,), rng)
-            return {name: one[at] for name, one in pool.features.items()} | {"labels": labels[at]}
+            features = {name: one[at] for name, one in pool.features.items()}
+            return features | {"labels": sampler.labels(places[at])}
 
         anchors = np.resize(np.flatnonzero(rows.surveyed[unseen.mark]), SAMPLES.chunk)
         probe = triplets(unseen.joined[anchors], unseen.mark[anchors]) if len(unseen.mark) else None
@@ -129,8 +130,8 @@ class Trainer:
         batches = np.resize(np.arange(count), (max(-(-count // size), 1), size))
         return np.concatenate([self._features[method](batch_of(at)) for at in batches])[:count]
 
-    def _pool(self, radio: Samples, pictures: Samples) -> tuple[Paired, Floats]:
-        """Samples of both sensors at the same places, and their labels."""
+    def _pool(self, radio: Samples, pictures: Samples) -> tuple[PlaceSampler, Places, Paired]:
+        """Samples of both sensors at the same places."""
         both = radio.surveyed & pictures.surveyed
         surveyed = both if both.sum() >= 2 else radio.surveyed | pictures.surveyed
         sampler, size = (
@@ -149,7 +150,7 @@ class Trainer:
             "radio": features(NETWORKS.radio, radio),
             "pictures": features(NETWORKS.pictures, pictures),
         }
-        return Paired(paired, places.mark), places.labels
+        return sampler, places, Paired(paired, places.mark)
 
     def _descend(self, stage: str, epochs: int, draw: Callable[[int], Arrays]) -> None:
         descent, adam = self._recipe.descent, self._adams[stage]

@@ -78,13 +78,8 @@ def test_by_the_papers_recipe_a_position_is_the_softmaxs_class(paper, method):
 
 
 def test_shuffled_labels_bring_every_network_to_chance(monkeypatch):
-    draw = PlaceSampler.draw
-
-    def shuffled(self, count, rng):
-        places = draw(self, count, rng)
-        return replace(places, labels=rng.permutation(places.labels))
-
-    monkeypatch.setattr(PlaceSampler, "draw", shuffled)
+    labels, rng = PlaceSampler.labels, np.random.default_rng(0)
+    monkeypatch.setattr(PlaceSampler, "labels", lambda *given: rng.permutation(labels(*given)))
     networks = trained()
     for method in METHODS:
         assert right_marks(networks, method) <= 4 / len(GRID)
