@@ -1,185 +1,186 @@
-"""Follow the rig from one observation to the next."""
+"""One filter for the rig's whereabouts, fed with each timed observation.
 
-from dataclasses import dataclass, replace
+Its belief is a mixture. A few tracks each hold a Gaussian over pose, twist and cameras, with the
+log-odds that theirs is the right place. What is left over is spread over the marks.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from rigd.models.arrays import Floats, norm, wrap
+from rigd.models.answers import Sighting
 from rigd.models.estimate import Estimate
-from rigd.models.locator import Attempt, Locator
-from rigd.models.observation import Observation, Views
-from rigd.models.tracking.kalman import Motion
-from rigd.models.vision.localizing.flow import Carried
-from rigd.models.vision.localizing.pose import Pose
-from rigd.models.vision.localizing.scoring import Verdict
-
-_MEMORY_S = 1.0
-_TOP_SPEED_M_S, _LEAST_REACH_M = 2.0, 0.2
-# Margins of evidence. Above the first, a followed pose needs no second opinion; down to the
-# second, having been there a moment ago makes up for what is missing.
-_SURE_MARGIN, _LEAST_MARGIN = 2.0, -3.5
-_SUDDEN_DROP = 3.0
-_SECOND_OPINION_EVERY_S = 0.5
-_PATIENT_SEARCH_EVERY_S = 2.0
-_CHANGED_FOR_S = 1.5
-_MOST_STEPS_CARRIED = 5
-
-
-@dataclass(frozen=True)
-class _Track:
-    motion: Motion
-    verdict: Verdict
-
-    def guess(self, time_s: float) -> Pose:
-        x, y, heading = self.motion.predict(time_s)
-        pose = self.verdict.registration.pose
-        shift = [x - pose.position[0], y - pose.position[1], 0]
-        return pose.moved(np.array([0, 0, heading - pose.heading, *shift]))
-
-    def reach_m(self, time_s: float) -> float:
-        return _LEAST_REACH_M + _TOP_SPEED_M_S * (time_s - self.motion.time_s)
-
-    def leads_to(self, time_s: float, xy: Floats) -> bool:
-        return bool(norm(xy - self.motion.value[:2]) <= self.reach_m(time_s))
+from rigd.models.locator import Locator
+from rigd.models.observation import Observation
+from rigd.models.tracking.attachments import Attachments
+from rigd.models.tracking.learning import RigLearner
+from rigd.models.tracking.places import PlaceFilter
+from rigd.models.tracking.settings import MOTION, TRACKS
+from rigd.models.tracking.track import Track
+from rigd.models.tracking.ways import find_ways
+from rigd.models.vision.calibrating.cross_check import CrossCheck
+from rigd.models.vision.geometry.state import PLANAR, TWIST, State
+from rigd.models.vision.localizing.query import Pictures
+from rigd.models.vision.localizing.relocalizer import Relocalizer
+from rigd.models.vision.localizing.scoring import Hints, Verdict, are_alike, are_rivals, choose
+from rigd.models.vision.localizing.settings import JUDGING
+from rigd.models.vision.localizing.uncertainty import radius95_m
 
 
 class Tracker:
-    """Every answer rests on the observation at hand; the past only says where to look first."""
+    """Every answer rests on the observation at hand: without one, there is no position."""
 
     def __init__(self, locator: Locator) -> None:
-        self._locator = locator
+        self._locator, self._answers = locator, locator.answers
+        known = locator.unseen_rig(moving=True)
+        self._learner = RigLearner(known) if known else None
+        marks_xy = self._answers.marks_xy
+        landmark_map = locator.relocalizer.map if locator.relocalizer else None
+        self._ways = find_ways(marks_xy, locator.mark_rooms, landmark_map)
         self._forget()
 
+    @property
+    def rig(self) -> State | None:
+        """What has been learned of the cameras; None without a landmark map."""
+        return self._learner.rig if self._learner else None
+
     def _forget(self) -> None:
-        self._track: _Track | None = None
-        self._carried: Carried | Views | None = None  # what the track's pose was seen in
-        self._latest_s = self._searched_s = self._patient_s = -np.inf
-        self._changed_since_s: float | None = None
+        self._tracks: list[Track] = []  # the likeliest first
+        self._places = PlaceFilter(self._answers.marks_xy, self._ways)
+        self._attachments = Attachments()
+        self._latest_s = self._searched_s = self._patient_s = self._heard_s = -np.inf
+        self._radio = Estimate()
         self._missed = False  # by the last search; a patient one is too slow to be the first resort
+        self._at_odds_since_s: float | None = None  # with the survey
+        self.sighting = Sighting(Estimate(), Estimate())  # what the latest answer rests on
 
     def update(self, time_s: float, observation: Observation) -> Estimate:
-        if time_s < self._latest_s:
+        if time_s < self._latest_s - MOTION.memory_s:
             self._forget()
-        self._latest_s = time_s
-        if self._track and time_s - self._track.motion.time_s > _MEMORY_S:
-            self._track = self._changed_since_s = None
-        if estimate := self._carry(time_s, observation):
+        time_s = self._latest_s = max(time_s, self._latest_s)
+        self._tracks = [t for t in self._tracks if time_s - t.time_s <= MOTION.memory_s]
+        self.sighting = sighting = self._sense(time_s, observation)
+        verdict = sighting.verdict
+        at_odds = verdict.evidence.changed if verdict and verdict.fine else sighting.textured
+        if not at_odds or self._at_odds_since_s is None:
+            self._at_odds_since_s = time_s if at_odds else None
+        lasting = at_odds and time_s - (self._at_odds_since_s or 0.0) >= TRACKS.blame_after_s
+        if verdict and verdict.fine and self._learner:
+            if not self._tracks[0].carried:
+                self._learner.observe(time_s, verdict)
+            estimate = self._answers.estimate(sighting, lasting, self.rig)
+            assert estimate.belief is not None
+            self._places.place(time_s, estimate.belief)
             return estimate
-        estimate = self._match(time_s, observation)
-        matched = self._track and self._track.motion.time_s == time_s
-        self._carried = observation.views if matched else None
-        return estimate
+        coarse = self._coasting(time_s, self._places.update(time_s, sighting.coarse))
+        return self._answers.estimate(replace(sighting, coarse=coarse), lasting, self.rig)
 
-    def _carry(self, time_s: float, observation: Observation) -> Estimate | None:
-        """A few cheap steps from a pose that was beyond doubt."""
-        track, carried = self._track, self._carried
-        if not track or carried is None or not _is_sure(track.verdict):
+    def _sense(self, time_s: float, observation: Observation) -> Sighting:
+        """By the cheapest way that leaves no doubt: flow, matching near the tracks, a search."""
+        locator, relocalizer = self._locator, self._locator.relocalizer
+        pictures, misfits = locator.pictures(observation, self._attachments.cells)
+        if not pictures or not relocalizer or not self.rig:
+            return locator.search(observation, None, None, False, misfits)
+        before = self._tracks[0] if self._tracks else None
+        if before and len(self._tracks) == 1:
+            flowed = before.flowed(time_s, self.rig, pictures, relocalizer.map.landmarks)
+            if flowed:
+                self._tracks = [flowed]
+                radio = self._listen(time_s, observation)
+                return Sighting(Estimate(), radio, pictures, flowed.overall, warnings=misfits)
+        seen = self._follow(time_s, observation, pictures, relocalizer)
+        sighting = Sighting(Estimate(), self._radio, pictures, self._weigh(seen), warnings=misfits)
+        if self._wants_search(time_s, before, sighting.verdict):
+            patient = self._missed and time_s - self._patient_s >= TRACKS.patient_every_s
+            sighting = locator.search(observation, pictures, self._moving_rig(), patient, misfits)
+            verdict = self._weigh(_joined(seen, time_s, sighting.verdict))
+            self._searched_s, self._missed = time_s, not (verdict and verdict.fine)
+            self._patient_s = time_s if patient and self._missed else self._patient_s
+            sighting = replace(sighting, verdict=verdict or sighting.verdict)
+        if self._tracks and self._tracks[0].time_s == time_s:
+            self._attachments.observe(time_s, relocalizer.map.landmarks, self._tracks[0].verdict)
+        return sighting
+
+    def _listen(self, time_s: float, observation: Observation) -> Estimate:
+        due = time_s - self._heard_s >= TRACKS.radio_every_s
+        if due or self._radio.used_radio != (observation.radio is not None):
+            self._radio, self._heard_s = self._locator.coarse.locate_radio(observation), time_s
+        return self._radio
+
+    def _follow(
+        self, time_s: float, observation: Observation, pictures: Pictures, relocalizer: Relocalizer
+    ) -> list[Track]:
+        if not self._tracks or not self.rig:
+            return []
+        hints = Hints(np.zeros(len(relocalizer.map.keyframes)), self._listen(time_s, observation))
+        check = CrossCheck(relocalizer.searcher, hints, TRACKS.hazard)
+        return [
+            t for track in self._tracks if (t := track.followed(time_s, self.rig, pictures, check))
+        ]
+
+    def _weigh(self, seen: list[Track]) -> Verdict | None:
+        """Keep the likeliest of the tracks just seen. If there are none, the old ones coast."""
+        if not seen:
             return None
-        if isinstance(carried, Carried) and carried.steps >= _MOST_STEPS_CARRIED:
-            return None
-        found = self._locator.carry(observation, track.guess(time_s), track.verdict, carried)
-        if not found or not (verdict := found[0].verdict) or not _is_sure(verdict):
-            return None
-        if not track.leads_to(time_s, verdict.registration.pose.position[:2]):
-            return None
-        self._carried = found[1]
-        return self._accept(time_s, found[0].estimate, verdict)
+        # History is capped for all alike, so that a lead over a rival stays a lead.
+        leader = max(seen, key=lambda track: track.margin)
+        excess = max(leader.margin - leader.verdict.margin - TRACKS.max_history, 0)
+        seen = [replace(t, margin=max(t.margin - excess, t.verdict.margin)) for t in seen]
+        kept: list[Track] = []
+        for track in sorted(seen, key=lambda track: -track.overall.merit):
+            in_the_running = not kept or track.margin > kept[0].margin - JUDGING.twin_gap
+            if in_the_running and all(are_rivals(track.verdict, other.verdict) for other in kept):
+                kept.append(track)
+        plausible = [track for track in kept if track.margin >= JUDGING.plausible_margin]
+        self._tracks = plausible[: TRACKS.max_tracks] or self._tracks
+        return choose([track.overall for track in kept])
 
-    def _match(self, time_s: float, observation: Observation) -> Estimate:
-        """Against the map: near the predicted pose, and from cold where that leaves doubt."""
-        followed = self._follow(time_s, observation)
-        if followed and followed.verdict and not self._wants_search(time_s, followed.verdict):
-            return self._accept(time_s, followed.estimate, followed.verdict)
-        searched = self._search(time_s, observation, lost=self._missed)
-        self._missed = followed is None and not (searched.verdict and searched.verdict.fine)
-        if followed and followed.verdict and self._holds(followed.verdict, searched.verdict):
-            return self._accept(time_s, followed.estimate, followed.verdict)
-        if searched.verdict and searched.verdict.fine:
-            return self._accept(time_s, searched.estimate, searched.verdict)
-        return self._coast(time_s, searched)
+    def _wants_search(self, time_s: float, before: Track | None, verdict: Verdict | None) -> bool:
+        if before is None or verdict is None or not verdict.fine:
+            return True
+        now = self._tracks[0]
+        dropped = now.verdict.margin < before.verdict.margin - TRACKS.sudden_drop
+        return not now.sure and (dropped or time_s - self._searched_s >= TRACKS.search_every_s)
 
-    def _follow(self, time_s: float, observation: Observation) -> Attempt | None:
-        """The pose near the predicted one, if there is a passable one."""
-        if self._track is None:
-            return None
-        attempt = self._locator.follow(observation, self._track.guess(time_s), self._track.verdict)
-        verdict = attempt.verdict if attempt else None
-        if not verdict or not verdict.precise or verdict.margin < _LEAST_MARGIN:
-            return None
-        return (
-            attempt
-            if self._track.leads_to(time_s, verdict.registration.pose.position[:2])
-            else None
-        )
+    def _moving_rig(self) -> State:
+        """For a search: the cameras as last known, and the speed as a guess that binds nothing."""
+        assert self.rig is not None
+        if not self._tracks:
+            return self.rig
+        mean = self.rig.mean.copy()
+        mean[TWIST] = self._tracks[0].state.twist
+        return replace(self.rig, mean=mean)
 
-    def _dropped(self, verdict: Verdict) -> bool:
-        before = self._track.verdict.margin if self._track else np.inf
-        return verdict.margin < min(before - _SUDDEN_DROP, _SURE_MARGIN)
-
-    def _wants_search(self, time_s: float, followed: Verdict) -> bool:
-        due = time_s - self._searched_s >= _SECOND_OPINION_EVERY_S
-        return self._dropped(followed) or (due and followed.margin < _SURE_MARGIN)
-
-    def _search(self, time_s: float, observation: Observation, lost: bool) -> Attempt:
-        patient = lost and time_s - self._patient_s >= _PATIENT_SEARCH_EVERY_S
-        attempt = self._locator.search(observation, patient)
-        self._searched_s = time_s
-        if patient and attempt.verdict and not attempt.verdict.fine:
-            self._patient_s = time_s
-        return attempt
-
-    def _holds(self, followed: Verdict, searched: Verdict | None) -> bool:
-        """Whether the followed pose stands. Set down two tiles away, the floor still fits."""
-        if searched and searched.fine:
-            return False
-        if self._dropped(followed) and followed.evidence.changed:
-            return False
-        return searched is None or searched.margin < followed.margin or _agree(followed, searched)
-
-    def _accept(self, time_s: float, estimate: Estimate, verdict: Verdict) -> Estimate:
-        pose = verdict.registration.pose
-        measured = np.array([*pose.position[:2], pose.heading])
-        if self._track and self._track.leads_to(time_s, measured[:2]):
-            motion = self._track.motion.update(time_s, measured)
-        else:
-            motion, self._changed_since_s = Motion.start(time_s, measured), None
-        self._track, self._missed = _Track(motion, verdict), False
-        x, y, heading = motion.value.tolist()
-        return replace(
-            estimate,
-            xy=(x, y),
-            heading_deg=float(np.degrees(wrap(heading))) if verdict.heading_known else None,
-            radius95_m=float(np.hypot(verdict.radius95_m, norm(motion.value[:2] - measured[:2]))),
-            warnings=estimate.warnings + self._changes(time_s, verdict, (x, y)),
-        )
-
-    def _changes(self, time_s: float, verdict: Verdict, xy: tuple[float, float]) -> tuple[str, ...]:
-        """A warning once landmarks have stayed away for longer than someone takes to walk past."""
-        if not verdict.evidence.changed:
-            self._changed_since_s = None
-            return ()
-        if self._changed_since_s is None:
-            self._changed_since_s = time_s
-        if time_s - self._changed_since_s < _CHANGED_FOR_S:
-            return ()
-        mark = self._locator.nearest_mark(xy)
-        return (f"the place near mark {mark} no longer matches its survey: record that mark again",)
-
-    def _coast(self, time_s: float, searched: Attempt) -> Estimate:
+    def _coasting(self, time_s: float, coarse: Estimate) -> Estimate:
         """Through a moment's blur, the rig is where it was heading, if the networks allow that."""
-        estimate, track = searched.estimate, self._track
-        if not track or estimate.xy is None or not estimate.used_cameras or searched.unrecognised:
-            return estimate
-        xy, reach_m = track.motion.predict(time_s)[:2], track.reach_m(time_s)
-        radius_m = estimate.radius95_m or 0.0
-        if reach_m >= radius_m or norm(xy - estimate.xy) > radius_m:
-            return estimate
-        return replace(estimate, xy=(float(xy[0]), float(xy[1])), radius95_m=reach_m)
+        track = self._tracks[0] if self._tracks else None
+        if not track or not track.overall.fine or not coarse.xy or not coarse.used_cameras:
+            return coarse
+        predicted = track.predicted(time_s, track.state)
+        x, y, _ = predicted.pose.position.tolist()
+        radius_m = radius95_m(
+            predicted.covariance[np.ix_(PLANAR, PLANAR)] + track.verdict.covariance
+        )
+        if max(radius_m, np.hypot(x - coarse.xy[0], y - coarse.xy[1])) > (coarse.radius95_m or 0):
+            return coarse
+        return replace(coarse, xy=(x, y), radius95_m=radius_m)
 
 
-def _is_sure(verdict: Verdict) -> bool:
-    return verdict.precise and verdict.margin >= _SURE_MARGIN and not verdict.evidence.changed
+def _joined(tracks: list[Track], time_s: float, found: Verdict | None) -> list[Track]:
+    """With a search's places. At a track's own place, a pose that differs wins by more evidence."""
+    for verdict in (found, *found.rivals) if found else ():
+        new = Track.start(time_s, verdict)
+        same = next((t for t in tracks if not are_rivals(t.verdict, verdict)), None)
+        if same is None:
+            tracks = [*tracks, new]
+        elif _corrects(verdict, same.verdict):
+            tracks = [new if track is same else track for track in tracks]
+        else:
+            better = replace(same, margin=max(same.margin, verdict.margin))
+            tracks = [better if track is same else track for track in tracks]
+    return tracks
 
 
-def _agree(a: Verdict, b: Verdict) -> bool:
-    return bool(norm(a.registration.pose.position - b.registration.pose.position) < _LEAST_REACH_M)
+def _corrects(found: Verdict, followed: Verdict) -> bool:
+    apart = are_rivals(found, followed, found.radius95_m + followed.radius95_m)
+    return (apart or not are_alike(found, followed)) and found.margin > followed.margin

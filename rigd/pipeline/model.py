@@ -48,7 +48,10 @@ class Model:
         self._marks_xy = np.array([(mark.x, mark.y) for mark in manifest.marks])
         names = [mark.id for mark in manifest.marks]
         self.coarse = CoarseLocator(stored.files)
-        self.locator = Locator(stored.files, self.coarse, names, self._marks_xy, manifest.cameras)
+        rooms = [manifest.site.room_at(mark.x, mark.y) for mark in manifest.marks]
+        self.locator = Locator(
+            stored.files, self.coarse, names, self._marks_xy, manifest.cameras, rooms
+        )
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], trolley: Trolley | None = None) -> Self:

@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 
 from rigd.models.arrays import best_by, rank_by, unit, wrap
 from rigd.models.observation import Camera
-from rigd.models.tracking.kalman import Motion
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, extract
 from rigd.models.vision.features.descriptors import pack, unpack
 from rigd.models.vision.features.rarity import commonness
 from rigd.models.vision.features.settings import RARITY
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Poses, Rays, Rig, level_rotation, turn
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import find_motion
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.index import Index
-from rigd.models.vision.localizing.pose import Pose, refine
+from rigd.models.vision.localizing.refinement import refine
 from rigd.models.vision.mapping.reprojection import Observations, Reprojection, Scene
 from rigd.models.vision.mapping.tracks import Points
 from tools.sim.rooms import picture_of
@@ -89,17 +89,6 @@ def test_a_corner_keeps_its_place_at_any_picture_size(size, detail):
     finest = features[features.level == detail.first_level]
     expected = (corner - np.array(size) / 2) * np.sqrt(640 * 480 / (width * height))
     assert finest.pixel[finest.strength.argmax()] == pytest.approx(expected, abs=1.5)
-
-
-def test_at_camera_rate_the_filter_calms_a_steady_walk_without_lag():
-    times = np.arange(200) / 30
-    truth = np.outer(times, [0.7, 0.1, 0.3])
-    measured = truth + np.random.default_rng(0).normal(0, 0.003, truth.shape)
-    motion, errors = Motion.start(0, measured[0]), []
-    for time_s, value, true in zip(times[1:], measured[1:], truth[1:], strict=True):
-        motion = motion.update(time_s, value)
-        errors.append(motion.value - true)
-    assert np.std(errors) < 0.0025 and np.abs(np.mean(errors, 0)).max() < 0.0005
 
 
 def landmarks_at(points, origin, descriptors):

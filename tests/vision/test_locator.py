@@ -95,7 +95,8 @@ def test_pictures_of_another_size_are_not_trusted(locator, views, width):
     cropped = [picture_of(view.grey(480)[45:-45, left : left + width]) for view in views]
     fix = locator.locate(Observation(None, cropped))
     assert fix.status == "coarse"
-    assert fix.warnings[0] == f"cam0 gives {width}x270 pictures, but the survey's are 480x360"
+    sizes = f"cam0 gives {width}x270 pictures, but the survey's are 480x360"
+    assert fix.warnings[0] == f"{sizes}: run `rigd calibrate`"
 
 
 def test_of_two_identical_rooms_only_wifi_can_choose(room, rig, mark_views):

@@ -5,7 +5,7 @@ Pictures of one size and lens are stacked and worked on together, as calls cost 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -62,6 +62,16 @@ def extract(views: Views, fovs_deg: Floats, detail: Detail) -> Features:
     for (size, fov_deg), group in alike.items():
         parts += _by_level(group, size, fov_deg, detail)
     return Features.join(parts)
+
+
+def turned_over(features: Features, cameras: Mask) -> Features:
+    """Described as if these cameras' pictures had been turned by half a circle."""
+    if not cameras.any():
+        return features
+    cells = features.descriptor.reshape(len(features), 16, 8)
+    turned = np.roll(cells[:, ::-1], 4, axis=2).reshape(features.descriptor.shape)
+    descriptor = np.where(cameras[features.view, None], turned, features.descriptor)
+    return replace(features, descriptor=descriptor)
 
 
 def _by_level(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rigd.models.arrays import Floats, Ints, Table, dot, unit
+from rigd.models.arrays import Floats, Ints, Mask, Table, dot, unit
 from rigd.models.observation import Camera
 from rigd.models.vision.features.corners import Features, noise_px
 from rigd.models.vision.features.cylinder import LEVEL_STEP, nominal_focal, working_size
@@ -103,6 +103,21 @@ class Rig(Table):
     @property
     def yaw(self) -> Floats:
         return np.arctan2(self.rotation[:, 1, 2], self.rotation[:, 0, 2])
+
+    @property
+    def upside_down(self) -> Mask:
+        return self.rotation[:, 2, 1] > 0
+
+    def project(self, camera: Ints, directions: Floats) -> tuple[Floats, Mask]:
+        """The pixels, to within a few, of directions in the rig's frame; and which are in view."""
+        local = np.einsum("nij,ni->nj", self.rotation.take(camera, 0), directions)
+        flat = local[:, :2] / np.maximum(local[:, 2:], 1e-6)
+        half, cameras = self._working_sizes() / 2, np.arange(len(self))
+        # Distortion is taken as it is at the middle of each edge.
+        focal = np.column_stack([self.centred(cameras, half * axis)[2] for axis in np.eye(2)])
+        pixel = flat * np.maximum(focal, 1).take(camera, 0) + self.lens[:, 1:3].take(camera, 0)
+        inside = np.abs(pixel) < half.take(camera, 0)
+        return pixel, inside[:, 0] & inside[:, 1]
 
     def centred(self, camera: Ints, pixel: Floats) -> tuple[Floats, Floats, Floats]:
         """Pixels from the lens's centre, their squared radius, and the focal length there."""

@@ -1,4 +1,4 @@
-"""The thresholds of matching and triangulating two views."""
+"""The thresholds of two views, and of a level rig."""
 
 from dataclasses import dataclass
 from math import radians
@@ -25,4 +25,13 @@ class TwoViewSettings:
     min_baseline_m: float = 0.25
 
 
+@dataclass(frozen=True)
+class LevelSettings:
+    """How level a trolley stands, as standard deviations."""
+
+    tilt_rad: float = radians(1.5)
+    height_m: float = 0.04  # about the survey's
+
+
+LEVEL = LevelSettings()
 TWO_VIEW = TwoViewSettings()

@@ -10,12 +10,12 @@ import numpy as np
 
 from rigd.models.arrays import Ints, best_by
 from rigd.models.vision.features.descriptors import unpack
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import find_candidates, find_motion
 from rigd.models.vision.landmark_map import LandmarkMap
-from rigd.models.vision.localizing.guided import Query
 from rigd.models.vision.localizing.index import Matches
-from rigd.models.vision.localizing.pose import Pose
+from rigd.models.vision.localizing.query import Query
 
 _MAX_MATCHES_FOR_MOTION = 120
 _TOLERANCE = np.radians(1.2)

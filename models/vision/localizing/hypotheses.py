@@ -7,10 +7,11 @@ on the floor are complex numbers here, and a heading is a complex number of leng
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.landmark_map import Landmarks
-from rigd.models.vision.localizing.pose import Pose
 
+_PROPOSALS = 6
 _SAMPLES = 5000
 _MAX_SCORED = 500
 _MIN_SLOPE = 0.04
@@ -22,8 +23,8 @@ _MIN_SUPPORT, _MIN_SHARE_OF_BEST = 3.0, 0.35
 _SAME_PLACE_M, _SAME_HEADING = 0.45, 0.2
 
 
-def propose(rays: Rays, landmarks: Landmarks, weight: Floats, count: int) -> list[Pose]:
-    """Up to `count` different poses, the best supported first."""
+def propose(rays: Rays, landmarks: Landmarks, weight: Floats) -> list[Pose]:
+    """Different poses, the best supported first."""
     inverse_depth = np.maximum(landmarks.inverse_depth, 0.01)
     points = landmarks.origin + landmarks.direction / inverse_depth[:, None]
     turns, places = _sample(rays, points, landmarks.keyframe)
@@ -32,7 +33,7 @@ def propose(rays: Rays, landmarks: Landmarks, weight: Floats, count: int) -> lis
     support = _agreement(rays, points, turns, places) @ weight.astype(np.float32)
     poses: list[Pose] = []
     needed = max(_MIN_SUPPORT * weight.mean(), _MIN_SHARE_OF_BEST * support.max())
-    while len(poses) < count and support.max() >= needed:
+    while len(poses) < _PROPOSALS and support.max() >= needed:
         best = support.argmax()
         poses.append(Pose.level(places[best].real, places[best].imag, np.angle(turns[best])))
         near = np.abs(places - places[best]) < _SAME_PLACE_M

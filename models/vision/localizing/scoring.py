@@ -6,26 +6,12 @@ import numpy as np
 
 from rigd.models.arrays import Floats, norm, wrap
 from rigd.models.estimate import Estimate
+from rigd.models.vision.geometry.state import State
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.evidence import Evidence, weigh
 from rigd.models.vision.localizing.search import Registration
-from rigd.models.vision.localizing.wiring import Swap
-
-# Similarity that a keyframe's matches lose for each factor e by which its mark is less believed.
-STEERING = 0.01
-
-_MAX_FINE_RADIUS_M, _MIN_RANGED = 0.3, 12
-_RIVAL_APART_M, _RIVAL_TURN = 0.4, 0.2
-# A rival this close behind rules out a fine fix, however well both fit.
-_TIE_GAP = 0.7
-# One that would be fine itself, with nearly as many matches, does so from further behind.
-_TWIN_GAP, _TWIN_SHARE = 3.5, 0.6
-_CLOSE_RIVAL_SHARE = 0.8
-_SWAP_PENALTY = 0.5
-# Wi-Fi starts to object at this share of its own radius.
-_RADIO_SLACK, _RADIO_PENALTY, _MAX_RADIO_PENALTY = 0.7, 3.0, 7.0
-_MAX_RADIO_CONSENT = 1.5
-_LEAST_BELIEF, _BELIEF_WEIGHT = 0.02, 0.4
+from rigd.models.vision.localizing.settings import JUDGING
+from rigd.models.vision.localizing.uncertainty import covariance_of, radius95_m
 
 
 @dataclass(frozen=True)
@@ -41,14 +27,27 @@ class Verdict:
     registration: Registration
     evidence: Evidence
     believed: float  # the logarithm of the networks' belief around it, as a share of the highest
+    by_radio: float  # Wi-Fi's part in the margin
     margin: float  # of all the evidence over what the map asks of a fine fix
-    radius95_m: float
-    swap: Swap | None = None
-    heading_known: bool = True
+    covariance: Floats  # (3, 3) of x, y and heading, if the place is right
+    state: State | None = None  # once the rig has been fitted along with the pose
+    fault_chance: float = 0.0  # that the rig was not as believed
+    stale: tuple[int, ...] = ()  # cameras that show another place
+    disputed: bool = False  # they are as many as the others
+    rivals: tuple["Verdict", ...] = ()  # other places, the likeliest first
+
+    @property
+    def radius95_m(self) -> float:
+        return radius95_m(self.covariance)
 
     @property
     def precise(self) -> bool:
-        return self.radius95_m <= _MAX_FINE_RADIUS_M and self.evidence.ranged >= _MIN_RANGED
+        tight = self.radius95_m <= JUDGING.max_fine_radius_m
+        return tight and self.evidence.ranged >= JUDGING.min_ranged
+
+    @property
+    def heading_known(self) -> bool:
+        return bool(self.covariance[2, 2] <= JUDGING.max_heading_sigma_rad**2)
 
     @property
     def fine(self) -> bool:
@@ -57,24 +56,28 @@ class Verdict:
     @property
     def merit(self) -> float:
         """For choosing between places. The networks always name one, so they prove nothing."""
-        return self.margin + _BELIEF_WEIGHT * self.believed
+        return self.margin + JUDGING.belief_weight * self.believed
+
+    def reaching(self, other: "Verdict") -> "Verdict":
+        """Widened, as the other pose is about as likely."""
+        apart = _apart(self, other)
+        return replace(self, covariance=self.covariance + np.outer(apart, apart) / 3)
 
 
-def judge(
-    landmark_map: LandmarkMap, registration: Registration, hints: Hints, swap: Swap | None = None
-) -> Verdict:
+def judge(landmark_map: LandmarkMap, registration: Registration, hints: Hints) -> Verdict:
     """The verdict on one pose, were there no other."""
     evidence = weigh(landmark_map, registration)
     believed = _believed(landmark_map, registration, hints)
-    margin = evidence.weight - landmark_map.constants.fine_weight
-    margin += _by_radio(landmark_map, registration, hints.radio) - _SWAP_PENALTY * bool(swap)
-    return Verdict(registration, evidence, believed, float(margin), evidence.radius95_m, swap)
+    by_radio = _by_radio(landmark_map, registration, hints.radio)
+    margin = float(evidence.weight - landmark_map.constants.fine_weight + by_radio)
+    covariance = covariance_of(landmark_map, registration)
+    return Verdict(registration, evidence, believed, by_radio, margin, covariance)
 
 
 def _believed(landmark_map: LandmarkMap, registration: Registration, hints: Hints) -> float:
     distance = norm(landmark_map.keyframes.position - registration.pose.position)
-    share = np.exp(-hints.penalty / STEERING - 0.5 * (distance - distance.min()) ** 2).max()
-    return float(np.log(share + _LEAST_BELIEF))
+    share = np.exp(-hints.penalty / JUDGING.steering - 0.5 * (distance - distance.min()) ** 2).max()
+    return float(np.log(share + JUDGING.least_belief))
 
 
 def _by_radio(landmark_map: LandmarkMap, registration: Registration, radio: Estimate) -> float:
@@ -82,47 +85,44 @@ def _by_radio(landmark_map: LandmarkMap, registration: Registration, radio: Esti
     if not radio.xy or not radio.radius95_m:
         return 0.0
     places = np.vstack([registration.pose.position, landmark_map.keyframes.position])[:, :2]
-    astray = norm(places - radio.xy) / radio.radius95_m
-    penalty = np.clip(_RADIO_PENALTY * (astray - _RADIO_SLACK), 0, _MAX_RADIO_PENALTY)
-    return float(min(-np.log(np.exp(-penalty).mean()), _MAX_RADIO_CONSENT) - penalty[0])
+    astray = norm(places - radio.xy) / radio.radius95_m - JUDGING.radio_slack
+    objection = np.clip(JUDGING.radio_objection * astray, 0, JUDGING.max_radio_objection)
+    consent = min(-np.log(np.exp(-objection).mean()), JUDGING.max_radio_consent)
+    return float(consent - objection[0])
 
 
 def choose(found: list[Verdict]) -> Verdict | None:
     """The best of them, with the doubt that the others cast on it."""
     if not found:
         return None
-    leader = max(found, key=lambda verdict: verdict.merit)
+    leader, *others = ranked = sorted(found, key=lambda verdict: -verdict.merit)
     # The evidence chooses the place; within it, the most matches mean the most exact pose.
     best = max(
-        (v for v in found if v.swap == leader.swap and _same_place(v, leader)),
+        (verdict for verdict in ranked if are_alike(verdict, leader)),
         key=lambda verdict: verdict.registration.score,
     )
     # Of many tries at one place, the luckiest overstates the evidence.
-    best = replace(best, margin=(best.margin + leader.margin) / 2)
-    for other in found:
-        apart = _apart_m(other, best)
-        share = min(other.registration.score / max(best.registration.score, 1e-9), 1)
-        if are_rivals(other, best):
-            gap = _TWIN_GAP if share > _TWIN_SHARE and other.fine else _TIE_GAP
-            if other is not leader and leader.merit - other.merit < gap:
+    best, rivals = replace(best, margin=(best.margin + leader.margin) / 2), list[Verdict]()
+    for other in others:
+        share = other.registration.score / max(best.registration.score, 1e-9)
+        if not are_rivals(other, best):
+            best = best.reaching(other) if share > JUDGING.close_rival_share else best
+        elif all(are_rivals(other, rival) for rival in rivals):
+            rivals.append(other)
+            twin = share > JUDGING.twin_share and other.fine
+            if leader.merit - other.merit < (JUDGING.twin_gap if twin else JUDGING.tie_gap):
                 best = replace(best, margin=min(best.margin, -0.1))
-        elif share > _CLOSE_RIVAL_SHARE:
-            known = best.heading_known and not (_turned(other, best) and share > 0.95)
-            best = replace(best, radius95_m=max(best.radius95_m, apart), heading_known=known)
-    return best
+    return replace(best, rivals=tuple(rivals))
 
 
-def are_rivals(a: Verdict, b: Verdict) -> bool:
-    return _apart_m(a, b) > _RIVAL_APART_M
+def are_rivals(a: Verdict, b: Verdict, apart_m: float = JUDGING.rival_apart_m) -> bool:
+    return bool(norm(_apart(a, b)[:2]) > apart_m)
 
 
-def _apart_m(a: Verdict, b: Verdict) -> float:
-    return float(norm(a.registration.pose.position - b.registration.pose.position))
+def are_alike(a: Verdict, b: Verdict) -> bool:
+    return not are_rivals(a, b) and abs(_apart(a, b)[2]) < JUDGING.rival_turn_rad
 
 
-def _turned(a: Verdict, b: Verdict) -> bool:
-    return bool(abs(wrap(a.registration.pose.heading - b.registration.pose.heading)) > _RIVAL_TURN)
-
-
-def _same_place(a: Verdict, b: Verdict) -> bool:
-    return not are_rivals(a, b) and not _turned(a, b)
+def _apart(a: Verdict, b: Verdict) -> Floats:
+    first, second = a.registration.pose, b.registration.pose
+    return np.append((second.position - first.position)[:2], wrap(second.heading - first.heading))

@@ -4,44 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, best_by, norm, sum_by, wrap
-from rigd.models.observation import Views
-from rigd.models.vision.features.corners import FINER, Detail, Features, extract
+from rigd.models.arrays import Floats, best_by, norm, sum_by, wrap
 from rigd.models.vision.features.settings import RARITY
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.exhaustive import compare
-from rigd.models.vision.localizing.guided import Expected, Guide, Query
+from rigd.models.vision.localizing.guided import Expected, Guide, Nearby
 from rigd.models.vision.localizing.hypotheses import propose
 from rigd.models.vision.localizing.index import Index, Matches
-from rigd.models.vision.localizing.pose import Fit, Pose, refine
-
-# Of a frame set's features, the share that is looked up, and the share whose matches are kept.
-_ASKED_SHARE, _PUTATIVE_SHARE = 0.65, 0.3
-_LEAST_ASKED = 500
-_RARITY_BONUS = 0.5
-_PROPOSALS = 6
-_MIN_PUTATIVE_INLIERS = 5
-_MIN_RIVAL_SHARE = 0.4
-_MAX_VERIFIED = 4
-_KEYFRAMES_COMPARED = 4
-_NEAR_INLIER = 6.0
-_SAME_PLACE_M = 0.15
-_USUAL_RANGE_M = 3.0
-
-
-@dataclass(frozen=True)
-class _Window:
-    """How far from its projection a landmark is looked for."""
-
-    radius: float  # radians
-    rivals: int  # features compared within it
-    similarity: float  # the least that counts
-    scales: tuple[float, ...]  # of the loss, step by step
-
-
-_EXACT = _Window(np.radians(1.0), 3, 0.55, (3, 1.5, 1))
-_NEAR = _Window(np.radians(2.5), 3, 0.65, (5, 2, 1))
-_FAR = _Window(np.radians(6.0), 6, 0.75, (16, 6, 2))
+from rigd.models.vision.localizing.query import Query
+from rigd.models.vision.localizing.refinement import Fit, refine
+from rigd.models.vision.localizing.settings import SEARCH, Window
 
 
 @dataclass(frozen=True)
@@ -50,45 +23,40 @@ class Registration:
 
     fit: Fit
     query: Query
+    nearby: Nearby
     expected: Expected
-    inliers: Matches
+    matches: Matches
 
     @property
     def pose(self) -> Pose:
         return self.fit.pose
 
     @property
+    def inliers(self) -> Matches:
+        return self.matches[self.fit.inliers]
+
+    @property
     def score(self) -> float:
-        return float((self.inliers.similarity - 0.5).sum())
+        return float((self.matches.similarity - 0.5) @ self.fit.inliers)
 
 
 class Searcher:
+    """A `penalty` is what each keyframe's matches lose in similarity; an infinite one hides it."""
+
     def __init__(self, landmark_map: LandmarkMap) -> None:
         self.map = landmark_map
         self._index = Index(landmark_map.landmarks, landmark_map.constants.words)
         self._guide = Guide(landmark_map)
 
-    def query(self, views: Views, detail: Detail) -> Query:
-        cameras = np.flatnonzero([view is not None for view in views])
-        return self.query_of(self._features(views, detail), cameras)
-
-    def with_finer_corners(self, views: Views, half_size: Query) -> Query:
-        features = Features.join([half_size.features, self._features(views, FINER)])
-        return self.query_of(features, half_size.cameras)
-
-    def _features(self, views: Views, detail: Detail) -> Features:
-        return self.map.projection(extract(views, self.map.rig.fov_deg, detail))
-
-    def query_of(self, features: Features, cameras: Ints) -> Query:
-        return Query(features, self.map.rig.rays(features), cameras)
-
     def putative(self, query: Query, penalty: Floats) -> Matches:
         """The best matches by looks alone."""
-        count = max(len(query.features), _LEAST_ASKED / _ASKED_SHARE)
-        asked = np.argsort(-query.features.strength)[: int(_ASKED_SHARE * count)]
+        count = max(len(query.features), SEARCH.min_asked / SEARCH.asked_share)
+        free = np.flatnonzero(~query.attached[query.cells])
+        asked = free[np.argsort(-query.features.strength[free])[: int(SEARCH.asked_share * count)]]
         found = self._index.search(query.features.descriptor[asked], penalty)
-        merit = found.similarity - _RARITY_BONUS * self.map.landmarks.commonness[found.landmark]
-        found = found[np.argsort(-merit)[: int(_PUTATIVE_SHARE * count)]]
+        commonness = self.map.landmarks.commonness[found.landmark]
+        merit = found.similarity - SEARCH.rarity_bonus * commonness
+        found = found[np.argsort(-merit)[: int(SEARCH.putative_share * count)]]
         return replace(found, feature=asked[found.feature])
 
     def quick(self, query: Query, matches: Matches, penalty: Floats) -> list[Registration]:
@@ -98,8 +66,52 @@ class Searcher:
     def exhaustive(self, query: Query, matches: Matches, penalty: Floats) -> list[Registration]:
         """The same from a full comparison with the keyframes that the index's matches point to."""
         merit = np.log(self._votes(matches) + 1e-3) - 20 * penalty
-        matches, poses = compare(self.map, query, np.argsort(-merit)[:_KEYFRAMES_COMPARED])
+        matches, poses = compare(self.map, query, np.argsort(-merit)[: SEARCH.keyframes_compared])
         return self._verify(query, matches, poses + self._proposals(query, matches), penalty)
+
+    def approach(self, query: Query, guess: Pose, penalty: Floats) -> Registration:
+        """The pose near a guess that may be some degrees or decimetres out."""
+        nearby = self._guide.nearby(guess.position, query, penalty)
+        near = self.project(query, guess, nearby, SEARCH.near)
+        shift_m = norm(near.pose.position - guess.position)
+        moved = abs(wrap(near.pose.heading - guess.heading)) + shift_m / SEARCH.usual_range_m
+        if moved < SEARCH.near.radius_rad / 2 and 2 * near.fit.inliers.sum() > len(near.matches):
+            return near
+        far = self.project(query, guess, nearby, SEARCH.far)
+        return self.register(query, far.pose, penalty, SEARCH.exact, Matches.none())
+
+    def improve(self, registration: Registration, query: Query, penalty: Floats) -> Registration:
+        """A pose from few matches may be some way out, and a wider window then finds many more.
+
+        `query` must start with the features of the registration's own.
+        """
+        loose = self.unranged(registration)
+        near = self.register(query, registration.pose, penalty, SEARCH.near, loose)
+        return self.register(query, near.pose, penalty, SEARCH.exact, loose)
+
+    def unranged(self, registration: Registration) -> Matches:
+        """Its inliers without a depth, which no projection would find again."""
+        inliers = registration.inliers
+        return inliers[np.isinf(self.map.landmarks.sigma[inliers.landmark])]
+
+    def register(
+        self, query: Query, pose: Pose, penalty: Floats, window: Window, loose: Matches
+    ) -> Registration:
+        """Match by projection and refine the pose. `loose` matches, without a depth, join in."""
+        nearby = self._guide.nearby(pose.position, query, penalty)
+        return self.project(query, pose, nearby, window, loose)
+
+    def project(
+        self, query: Query, pose: Pose, nearby: Nearby, window: Window, loose: Matches | None = None
+    ) -> Registration:
+        """As `register`, with the landmarks round this position already at hand."""
+        expected = self._guide.expect(pose, query, nearby)
+        matches = self._guide.match(query, expected, window)
+        matches = Matches.join([matches, loose]) if loose else matches
+        matches = matches[best_by(matches.feature, matches.similarity)]
+        rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]
+        fit = refine(pose, rays, landmarks, window.scales)
+        return Registration(fit, query, nearby, expected, matches)
 
     def _votes(self, matches: Matches) -> Floats:
         """For each keyframe, how much its pictures look like the matched ones."""
@@ -109,56 +121,23 @@ class Searcher:
     def _proposals(self, query: Query, matches: Matches) -> list[Pose]:
         matches = matches[np.isfinite(self.map.landmarks.sigma[matches.landmark])]
         rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]
-        return propose(rays, landmarks, np.maximum(matches.similarity - 0.5, 0.01), _PROPOSALS)
+        return propose(rays, landmarks, np.maximum(matches.similarity - 0.5, 0.01))
 
     def _verify(
         self, query: Query, matches: Matches, poses: list[Pose], penalty: Floats
     ) -> list[Registration]:
         rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]
-        fits = [refine(pose, rays, landmarks, (8, 4, 2)) for pose in poses]
+        fits = [refine(pose, rays, landmarks, SEARCH.proposal_scales) for pose in poses]
         fits.sort(key=lambda fit: -fit.inliers.sum())
-        needed = max([_MIN_PUTATIVE_INLIERS] + [_MIN_RIVAL_SHARE * f.inliers.sum() for f in fits])
-        # Without a distance, a tile's corner fits the wrong tile too easily.
+        most = fits[0].inliers.sum() if fits else 0
+        needed = max(SEARCH.min_putative_inliers, SEARCH.min_rival_share * most)
+        # Without a depth, a tile's corner fits the wrong tile too easily.
         unranged = np.isinf(landmarks.sigma) & (landmarks.commonness < RARITY.common)
         found: list[Registration] = []
         for fit in fits:
-            new = all(norm(fit.pose.position - f.pose.position) > _SAME_PLACE_M for f in found)
-            if new and fit.inliers.sum() >= needed and len(found) < _MAX_VERIFIED:
-                loose = matches[unranged & (fit.squared < _NEAR_INLIER**2)]
-                found.append(self._project(query, fit.pose, penalty, _EXACT, loose))
+            apart_m = [norm(fit.pose.position - other.pose.position) for other in found]
+            new = min(apart_m, default=np.inf) > SEARCH.same_place_m
+            if new and fit.inliers.sum() >= needed and len(found) < SEARCH.max_verified:
+                loose = matches[unranged & (fit.squared < SEARCH.loose_sigmas**2)]
+                found.append(self.register(query, fit.pose, penalty, SEARCH.exact, loose))
         return sorted(found, key=lambda registration: -registration.score)
-
-    def approach(self, query: Query, guess: Pose, penalty: Floats) -> Registration:
-        """The pose near a guess that may be some degrees or decimetres out."""
-        near = self._project(query, guess, penalty, _NEAR, Matches.none())
-        shift_m = norm(near.pose.position - guess.position)
-        turn = abs(wrap(near.pose.heading - guess.heading))
-        if turn + shift_m / _USUAL_RANGE_M < _NEAR.radius / 2 and 2 * len(near.inliers) > len(
-            near.fit.squared
-        ):
-            return near
-        far = self._project(query, guess, penalty, _FAR, Matches.none())
-        return self._project(query, far.pose, penalty, _EXACT, Matches.none())
-
-    def improve(self, registration: Registration, query: Query, penalty: Floats) -> Registration:
-        """A pose from few matches may be some way out, and a wider window then finds many more.
-
-        `query` must start with the features of the registration's own.
-        """
-        loose = registration.inliers[
-            np.isinf(self.map.landmarks.sigma[registration.inliers.landmark])
-        ]
-        near = self._project(query, registration.pose, penalty, _NEAR, loose)
-        return self._project(query, near.pose, penalty, _EXACT, loose)
-
-    def _project(
-        self, query: Query, pose: Pose, penalty: Floats, window: _Window, loose: Matches
-    ) -> Registration:
-        """Match by projection and refine the pose. `loose` matches, without a distance, join in."""
-        expected = self._guide.expect(pose, query, penalty)
-        matches = self._guide.match(query, expected, window.radius, window.rivals)
-        matches = Matches.join([matches[matches.similarity > window.similarity], loose])
-        matches = matches[best_by(matches.feature, matches.similarity)]
-        rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]
-        fit = refine(pose, rays, landmarks, window.scales)
-        return Registration(fit, query, expected, matches[fit.inliers])

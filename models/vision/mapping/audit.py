@@ -5,10 +5,10 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, Mask, norm, rank_by, wrap
 from rigd.models.observation import Progress
 from rigd.models.vision.features.corners import HALF_SIZE
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.landmark_map import CHANGED_SHARE, FINE_WEIGHT, LandmarkMap
-from rigd.models.vision.localizing.guided import Query
-from rigd.models.vision.localizing.pose import Pose
+from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.relocalizer import Relocalizer
 from rigd.models.vision.localizing.scoring import Hints, Verdict, judge
 from rigd.models.vision.mapping.reconstruction import Reconstruction
@@ -93,7 +93,7 @@ class Audit:
         return weights
 
     def _convinces(self, keyframe: int, found: Verdict, here: Verdict | None) -> bool:
-        if not found.fine or found.swap or not self._differs(keyframe, found):
+        if not found.fine or not self._differs(keyframe, found):
             return False
         if self._shift_m(keyframe, found) < AUDIT.nearby_m:
             return True
@@ -129,7 +129,7 @@ class Audit:
 
     def _find(self, keyframe: int, penalty: Floats, patient: bool) -> Verdict | None:
         query = self._query(keyframe)
-        return self._relocalizer.find(query, Hints(penalty), (lambda: query) if patient else None)
+        return self._relocalizer.find(query, Hints(penalty), patient)
 
     def _judge_in_place(self, keyframe: int) -> Verdict:
         poses, penalty = self._work.poses, self._hiding(keyframe)
@@ -143,7 +143,7 @@ class Audit:
         allowed = np.array([0] * HALF_SIZE.first_level + list(HALF_SIZE.corners))[features.level]
         rank = rank_by(features.view.astype(np.intp) * 16 + features.level, features.strength)
         kept = (rank < allowed) & ~self._self_made[starts[keyframe] : starts[keyframe + 1]]
-        return self._relocalizer.searcher.query_of(features[kept], np.unique(features.view))
+        return Query(features[kept], np.unique(features.view), self._relocalizer.map.rig)
 
 
 def _in_two_keyframes_only(work: Reconstruction) -> Mask:

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from rigd.models.arrays import Floats, Mask, norm, wrap
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Poses, Rays, heading_of, level_rotation
 from rigd.models.vision.geometry.two_view import Candidates, find_motion
-from rigd.models.vision.localizing.pose import Pose
 from rigd.models.vision.mapping.headings import fit_headings, strongest
 from rigd.models.vision.mapping.keyframes import TypedPoses, neighbours
 from rigd.models.vision.mapping.matcher import Matcher, Pair

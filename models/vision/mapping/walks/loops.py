@@ -14,7 +14,7 @@ from rigd.models.vision.geometry.two_view import find_candidates
 from rigd.models.vision.landmark_map import LandmarkMap, Landmarks
 from rigd.models.vision.localizing.hypotheses import propose
 from rigd.models.vision.localizing.index import Index
-from rigd.models.vision.localizing.pose import refine
+from rigd.models.vision.localizing.refinement import refine
 from rigd.models.vision.mapping.walks.pose_graph import Edges
 from rigd.models.vision.mapping.walks.settings import LOOPS
 
@@ -91,7 +91,7 @@ def _loop(own: Landmarks, others: Landmarks) -> tuple[complex, complex, int] | N
     if rare.sum() < LOOPS.min_rare:
         return None
     rays = Rays(own.origin, own.direction, own.noise * LOOPS.noise_factor, own.extent)
-    poses = propose(rays, others, np.where(rare, 1, 0.2), 2)[:2]
+    poses = propose(rays, others, np.where(rare, 1, 0.2))[:2]
     fits = [
         refine(refine(pose, rays, others, (8, 4)).pose, rays, others, (2, 1, 1)) for pose in poses
     ]

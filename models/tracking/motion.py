@@ -1,0 +1,58 @@
+"""The filter's prediction: a trolley keeps its speed and its turn rate, more or less."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rigd.models.arrays import norm, wrap
+from rigd.models.tracking.settings import MOTION
+from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.geometry.settings import LEVEL
+from rigd.models.vision.geometry.state import HEADING, PLANAR, TWIST, UNEVEN, XY, State
+
+_MOVING = np.r_[PLANAR, np.arange(TWIST.start, TWIST.stop)]
+_UNEVEN_SIGMA = np.array([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m])
+
+
+def predict(state: State, step_s: float) -> State:
+    """The mean keeps its tilt and height, as the best place to look; see `levelled`."""
+    mean, covariance = state.mean.copy(), state.covariance.copy()
+    turn = state.twist[2] * step_s
+    ahead = Pose.level(0, 0, mean[HEADING] + turn / 2).rotation
+    mean[PLANAR] += ahead @ state.twist * step_s
+    covariance[PLANAR] += step_s * ahead @ covariance[TWIST]
+    covariance[:, PLANAR] += step_s * covariance[:, TWIST] @ ahead.T
+    density = np.diag(np.square([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise]))
+    mixed = ahead @ density * step_s**2 / 2
+    noise = np.block([[density * step_s**3 / 3, mixed], [mixed.T, density * step_s]])
+    covariance[np.ix_(_MOVING, _MOVING)] += noise
+    return replace(state, mean=mean, covariance=covariance)
+
+
+def prior_for(predicted: State, step_s: float, seen: Pose) -> State:
+    """The prediction as the update takes it: level, and loosened if the rig was jolted."""
+    prior = predicted.forgetting(UNEVEN, _UNEVEN_SIGMA)
+    prior = replace(prior, mean=prior.mean * ~np.isin(np.arange(len(prior.mean)), UNEVEN))
+    surprise = np.append(
+        seen.position[:2] - prior.mean[XY], wrap(seen.heading - prior.mean[HEADING])
+    )
+    spread = prior.covariance[np.ix_(PLANAR, PLANAR)] + np.eye(3) * 0.005**2
+    if surprise @ np.linalg.solve(spread, surprise) > MOTION.jolt_sigmas**2:
+        # It may have been lifted there, or have changed its speed to get there.
+        rate = predicted.pose.rotation.T @ surprise / max(step_s, 1e-2)
+        for jolt in (np.r_[surprise, 0 * rate], np.r_[surprise, rate]):
+            prior.covariance[np.ix_(_MOVING, _MOVING)] += np.outer(jolt, jolt)
+    return prior
+
+
+def within_reach(before: Pose, step_s: float, after: Pose) -> bool:
+    reach_m = MOTION.least_reach_m + MOTION.top_speed_m_s * step_s
+    return bool(norm(after.position - before.position) <= reach_m)
+
+
+def new_views(before: Pose, after: Pose) -> float:
+    """How much of a new view the move has brought."""
+    turn = abs(wrap(after.heading - before.heading))
+    return float(
+        norm(after.position - before.position) / MOTION.new_view_m + turn / MOTION.new_view_rad
+    )

@@ -1,0 +1,95 @@
+"""What the filter expects of a pushed trolley. Margins are log-odds over what a fine fix needs."""
+
+from dataclasses import dataclass
+from math import radians
+
+
+@dataclass(frozen=True)
+class MotionSettings:
+    speed_noise: float = 0.5  # m/s by which the speed wanders in a second
+    turn_noise: float = 1.2  # rad/s by which the turn rate does
+    jolt_sigmas: float = 4.0  # a pose further from its prediction was jolted there
+    top_speed_m_s: float = 2.0  # a pose beyond that reach is no continuation
+    least_reach_m: float = 0.2  # however short the step
+    memory_s: float = 1.0  # after so long unseen, a track says nothing any more
+    # A view is new after this far, or this much of a turn.
+    new_view_m: float = 1.0
+    new_view_rad: float = radians(45.0)
+
+
+@dataclass(frozen=True)
+class TrackSettings:
+    even_margin: float = -2.3  # a view with this much speaks neither for nor against a track
+    max_history: float = 4.5  # the rig may have been carried off since any earlier view
+    sure_margin: float = 2.0  # a view with this much needs no second opinion
+    sudden_drop: float = 3.0  # of a view's margin; a rig set down two tiles away still fits
+    max_tracks: int = 3  # places followed at once
+    hazard: float = 0.02  # of a new fault between two frame sets, against a rig not yet seen
+    examine_every_s: float = 0.5  # dissenting cameras are asked where they look
+    search_every_s: float = 0.5  # from cold, while a fine track is short of sure
+    patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
+    radio_every_s: float = 0.24  # samples overlap within their window of packets
+    blame_after_s: float = 1.5  # longer than someone takes to walk past
+
+
+@dataclass(frozen=True)
+class LearningSettings:
+    views: int = 9  # of each camera are remembered; a change needs most of them
+    every_views: float = 0.2  # new views between two of them
+    every_s: float = 0.4  # or this long, so that a standing rig learns too
+    agree_rad: float = radians(1.0)
+    least_turn_rad: float = radians(0.5)  # less is within the survey's own calibration
+    least_zoom: float = 0.008  # likewise
+    turn_sigma_rad: float = radians(0.2)  # of what was learned, so that it goes on improving
+    zoom_sigma: float = 0.004
+
+
+@dataclass(frozen=True)
+class FlowSettings:
+    width_px: int = 304  # the scale that tracking decodes anyway
+    window_px: int = 11
+    levels: int = 3
+    max_per_view: int = 40  # landmarks carried; bounds the time
+    min_kept: int = 30  # of them in all
+    min_kept_share: float = 0.5  # of each view's; with less, its camera may have been knocked
+    max_steps: int = 5  # since the map was matched; each adds a little drift
+    max_new_view: float = 0.6  # likewise
+    first_scales: tuple[float, ...] = (8.0, 3.0)  # of the Cauchy loss, for the pose alone
+    scales: tuple[float, ...] = (2.0,)  # then for the filter's update
+
+
+@dataclass(frozen=True)
+class AttachmentSettings:
+    min_similarity: float = 0.85  # of a corner that comes back
+    lead_over_map: float = 0.03  # tiles come back too, but look as much like the map's
+    sway_rad: float = radians(15.0)  # of a person behind a trolley
+    compare_every: float = 0.5  # new views; by then, the room has moved on
+    release_every_s: float = 1.0  # a standing rig only notices what has gone
+    memory: float = 0.6  # of a cell's score, from one comparison to the next
+    min_score: float = 0.2  # so a cell is masked from one sighting until two misses
+
+
+@dataclass(frozen=True)
+class PlaceSettings:
+    """The filter over the marks."""
+
+    neighbours: int = 8  # the most that a mark leads to
+    reach: float = 1.7  # in spacings, so that a grid's diagonals count
+    min_shared_landmarks: int = 10  # that show an opening between two marks
+    unknown_door: float = 0.1  # the weight of a way between rooms, where no map says
+    least_step_m: float = 0.6  # nearer marks are left no faster
+    headings: int = 8
+    speed_m_s: float = 1.0
+    turn_rate: float = 0.5  # changes of heading a second
+    stop_rate: float = 0.1  # stops a second, and starts
+    carried_off_rate: float = 0.002  # a second, to anywhere
+    independent_s: float = 0.7  # beliefs closer in time share their errors
+    least_radius_share: float = 0.5  # of a single belief's; part of its error never averages out
+
+
+MOTION = MotionSettings()
+TRACKS = TrackSettings()
+LEARNING = LearningSettings()
+FLOW = FlowSettings()
+ATTACHMENTS = AttachmentSettings()
+PLACES = PlaceSettings()

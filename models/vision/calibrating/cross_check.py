@@ -1,0 +1,156 @@
+"""Fit pose and rig together, and let the cameras check each other."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rigd.models.arrays import Floats, Ints, wrap
+from rigd.models.vision.calibrating.linearization import Linearization
+from rigd.models.vision.calibrating.mounts import find_mount
+from rigd.models.vision.calibrating.settings import CROSS_CHECK, UPDATE
+from rigd.models.vision.calibrating.update import Update, update
+from rigd.models.vision.calibrating.wiring import Explanation, explanations
+from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
+from rigd.models.vision.localizing.index import Matches
+from rigd.models.vision.localizing.query import Query
+from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, judge
+from rigd.models.vision.localizing.search import Registration, Searcher
+from rigd.models.vision.localizing.settings import JUDGING, SEARCH
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """For one frame set."""
+
+    searcher: Searcher
+    hints: Hints
+    hazard: float = 1.0  # how likely a new fault is, against a rig not yet seen
+
+    def from_cold(self, verdict: Verdict) -> Verdict:
+        """The verdict itself, if no camera is sure enough of it to check the others by."""
+        if verdict.margin < JUDGING.plausible_margin and not len(supporters(verdict)):
+            return verdict
+        registration = verdict.registration
+        prior = registration.query.made_from.state.anywhere_near(registration.pose)
+        return self.examine(prior, self.fit(prior, registration))
+
+    def fit(self, prior: State, registration: Registration) -> Verdict:
+        """Where that moves the rays, they are matched again."""
+        searcher, about = self.searcher, prior.at(registration.pose)
+        about.mean[POSE.stop :] = registration.query.made_from.state.mean[POSE.stop :]
+        for rematches in range(UPDATE.max_rematches + 1):
+            linear = self._linearize(about, registration.query, registration.matches)
+            found = update(prior, about, linear, UPDATE.scales, self.hazard)
+            if found.rays_moved < UPDATE.rematch_sigmas or rematches == UPDATE.max_rematches:
+                break
+            about, loose = found.state, searcher.unranged(registration)
+            query, nearby = registration.query.under(about), registration.nearby
+            registration = searcher.project(query, about.pose, nearby, SEARCH.exact, loose)
+        verdict = judge(searcher.map, replace(registration, fit=found.fit), self.hints)
+        return replace(verdict, state=found.state, fault_chance=found.fault_chance)
+
+    def examine(self, prior: State, verdict: Verdict) -> Verdict:
+        """Ask each camera that sees plenty, yet matches little, where it thinks it looks."""
+        assert verdict.state is not None
+        if not len(backing := supporters(verdict)):
+            return verdict
+        registration = verdict.registration
+        found = {
+            camera: mount
+            for camera in dissenters(verdict).tolist()
+            if (mount := find_mount(self.searcher.map.landmarks, registration, camera)) is not None
+        }
+        held = {camera: verdict.state.rig.rotation[camera] for camera in backing.tolist()}
+        doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance or len(held) < 3
+        explained = None
+        while found and not explained:
+            trial = self._explain(prior, verdict, held | found, True)
+            if failed := [k for k in found if not _convinces(prior, verdict, trial, k)]:
+                found = {k: mount for k, mount in found.items() if k not in failed}
+            else:
+                explained = trial
+        if not explained and (doubtful or verdict.state.swapped):
+            explained = self._explain(prior, verdict, held, False)
+        explained = explained or verdict
+        unsure = [k for k in found if explained.evidence.support[k] < CROSS_CHECK.firm_support]
+        suspects = np.union1d(dissenters(explained), unsure).astype(np.intp)
+        return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
+
+    def _explain(
+        self, prior: State, verdict: Verdict, mounts: dict[int, Floats], remounted: bool
+    ) -> Verdict:
+        """By the wiring that fits best. Lenses and mounts differ enough to tell which."""
+        choices = explanations(prior, verdict.registration.pose, mounts)
+        if remounted:
+            verdict = self._adopt(choices[0], verdict.registration)
+        if len(choices) == 1:
+            return verdict
+        registration = verdict.registration
+        merits = np.array([self._likelihood(each, registration) - each.cost for each in choices])
+        first, second = np.argsort(-merits, kind="stable")[:2]
+        assert verdict.state is not None
+        if (remounted and first) or choices[first].prior.wiring != verdict.state.wiring:
+            verdict = self._adopt(choices[first], registration)
+        if merits[first] - merits[second] > CROSS_CHECK.wiring_gap:
+            return verdict
+        turn = wrap(choices[first].about.mean[HEADING] - choices[second].about.mean[HEADING])
+        return replace(verdict, covariance=verdict.covariance + np.diag([0, 0, turn**2 / 2]))
+
+    def _adopt(self, explanation: Explanation, registration: Registration) -> Verdict:
+        about = explanation.about
+        query = registration.query.under(about)
+        near = self.searcher.project(query, about.pose, registration.nearby, SEARCH.near)
+        return self.fit(explanation.prior, near)
+
+    def _likelihood(self, explanation: Explanation, registration: Registration) -> float:
+        linear = self._linearize(explanation.about, registration.query, registration.inliers)
+        found: Update = update(explanation.prior, explanation.about, linear, (np.inf,), 1.0)
+        return found.log_likelihood
+
+    def _vote(self, prior: State, plain: Verdict, explained: Verdict, suspects: Ints) -> Verdict:
+        """If these cameras show another place, the one that more cameras show wins."""
+        searcher, penalty = self.searcher, self.hints.penalty
+        query = plain.registration.query
+        own = query.only(suspects)
+        matches = searcher.putative(own, np.where(np.isinf(penalty), penalty, 0))
+        if not (found := searcher.quick(own, matches, penalty)):
+            return explained
+        whole = searcher.register(query, found[0].pose, penalty, SEARCH.exact, Matches.none())
+        other = judge(searcher.map, whole, self.hints)
+        theirs, ours = other.evidence.support, explained.evidence.support
+        against = [k for k in supporters(other).tolist() if theirs[k] > 1.3 * ours[k]]
+        rare = other.evidence.recognised[against].sum()
+        if rare < CROSS_CHECK.min_matches or not are_rivals(other, plain, CROSS_CHECK.stale_m):
+            return explained
+        backing = [k for k in supporters(plain).tolist() if k not in against]
+        if len(against) > len(backing):
+            return replace(self.fit(prior.anywhere_near(whole.pose), whole), stale=tuple(backing))
+        if len(against) == len(backing):
+            return replace(plain.reaching(other), stale=tuple(against), disputed=True)
+        return replace(plain, stale=tuple(against))
+
+    def _linearize(self, about: State, query: Query, matches: Matches) -> Linearization:
+        features, offsets_s = query.features[matches.feature], query.made_from.pictures.offsets_s
+        return Linearization(
+            about, features, offsets_s, self.searcher.map.landmarks[matches.landmark]
+        )
+
+
+def _convinces(prior: State, before: Verdict, after: Verdict, camera: int) -> bool:
+    """Whether a new mount explains the view. A look-alike elsewhere seldom has the right size."""
+    assert after.state is not None
+    zoom = by_camera(after.state.mean)[camera, FOCAL] - by_camera(prior.mean)[camera, FOCAL]
+    enough = max(CROSS_CHECK.remount_support, 1.5 * before.evidence.support[camera])
+    return bool(after.evidence.support[camera] >= enough and abs(zoom) < CROSS_CHECK.max_zoom)
+
+
+def dissenters(verdict: Verdict) -> Ints:
+    evidence = verdict.evidence
+    votes = evidence.textured >= CROSS_CHECK.min_cells
+    return np.flatnonzero(votes & (evidence.support < CROSS_CHECK.min_support))
+
+
+def supporters(verdict: Verdict) -> Ints:
+    evidence = verdict.evidence
+    enough = evidence.matches >= CROSS_CHECK.min_matches
+    return np.flatnonzero(enough & (evidence.support >= CROSS_CHECK.min_support))

@@ -1,0 +1,69 @@
+"""Say how the rig differs from the one that the map or a calibration knows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rigd.models.arrays import norm
+from rigd.models.vision.calibrating.settings import CROSS_CHECK
+from rigd.models.vision.geometry.rig import Rig
+from rigd.models.vision.geometry.state import FOCAL, MOUNT_TURN, State, by_camera
+from rigd.models.vision.localizing.scoring import Verdict
+
+
+def camera_warnings(
+    known: Rig, learned: State | None, verdict: Verdict, names: Sequence[str]
+) -> tuple[str, ...]:
+    """Changes are those `learned` over many views, if any were; otherwise this one view's."""
+    if verdict.state is None:
+        return ()
+    return (
+        *_swaps(verdict.state, names, verdict.heading_known),
+        *_changes(known, learned or verdict.state, names),
+        *_stale(verdict, names),
+    )
+
+
+def _swaps(state: State, names: Sequence[str], sure: bool) -> Iterator[str]:
+    if state.swapped:
+        doubt = "" if sure else ", or else other cameras are"
+        yield f"{_listed(names, state.swapped)} are swapped since the survey{doubt}"
+
+
+def _changes(known: Rig, state: State, names: Sequence[str]) -> Iterator[str]:
+    """Only what is beyond both the survey's own calibration and the present doubt."""
+    known, rig = known[np.array(state.wiring)], state.rig
+    turns = norm(Rotation.from_matrix(rig.rotation @ known.rotation.mT).as_rotvec())
+    zooms = rig.lens[:, 0] / known.lens[:, 0] - 1
+    sigmas = np.sqrt(np.maximum(by_camera(state.covariance.diagonal()), 0))
+    for camera, name in enumerate(names):
+        changes = []
+        if rig.upside_down[camera] != known.upside_down[camera]:
+            changes.append("upside down")
+        elif turns[camera] - sigmas[camera, MOUNT_TURN].max() > CROSS_CHECK.named_turn_rad:
+            changes.append(f"turned by about {np.degrees(turns[camera]):.0f} deg")
+        if abs(zooms[camera]) - sigmas[camera, FOCAL] > CROSS_CHECK.named_refocus:
+            changes.append(f"refocused by about {abs(zooms[camera]):.0%}")
+        if changes:
+            yield (
+                f"{name} is {' and '.join(changes)}: fixes allow for it, and `rigd calibrate`"
+                " stores it"
+            )
+
+
+def _stale(verdict: Verdict, names: Sequence[str]) -> Iterator[str]:
+    if verdict.disputed:
+        backing = np.setdiff1d(np.flatnonzero(verdict.evidence.matches), verdict.stale).tolist()
+        yield (
+            f"the cameras show two places: {_listed(names, verdict.stale)} against"
+            f" {_listed(names, backing)}; are some pictures stale?"
+        )
+    else:
+        for camera in verdict.stale:
+            yield f"{names[camera]} shows another place, and is left out: is it stale?"
+
+
+def _listed(names: Sequence[str], cameras: Sequence[int]) -> str:
+    *others, last = (names[camera] for camera in cameras)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,87 @@
+"""Explain where the pictures look: by the rig's heading, swapped cables and turned cameras."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.transform import Rotation
+
+from rigd.models.arrays import Floats, Ints, norm, wrap
+from rigd.models.vision.calibrating.settings import CROSS_CHECK, FAULTS
+from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.geometry.state import (
+    MOTION_SIZE,
+    MOUNT_TURN,
+    TWIST,
+    State,
+    by_camera,
+)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    prior: State
+    about: State  # where the pictures put it
+    cost: float  # the log-odds against it, before they are seen
+
+
+def explanations(prior: State, pose: Pose, mounts: Mapping[int, Floats]) -> list[Explanation]:
+    """The likeliest first. `mounts` has the rotation, in the frame of `pose`, of some pictures."""
+    rig, known = prior.rig, list(mounts)
+    looks = np.array([np.arctan2(mount[1, 2], mount[0, 2]) for mount in mounts.values()])
+    found: dict[tuple[tuple[int, ...], tuple[int, ...]], tuple[float, float, Ints]] = {}
+    for look, yaw in product(looks, rig.yaw):
+        turn = float(wrap(look - yaw))
+        misses = np.zeros((len(rig), len(rig)))
+        misses[known] = np.abs(wrap(looks[:, None] - turn - rig.yaw)) > CROSS_CHECK.same_mount_rad
+        swapped = np.arange(len(rig))[:, None] != prior.wiring
+        costs = CROSS_CHECK.remount_cost * misses + CROSS_CHECK.swap_cost * swapped
+        chosen = linear_sum_assignment(costs)
+        cost = CROSS_CHECK.remount_cost * misses[chosen].sum()
+        cost += min(CROSS_CHECK.swap_cost * swapped[chosen].sum(), CROSS_CHECK.max_swap_cost)
+        key = tuple(chosen[1]), tuple(np.flatnonzero(misses[chosen]))
+        if key not in found or abs(turn) < abs(found[key][1]):
+            found[key] = cost, turn, chosen[1]
+    ranked = sorted(found.values(), key=lambda each: (each[0], abs(each[1])))
+    return [
+        _explanation(_rewired(prior, order), prior, pose, mounts, turn, cost)
+        for cost, turn, order in ranked
+        if cost < ranked[0][0] + CROSS_CHECK.wiring_reach
+    ]
+
+
+def _rewired(state: State, order: Ints) -> State:
+    """Each picture gets the camera that `order` names by its present picture."""
+    rows = np.arange(len(state.mean))
+    rows = np.r_[rows[:MOTION_SIZE], rows[MOTION_SIZE:].reshape(len(order), -1)[order].ravel()]
+    wiring = tuple(state.wiring[picture] for picture in order)
+    # A picture keeps its size and its corners, whichever camera took it.
+    base = replace(state.base[order], size=state.base.size, fov_deg=state.base.fov_deg)
+    return State(base, wiring, state.mean[rows], state.covariance[np.ix_(rows, rows)])
+
+
+def _explanation(
+    prior: State, before: State, pose: Pose, mounts: Mapping[int, Floats], turn: float, cost: float
+) -> Explanation:
+    """With the rig turned on the spot, and each mount as its picture then has it."""
+    spin, pictures = Pose.level(0, 0, turn).rotation, list(mounts)
+    shift = (before.rig.offset[pictures] - prior.rig.offset[pictures] @ spin.T).mean(0)
+    pose = Pose(pose.rotation @ spin, pose.position + pose.rotation @ shift)
+    wanted = spin.T @ np.array(list(mounts.values()))
+    turns = Rotation.from_matrix(wanted @ prior.rig.rotation[pictures].mT).as_rotvec()
+    mean, variance = prior.mean.copy(), np.zeros(len(prior.mean))
+    mean[TWIST] = mean[TWIST] @ spin
+    rotation, departures = prior.base.rotation.copy(), np.zeros(len(mean))
+    for picture, mount, step in zip(pictures, wanted, turns, strict=True):
+        if norm(step) > CROSS_CHECK.knock_reach_rad:
+            rotation[picture], by_camera(mean)[picture, MOUNT_TURN] = mount, 0
+            by_camera(variance)[picture, MOUNT_TURN] = FAULTS.knock_rad**2
+        else:
+            by_camera(departures)[picture, MOUNT_TURN] = step
+    base = replace(prior.base, rotation=rotation)
+    prior = State(base, prior.wiring, mean, prior.covariance + np.diag(variance)).anywhere_near(
+        pose
+    )
+    return Explanation(prior, replace(prior, mean=prior.mean + departures).at(pose), cost)

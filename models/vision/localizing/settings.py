@@ -1,0 +1,84 @@
+"""The thresholds of locating, stage by stage. Similarities are products of unit descriptors."""
+
+from dataclasses import dataclass
+from math import radians
+
+
+@dataclass(frozen=True)
+class Window:
+    """How far from its projection a landmark is looked for."""
+
+    radius_rad: float
+    rivals: int  # features compared within it
+    min_similarity: float  # the wider the window, the more chance finds
+    scales: tuple[float, ...]  # of the Cauchy loss, step by step
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """From features to poses."""
+
+    asked_share: float = 0.65  # of the features, the strongest, are looked up in the index
+    min_asked: int = 500  # but all, where there are few
+    putative_share: float = 0.3  # of the features keep their match
+    rarity_bonus: float = 0.5  # similarity for each unit of commonness less
+    proposal_scales: tuple[float, ...] = (8, 4, 2)  # of the loss, from a rough pose
+    min_putative_inliers: int = 5  # for a pose to be verified by projection
+    min_rival_share: float = 0.4  # of the best pose's inliers, likewise
+    max_verified: int = 4  # bounds the time
+    same_place_m: float = 0.15  # nearer poses end as one
+    loose_sigmas: float = 6.0  # within it, a match without a depth joins in
+    keyframes_compared: int = 4  # in full, by the exhaustive search
+    keyframes_projected: int = 7  # the nearest
+    levels_too_small: float = 1.2  # a landmark this far below the finest level can't be seen
+    min_likeness: float = 0.4  # about the cosine between two views of a landmark
+    level_share: float = 0.5  # of a window's radius that one level of size counts as
+    usual_range_m: float = 3.0  # turns a shift into an angle
+    exact: Window = Window(radians(1.0), 3, 0.55, (3, 1.5, 1))
+    near: Window = Window(radians(2.5), 3, 0.65, (5, 2, 1))
+    far: Window = Window(radians(6.0), 6, 0.75, (16, 6, 2))
+
+
+@dataclass(frozen=True)
+class PoseFitSettings:
+    """Fitting a pose, and its uncertainty. Sizes are standard deviations."""
+
+    inlier_sigmas: float = 2.5
+    loose_sigma: float = 2.0  # 1/m, of the inverse depth of what one keyframe alone saw
+    inflation: float = 4.5  # a plain fit takes its matches' errors for independent
+    map_inflation: float = 1.3  # so does the adjustment
+    map_lever_m: float = 1.5  # the map's errors in heading and scale double this far from it
+    least_error_m: float = 0.004  # of any position
+
+
+@dataclass(frozen=True)
+class JudgingSettings:
+    """Margins are log-odds over what a fine fix needs."""
+
+    steering: float = 0.01  # similarity that a keyframe loses for each factor e of disbelief
+    least_belief: float = 0.02  # the networks exclude no place
+    belief_weight: float = 0.4  # of their log belief, in choosing between places
+    radio_slack: float = 0.7  # of its own radius, from which Wi-Fi objects
+    radio_objection: float = 3.0  # for each radius more
+    max_radio_objection: float = 7.0  # so that the surest poses outlast a moved transmitter
+    max_radio_consent: float = 1.5  # as Wi-Fi, too, only knows surveyed places
+    max_fine_radius_m: float = 0.3
+    min_ranged: int = 12  # matched landmarks of known depth, for a fine fix
+    max_heading_sigma_rad: float = radians(2.0)  # a vaguer heading is not given
+    rival_apart_m: float = 0.4  # poses further apart are two places
+    rival_turn_rad: float = 0.2
+    tie_gap: float = 0.7  # a rival this close behind rules out a fine fix
+    twin_gap: float = 3.5  # one that would be fine itself does so from further behind
+    twin_share: float = 0.6  # if it has this share of the matches
+    close_rival_share: float = 0.8  # a pose at the same place with as many widens the radius
+    close_rival_gap: float = 3.0  # a rival within it gets the same effort as the leader
+    plausible_margin: float = -5.5  # below it, a pose is hardly worth more work
+    sure_margin: float = 0.5  # ends the search
+    sure_radius_m: float = 0.1  # if the pose is this tight
+    beyond_doubt: float = 6.0  # ends it anyway
+    last_resort_penalty: float = 0.5  # the more poses are tried, the likelier a lucky wrong one
+
+
+SEARCH = SearchSettings()
+POSE_FIT = PoseFitSettings()
+JUDGING = JudgingSettings()
