@@ -15,10 +15,9 @@ from rigd.models.estimate import Estimate
 from rigd.pipeline.model import Model
 from rigd.site.site import SiteTake
 from rigd.site.take import Take
+from tools.sim.spoilers import Frames, Spoiler, camera_of, swapped
 
 NO_ANSWER_M = 5.0
-Frames = dict[str, bytes]  # JPEGs by camera
-Spoiler = Callable[[Frames, int], Frames]  # is also given the take's number
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,11 @@ class Trial:
     def error_m(self) -> float:
         xy = self.estimate.xy
         return float(np.hypot(*np.subtract(xy, self.truth[:2]))) if xy else NO_ANSWER_M
+
+    @property
+    def heading_error_deg(self) -> float | None:
+        heading = self.estimate.heading_deg
+        return None if heading is None else abs((heading - self.truth[2] + 180) % 360 - 180)
 
 
 def timed(truth: tuple[float, float, float], answer: Callable[..., Estimate], *given: Any) -> Trial:
@@ -70,9 +74,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
     error = np.array([100 * trial.error_m for trial in trials])
     radius = np.array([100 * (trial.estimate.radius95_m or np.inf) for trial in trials])
     fine = np.array([trial.estimate.status == "fine" for trial in trials])
-    turns = [
-        t.estimate.heading_deg - t.truth[2] for t in trials if t.estimate.heading_deg is not None
-    ]
+    turns = [t.heading_error_deg for t in trials if t.heading_error_deg is not None]
     return {
         "n": len(trials),
         "mean": error.mean(),
@@ -84,7 +86,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
         "wrong%": 100 * np.mean(fine & (error > 50)),
         "inside%": 100 * np.mean(error <= radius),
         "radius": float(np.median(radius)),
-        "heading": float(np.median(np.abs((np.array(turns or [np.nan]) + 180) % 360 - 180))),
+        "heading": float(np.median(turns or [np.nan])),
         "ms": float(np.mean([trial.processor_ms for trial in trials])),
     }
 
@@ -102,20 +104,9 @@ class Table(dict[str, dict[str, float]]):
 
 def two_cameras(apart: int) -> Spoiler:
     """Keeps two cameras that are `apart` places from each other, another two for each take."""
-    return lambda frames, number: {name: frames[name] for name in _pair(frames, number, apart)}
-
-
-def swapped(apart: int) -> Spoiler:
-    def spoil(frames: Frames, number: int) -> Frames:
-        a, b = _pair(frames, number, apart)
-        return frames | {a: frames[b], b: frames[a]}
-
-    return spoil
-
-
-def _pair(frames: Frames, number: int, apart: int) -> tuple[str, str]:
-    names = sorted(frames)
-    return names[number % len(names)], names[(number + apart) % len(names)]
+    return lambda frames, number: {
+        name: frames[name] for name in (camera_of(frames, number + step) for step in (0, apart))
+    }
 
 
 def degraded(change: Callable[[Any], Any], noise: float = 0.0) -> Spoiler:
@@ -136,8 +127,8 @@ def degraded(change: Callable[[Any], Any], noise: float = 0.0) -> Spoiler:
 SPOILERS = {
     "two cameras, adjacent": two_cameras(1),
     "two cameras, opposite": two_cameras(2),
-    "two swapped, adjacent": swapped(1),
-    "two swapped, opposite": swapped(2),
+    "two swapped, adjacent": swapped((0, 1)),
+    "two swapped, opposite": swapped((0, 2)),
     "blur of 3 px": degraded(lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 3)),
     "smear of 21 px": degraded(lambda pixels: cv2.blur(pixels, (21, 1))),
     "noise of 15 levels": degraded(lambda pixels: pixels, noise=15),
