@@ -62,7 +62,7 @@ class PlaceFilter:
 
 
 def _rates(marks_xy: Floats, ways: Ways) -> sparse.csr_array:
-    """(to, from), a second. States are ordered by way of going, with standing last, then by mark."""
+    """(to, from), a second. States go by way of going, with standing last, then by mark."""
     marks, count = len(marks_xy), PLACES.headings
     step = (marks_xy[ways.end] - marks_xy[ways.start]) @ [1, 1j]
     moves = []
