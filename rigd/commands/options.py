@@ -54,7 +54,8 @@ method_option = click.option(
     type=click.Choice(METHODS, case_sensitive=False),
     default="auto",
     show_default=True,
-    help="auto is the whole pipeline; the others are one network each.",
+    help="auto is the whole pipeline, and coarse all of it but the landmarks. mi-frm, sc-afn and"
+    " lc-dnn are the paper's networks, and the others rigd's own estimators.",
 )
 csi_option = click.option(
     "--csi",
