@@ -1,69 +1,98 @@
-"""What recording a walk costs, short and long: python -m tools.bench.walks RING
+"""Map survey walks from their stops alone, and score each path against its truth.
 
-The long walk is the ring's survey walk, over and over for an hour. It needs 1.3 GB of disk.
+python -m tools.bench.walks SITE... [--cases]
+
+With `--cases`: also with three stops, a wrong stop, a dark stretch, a later walk if the site has an
+`extension`, and with the walk gone over ten times, to and fro.
 """
 
-import shutil
-import subprocess
-import tempfile
+import argparse
+import resource
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import click
-import psutil
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
 
-from rigd.site.table import table_text
-from rigd.site.take import LOG_FILE, frame_file
-from rigd.site.timing import TIMES_COLUMNS, TIMES_FILE, time_text
-from rigd.site.walk import Walk
-from tools.processes import FOLDER, RIGD
+from rigd.models.arrays import Floats, norm
+from rigd.models.observation import Survey, Views, Walk
+from rigd.models.vision.mapping.mapper import build_map
+from rigd.models.vision.mapping.walks.places import WalkedPath
+from rigd.pipeline.survey import load_reference
+from rigd.site import walk as recorded
+from rigd.site.site import Site
+from tools.sim.rooms import quietly
 
-
-def repeated(walk: Walk, target: Path, laps: int) -> float:
-    """Returns its seconds."""
-    target.mkdir()
-    lap_s = max(times_s[-1] for _, times_s in walk.timed_packets())
-    sets = [number for number, time_s in walk.set_times_s.items() if time_s < lap_s]
-    rows = []
-    for number in range(laps * len(sets)):
-        lap, original = divmod(number, len(sets))
-        for camera, time_s in walk.frame_times_s[sets[original]].items():
-            name = frame_file(camera, number)
-            (target / name).symlink_to(walk.path / walk.frame_sets[sets[original]][camera])
-            rows.append((name, time_text(time_s + lap * lap_s)))
-    (target / TIMES_FILE).write_text(table_text([TIMES_COLUMNS, *rows]))
-    (target / LOG_FILE).write_bytes((walk.path / LOG_FILE).read_bytes() * laps)
-    return float(laps * lap_s)
+_TYPO_M, _DARK_S, _LAPS = 1.0, 5.0, 10
 
 
-def measure(site: Path, source: Path, seconds: float) -> None:
-    command = [RIGD, "collect", "--site", site, "--walk", source.name, "--replay", source]
-    walk, memory_mb, used_s = site / "walks" / source.name, [], 0.0
-    quiet = subprocess.DEVNULL
-    with psutil.Popen([*command, "--speed", "0"], stdin=quiet, stdout=quiet, stderr=quiet) as run:
-        while run.poll() is None:
-            if walk.exists() and (rss := run.memory_info().rss):
-                memory_mb.append(rss / 2**20)
-                used_s = sum(run.cpu_times()[:2])
-            time.sleep(0.1)
-    early_mb = memory_mb[len(memory_mb) // 10]
-    size_mb = sum(file.stat().st_size for file in walk.iterdir()) / 1e6
-    click.echo(
-        f"{seconds:.0f} s: exit {run.returncode}, {size_mb:.0f} MB on disk,"
-        f" {used_s / seconds:.1%} of a core; memory {early_mb:.0f} MB after a tenth,"
-        f" {max(memory_mb):.0f} MB at the most"
+def _darkened(walk: Walk) -> Walk:
+    def views(index: int) -> Views:
+        dark = 0 < walk.times_s[index] - 0.4 * walk.times_s[-1] < _DARK_S
+        return [None if dark else view for view in walk.views(index)]
+
+    return replace(walk, views=views)
+
+
+def _to_and_fro(walk: Walk) -> Walk:
+    """Played backwards, a rolling shutter is wrong, so this is for time and memory only."""
+    count = len(walk.times_s)
+    sets = np.concatenate([np.arange(count)[:: (-1) ** lap] for lap in range(_LAPS)])
+    times_s = walk.times_s[0] + np.arange(len(sets)) * np.diff(walk.times_s).mean()
+    frame_times_s = walk.frame_times_s[sets] + (times_s - walk.times_s[sets])[:, None]
+    return Walk(
+        "laps", times_s, frame_times_s, lambda n: walk.views(sets[n]), walk.radio, walk.stops
     )
 
 
-@click.command()
-@click.argument("ring", type=FOLDER)
-def main(ring: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        for table in ("site.toml", "points.csv"):
-            shutil.copyfile(ring / table, Path(scratch, table))
-        for laps in (1, 24):
-            source = Path(scratch, f"laps-{laps}")
-            measure(Path(scratch), source, repeated(Walk(ring / "walks/survey"), source, laps))
+def _cases(site: Site, survey: Survey) -> Iterator[tuple[str, Survey]]:
+    (walk,) = survey.walks
+    first, second, *rest = walk.stops
+    wrong = replace(second, xy=(second.xy[0] + _TYPO_M, second.xy[1]))
+    three = [stop for stop in walk.stops if stop.name != second.name]
+    yield "three stops", replace(survey, walks=[replace(walk, stops=three)])
+    yield "a wrong stop", replace(survey, walks=[replace(walk, stops=[first, wrong, *rest])])
+    yield "a dark stretch", replace(survey, walks=[_darkened(walk)])
+    if (site.path / "extension").exists():
+        walks = [*site.walks("reference"), recorded.Walk(site.path / "extension")]
+        yield "extended", load_reference(site, [], walks).survey
+    yield "ten times as long", replace(survey, walks=[_to_and_fro(walk)])
+
+
+def _errors_m(path: WalkedPath, truth_file: Path) -> Floats:
+    truth, rows = np.loadtxt(truth_file, delimiter=",", skiprows=1), np.vstack(path.pieces)
+    true_xy = [np.interp(rows[:, 0], truth[:, 1], truth[:, axis]) for axis in (2, 3)]
+    return norm(rows[:, 1:3] - np.column_stack(true_xy))
+
+
+def _report(site: Site, title: str, survey: Survey) -> None:
+    started = time.process_time()
+    result = build_map(survey, quietly)
+    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{site.path.name}, {title}: {time.process_time() - started:.0f} s, {peak_gb:.1f} GB")
+    for name, path in result.paths.items():
+        if (truth_file := site.path / f"{name}-truth.csv").exists():
+            cm = 100 * _errors_m(path, truth_file)
+            print(f"  {name}: {len(cm)} sets, mean {cm.mean():.1f} cm, worst {cm.max():.1f} cm")
+    for note in result.notes:
+        print(f"  {note}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sites", nargs="+", type=Path)
+    parser.add_argument("--cases", action="store_true")
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    for site in map(Site.open, arguments.sites):
+        survey = load_reference(site, [], site.walks("reference")).survey
+        _report(site, "as recorded", survey)
+        for title, case in _cases(site, survey) if arguments.cases else ():
+            _report(site, title, case)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from rigd.models.arrays import Floats, Ints, sum_by
+from rigd.models.arrays import Floats, Ints, Mask, sum_by
 from rigd.models.vision.geometry.rig import Poses, Rig
 from rigd.models.vision.mapping.reprojection import (
     POSE_SIZE,
@@ -71,7 +71,7 @@ def adjust_points(scene: Scene, seen: Observations, scales: tuple[float, ...]) -
     """One step of the landmarks alone for each scale of the loss."""
     for scale in scales:
         step = -np.linalg.solve(*point_information(scene, seen, scale))[..., 0]
-        scene = replace(scene, points=moved_points(scene.points, step))
+        scene = replace(scene, points=moved_points(scene.points, step, 0 * step))
     return scene
 
 
@@ -162,28 +162,42 @@ def _without_points(
     return sparse.coo_array(entries, shape=(size, size)), gradient
 
 
+def sample_of(scene: Scene, seen: Observations, total: int) -> Mask:
+    """Landmarks with about `total` observations, though no keyframe is left with too few."""
+    quota = max(total / len(scene.poses), ADJUSTMENT.enough_per_keyframe)
+    share = np.zeros(len(scene.points))
+    np.maximum.at(share, seen.point, quota / np.bincount(seen.keyframe)[seen.keyframe])
+    return np.random.default_rng(0).random(len(share)) < share
+
+
 def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
-    """A large survey's poses are fitted to every few landmarks, which saves most of the memory."""
-    step = min(
-        len(seen) // ADJUSTMENT.enough_observations,
-        len(seen) // (ADJUSTMENT.enough_per_keyframe * len(scene.poses)),
-    )
-    if step < 2:
+    """A large survey's poses are fitted to a sample, which saves most of the time and memory."""
+    kept = sample_of(scene, seen, ADJUSTMENT.enough_observations)
+    if kept.mean() > ADJUSTMENT.max_sample_share:
         return scene, seen
-    kept = seen[seen.point % step == 0]
-    return replace(scene, points=scene.points[::step]), replace(kept, point=kept.point // step)
+    seen = seen[kept[seen.point]]
+    seen = replace(seen, point=(np.cumsum(kept) - 1)[seen.point])
+    return replace(scene, points=scene.points[kept]), seen
+
+
+def _cost(scene: Scene, seen: Observations, priors: Priors, scale: float) -> float:
+    return Reprojection(scene, seen).cost(scale) + priors.cost(scene)
 
 
 def adjust(scene: Scene, seen: Observations, priors: Priors, scales: tuple[float, ...]) -> Scene:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
     for scale in scales:
         equations = NormalEquations(scene, seen, priors, scale)
-        step = equations.step()
+        poses, cameras, points = equations.step()
         for share in ADJUSTMENT.step_shares:
-            trial = scene.moved(*(share * part for part in step))
-            if Reprojection(trial, seen).cost(scale) + priors.cost(trial) < equations.cost:
-                scene = trial
-                break
+            trial = scene.moved(share * poses, share * cameras, share * points, seen)
+            if _cost(trial, seen, priors, scale) >= equations.cost:
+                # Along a walk, a good step is long, and the landmarks fall behind their keyframes.
+                trial = adjust_points(trial, seen, (scale,))
+                if _cost(trial, seen, priors, scale) >= equations.cost:
+                    continue
+            scene = trial
+            break
         else:
             scene = adjust_points(scene, seen, (scale,))
     return scene

@@ -106,7 +106,8 @@ class _Mapper:
         if isinstance(mapped, str):
             return mapped
         work, atlas = mapped.work, mapped.atlas
-        self.notes += walk_notes(mapped) + camera_notes(work, self._survey)
+        pushed = mapped.frames.carried.looks if mapped.frames.carried else ()
+        self.notes += walk_notes(mapped) + camera_notes(work, self._survey, pushed)
         if earlier is None:
             atlas = replace(atlas, landmark_map=self._audited(mapped))
             self._survey = with_true_yaws(self._survey, work.rig)

@@ -1,5 +1,7 @@
 """What the user should know about the survey, now that its pictures have been mapped."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from rigd.models.observation import Survey
@@ -62,11 +64,13 @@ def _unlinked(work: StandingReconstruction, survey: Survey) -> list[str]:
     ]
 
 
-def camera_notes(work: Reconstruction, survey: Survey) -> list[str]:
+def camera_notes(work: Reconstruction, survey: Survey, pushed: Container[int] = ()) -> list[str]:
+    """A camera that is `pushed` looks at whoever pushes, so little is expected of it."""
     observations = np.bincount(work.observations.camera, minlength=len(survey.cameras))
     notes = []
-    for camera, count, yaw in zip(survey.cameras, observations, work.rig.yaw, strict=True):
-        if count < AUDIT.min_camera_share * observations.max():
+    idle = observations < AUDIT.min_camera_share * observations.max()
+    for k, (camera, yaw) in enumerate(zip(survey.cameras, work.rig.yaw, strict=True)):
+        if idle[k] and k not in pushed:
             notes.append(
                 f"Camera {camera.name} adds almost nothing to the map. Check its yaw and field of"
                 " view, and that nothing covers it."

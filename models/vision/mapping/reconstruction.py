@@ -96,7 +96,7 @@ class Reconstruction:
         fitted = adjust(sample, sample_seen, Priors(prior, self.rig_prior), scales)
         if sample is not scene:
             ends = scales[0], scales[-1]
-            fitted = adjust_points(replace(fitted, points=scene.points), seen, ends)
+            fitted = adjust_points(fitted.with_points_of(scene, seen), seen, ends)
         self.poses, self.rig = fitted.poses, fitted.rig
         fits = Reprojection(fitted, seen).squared < TRACKS.max_error**2
         tracks = replace(self.tracks, points=fitted.points)

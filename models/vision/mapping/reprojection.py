@@ -35,7 +35,7 @@ class Scene:
     def camera_size(self) -> int:
         return CAMERA_SIZE + (TIMING_SIZE if self.motion else 0)
 
-    def moved(self, poses: Floats, cameras: Floats, points: Floats) -> "Scene":
+    def moved(self, poses: Floats, cameras: Floats, points: Floats, seen: Observations) -> "Scene":
         """After one step in each of the unknowns."""
         rig = replace(
             self.rig,
@@ -48,7 +48,23 @@ class Scene:
             rig = replace(rig, readout_s=rig.readout_s + readout_s, delay_s=rig.delay_s + delay_s)
         rotation = turn(poses[:, :3]) @ self.poses.rotation
         placed = Poses(rotation, self.poses.position + poses[:, 3:])
-        return Scene(placed, rig, moved_points(self.points, points), self.motion)
+        carried = moved_points(self.points, points, poses[self._observers(seen), 3:])
+        return Scene(placed, rig, carried, self.motion)
+
+    def with_points_of(self, other: "Scene", seen: Observations) -> "Scene":
+        """The other's landmarks, each carried along by a keyframe that observes it."""
+        observer, points = other._observers(seen), other.points
+        was, now = other.poses[observer], self.poses[observer]
+        spin = now.rotation @ was.rotation.mT
+        origin = now.position + dot(spin, (points.origin - was.position)[:, None])
+        direction = dot(spin, points.direction[:, None])
+        return replace(self, points=Points(origin, direction, points.inverse_depth))
+
+    def _observers(self, seen: Observations) -> Ints:
+        """One keyframe for each landmark."""
+        observer = np.zeros(len(self.points), np.intp)
+        observer[seen.point] = seen.keyframe
+        return observer
 
     def poses_at_exposure(self, seen: Observations) -> Poses:
         """Where the rig was at the instant of each observation."""
@@ -65,11 +81,21 @@ class Scene:
         return Poses(rotation, poses.position + dot(poses.rotation, axis.origin[:, None]))
 
 
-def moved_points(points: Points, step: Floats) -> Points:
-    swing = np.einsum("ni,nij->nj", step[:, :2], tangents(points.direction))
+def moved_points(points: Points, step: Floats, shift: Floats) -> Points:
+    """After the step, from origins shifted as their observers were.
+
+    A step that straightens a long walk moves keyframes by metres and stretches whole rooms. From
+    where the origins were, that would be far from linear.
+    """
+    direction, before = points.direction, points.inverse_depth
+    axes = tangents(direction)
+    swing = np.einsum("ni,nij->nj", step[:, :2] - before[:, None] * dot(axes, shift[:, None]), axes)
+    change = step[:, 2] + before**2 * dot(shift, direction)
+    small = np.abs(change) < before / 3
+    change /= 1 - np.divide(change, before, out=np.zeros_like(change), where=small)
     # Slightly beyond the horizon is allowed, or noise would bias far landmarks.
-    inverse_depth = np.clip(points.inverse_depth + step[:, 2], -0.05, TWO_VIEW.max_inverse_depth)
-    return Points(points.origin, unit(points.direction + swing), inverse_depth)
+    inverse_depth = np.clip(before + change, -0.05, TWO_VIEW.max_inverse_depth)
+    return Points(points.origin + shift, unit(direction + swing), inverse_depth)
 
 
 class Reprojection:

@@ -74,6 +74,7 @@ class AdjustmentSettings:
     min_depth: float = 0.02  # cosine below which a landmark counts as behind its camera
     enough_observations: int = 100_000  # with more, poses are fitted to a sample
     enough_per_keyframe: int = 300  # that the sample keeps
+    max_sample_share: float = 0.7  # a larger sample saves nothing
     max_variances: int = 600  # keyframes whose variance is solved for; others are interpolated
     step_shares: tuple[float, ...] = (1.0, 0.4, 0.1)  # tried in turn, until the cost falls
     tilt_rad: float = radians(1.0)  # of a trolley on a floor

@@ -39,11 +39,10 @@ class Tracks:
         vectors, rows = np.zeros((0, 3)), np.zeros(0, np.intp)
         return cls(Points(vectors, vectors, np.zeros(0)), rows, rows)
 
-    def every(self, step: int) -> "Tracks":
-        """One landmark in every `step`."""
-        rows = self.point % max(step, 1) == 0
+    def only(self, points: Mask) -> "Tracks":
+        rows = points[self.point]
         return Tracks(
-            self.points[:: max(step, 1)], self.point[rows] // max(step, 1), self.feature[rows]
+            self.points[points], (np.cumsum(points) - 1)[self.point[rows]], self.feature[rows]
         )
 
     def keep(self, observations: Mask, seen_from: Floats) -> "Tracks":
@@ -54,8 +53,7 @@ class Tracks:
         any_spot[point] = spot
         alive = np.zeros(len(self.points), bool)
         alive[point[norm(spot - any_spot[point]) > TWO_VIEW.min_baseline_m]] = True
-        rows = alive[point]
-        return Tracks(self.points[alive], (np.cumsum(alive) - 1)[point[rows]], feature[rows])
+        return Tracks(self.points, point, feature).only(alive)
 
 
 @dataclass(frozen=True)

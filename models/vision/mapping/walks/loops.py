@@ -47,7 +47,7 @@ def find_loops(
     """For each keyframe `b` of the walk, its pose from the likest allowed keyframe `a`, if any."""
     index, rows = Index(target.landmarks, target.constants.words), []
     for b in progress(range(len(walk.keyframes)), "closing loops"):
-        own = _ranged(walk.landmarks, b)
+        own = ranged_landmarks(walk.landmarks, b)
         own = own[np.argsort(own.commonness, kind="stable")[: LOOPS.max_queried]]
         if len(own) < LOOPS.min_rare or not (possible := allowed(b)).any():
             continue
@@ -64,15 +64,20 @@ def find_loops(
     )
 
 
-def _ranged(landmarks: Landmarks, keyframe: int) -> Landmarks:
+def ranged_landmarks(landmarks: Landmarks, keyframe: int) -> Landmarks:
     first, end = np.searchsorted(landmarks.keyframe, np.array([keyframe, keyframe + 1], np.int32))
     own = landmarks[first:end]
     return own[np.isfinite(own.sigma)]
 
 
+def are_rare(commonness: Floats, similarity: Floats) -> Mask:
+    """The matches that chance alone would not have made."""
+    return commonness < np.minimum(similarity, RARITY.common)
+
+
 def _seen_from(landmark_map: LandmarkMap, keyframe: int) -> Landmarks:
     """A keyframe's landmarks of known depth, in its own level frame."""
-    own, keyframes = _ranged(landmark_map.landmarks, keyframe), landmark_map.keyframes
+    own, keyframes = ranged_landmarks(landmark_map.landmarks, keyframe), landmark_map.keyframes
     back = level_rotation(keyframes.heading[keyframe])
     origin = (own.origin - keyframes.position[keyframe]) @ back
     return replace(own, origin=origin, direction=own.direction @ back)
@@ -85,9 +90,7 @@ def _loop(own: Landmarks, others: Landmarks) -> tuple[complex, complex, int] | N
     )
     found = found[best_by(found.first, found.similarity)]
     own, others = own[found.first], others[found.second]
-    rare = np.maximum(own.commonness, others.commonness) < np.minimum(
-        found.similarity, RARITY.common
-    )
+    rare = are_rare(np.maximum(own.commonness, others.commonness), found.similarity)
     if rare.sum() < LOOPS.min_rare:
         return None
     rays = Rays(own.origin, own.direction, own.noise * LOOPS.noise_factor, own.extent)

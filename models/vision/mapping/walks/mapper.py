@@ -14,6 +14,7 @@ from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.matcher import Matcher
 from rigd.models.vision.mapping.rig_prior import RigPrior
+from rigd.models.vision.mapping.walks.anchors import anchors_in
 from rigd.models.vision.mapping.walks.frames import QUICK, FirstLook, Frames, first_look
 from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
 from rigd.models.vision.mapping.walks.odometry import follow
@@ -36,8 +37,9 @@ _NO_PATH = "its pictures show too little to follow the rig"
 _Stages = Sequence[tuple[float, tuple[float, ...]]]
 _PILOT_ALIGNMENT: _Stages = ((30, (20, 12, 8, 5, 3)), (10, (5, 3, 2, 2)))
 _PILOT: _Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
-_BEFORE_LOOPS: _Stages = ((10, (8, 5, 3, 2)), (4, (3, 2, 1)))
-_AFTER_LOOPS: _Stages = ((6, (4, 2, 1)), (2.5, (1, 0.7, 0.7)))
+_ALIGNMENT = 50, (20, 8, 3)
+_BEFORE_LOOPS: _Stages = ((10, (6, 3, 2)), (6, (3, 2, 2)), (4, (2, 1)))
+_AFTER_LOOPS: _Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2, 2)), (2.5, (1.5, 1, 1)))
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def map_walk(
     chosen = progress(path.frame_set[rows].tolist(), "finding corners")
     matcher = Matcher([frames.features(index, SURVEY) for index in chosen], frames.nominal)
     work = WalkReconstruction(frames, path, rows, matcher, rig_prior, rig)
+    work.align(*_ALIGNMENT)
     _densify(work, _BEFORE_LOOPS, progress)
     if not work.linked.any():
         return _NO_PATH
@@ -95,7 +98,10 @@ def map_walk(
     graph = placing.graph
     if not (placed := graph.grounded[:GROUND]).any():
         return placing.objection or _unanchored(earlier)
-    work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placing.anchors, placed)
+    work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placed)
+    work.anchor(placing.anchors)
+    if known:
+        work.anchor(anchors_in(known, work, np.flatnonzero(placed)))
     _densify(work, _AFTER_LOOPS, progress)
     if not (work.linked & placed).any():
         return _NO_PATH

@@ -66,12 +66,12 @@ def _weak_stops(mapped: MappedWalk) -> list[str]:
             f"Stops {', '.join(points)} of walk {walk.name} are about {placing.scatter_m:.2f} m off"
             " its path, so fixes get a wider radius. Measure them again."
         ]
-    if len(points) == 2 and len(placing.anchors) == len(placing.used):
-        return [
-            f"Only stops {' and '.join(points)} hold walk {walk.name}, so a mistake in either would"
-            " scale and turn the map unnoticed. Check them, or walk again with a third."
-        ]
-    return []
+    pairs = (sorted({walk.stops[number].name for number in two}) for two in placing.unchecked)
+    return [
+        f"Only stops {' and '.join(two)} hold their part of walk {walk.name}, so a mistake in"
+        " either would scale and turn it unnoticed. Check them, or walk again with a third."
+        for two in pairs
+    ]
 
 
 def _breaks(mapped: MappedWalk) -> list[str]:

@@ -16,7 +16,7 @@ from rigd.models.vision.geometry.two_view import Candidates, find_candidates
 from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.path import Path
 from rigd.models.vision.mapping.walks.settings import ODOMETRY
-from rigd.models.vision.mapping.walks.step import Sightings, find_step, rotation_of
+from rigd.models.vision.mapping.walks.step import Sightings, fine_step, rotation_of, rough_step
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def follow(
                 pieces.append(_Piece(first, rig, noise_rad))
                 failed = []
     rows = [(*row, number) for number, piece in enumerate(pieces) for row in piece.scaled_rows()]
-    index_, time_s, x, y, heading, piece = np.reshape(rows, (-1, 6)).T
-    return Path(index_.astype(int), time_s, piece.astype(int), x + 1j * y, heading)
+    index_, time_s, x, y, heading, nearness, piece = np.reshape(rows, (-1, 7)).T
+    return Path(index_.astype(int), time_s, piece.astype(int), x + 1j * y, heading, nearness)
 
 
 class _Piece:
@@ -63,19 +63,23 @@ class _Piece:
     def __init__(self, first: _FrameSet, rig: Rig, noise_rad: float) -> None:
         self.rows = [(first.index, first.time_s, 0.0, 0.0, 0.0)]
         self._rig, self._noise_rad = rig, noise_rad
-        self._inverse_depths: list[float] = []  # the median of each step that gave depths
+        self._inverse_depths = [ODOMETRY.inverse_depth]  # the median at each row
         self._twist, self._height_m = np.zeros(3), 0.0
-        self._sightings = _new(first.features, self._rays(first), ODOMETRY.inverse_depth)
+        self._sightings = _new(
+            first.features, self._rays(first, self._twist), ODOMETRY.inverse_depth
+        )
 
     def scaled_rows(self) -> Floats:
-        """So that its landmarks lie as far away as those of a usual room."""
-        scale = np.median(self._inverse_depths or [ODOMETRY.inverse_depth]) / ODOMETRY.inverse_depth
-        return np.multiply(self.rows, np.array([1, 1, scale, scale, 1]), dtype=float)
+        """So that its landmarks lie as far away as a usual room's; each with its nearness."""
+        usual = np.median(self._inverse_depths)
+        scale = usual / ODOMETRY.inverse_depth
+        rows = np.multiply(self.rows, np.array([1, 1, scale, scale, 1]))
+        return np.column_stack([rows, np.divide(self._inverse_depths, usual)])
 
     def extend(self, seen: _FrameSet) -> bool:
         """Add the set, if it fits the landmarks."""
         _, last_s, x, y, heading = self.rows[-1]
-        step_s, rays, before = seen.time_s - last_s, self._rays(seen), self._sightings
+        step_s, rays, before = seen.time_s - last_s, self._rays(seen, self._twist), self._sightings
         found = find_candidates(seen.features.descriptor, rays, before.descriptor, before.rays)
         found = found[found.similarity > ODOMETRY.min_similarity]
         if len(found) < ODOMETRY.min_inliers:
@@ -83,21 +87,26 @@ class _Piece:
         ahead, left, turn = self._twist * min(step_s, ODOMETRY.max_coast_s)
         moved = (ahead + 1j * left) * np.exp(1j * (heading + turn / 2))
         guess = np.array([0, 0, heading + turn, x + moved.real, y + moved.imag, self._height_m])
-        pose, matches = find_step(guess, step_s, rays, before, found)
+        pose = rough_step(guess, step_s, rays, before, found)
+        rays = self._rays(seen, self._twist_to(pose, step_s))
+        pose, matches = fine_step(pose, guess, step_s, rays, before, found)
         doubt = max(step_s / ODOMETRY.max_coast_s, 1)
         if len(matches) < ODOMETRY.min_inliers * doubt:
             return False
         if len(matches.distinct()) < ODOMETRY.min_distinct * doubt:
             return False
-        turn, self._height_m = pose[2] - heading, pose[5]
-        moved = (pose[3:5] - (x, y)) @ [1, 1j] * np.exp(-1j * (heading + turn / 2))
-        self._twist = np.array([moved.real, moved.imag, turn]) / step_s
+        self._twist, self._height_m = self._twist_to(pose, step_s), pose[5]
         self.rows.append((seen.index, seen.time_s, pose[3], pose[4], pose[2]))
-        self._renew(seen, self._rays(seen).placed(rotation_of(pose), pose[3:]), matches)
+        self._renew(seen, rays.placed(rotation_of(pose), pose[3:]), matches)
         return True
 
-    def _rays(self, seen: _FrameSet) -> Rays:
-        rays = self._rig.rays(seen.features, Motion(self._twist, seen.offsets_s))
+    def _twist_to(self, pose: Floats, step_s: float) -> Floats:
+        _, _, x, y, heading = self.rows[-1]
+        moved = (pose[3:5] - (x, y)) @ [1, 1j] * np.exp(-0.5j * (heading + pose[2]))
+        return np.divide([moved.real, moved.imag, pose[2] - heading], step_s, dtype=float)
+
+    def _rays(self, seen: _FrameSet, twist: Floats) -> Rays:
+        rays = self._rig.rays(seen.features, Motion(twist, seen.offsets_s))
         return replace(rays, noise=np.hypot(rays.noise, self._noise_rad))
 
     def _renew(self, seen: _FrameSet, rays: Rays, matches: Candidates) -> None:
@@ -112,7 +121,7 @@ class _Piece:
         inverse_depth, sigma = inverse_depth / met.stretch, met.sigma * gain**0.5 / met.stretch
         enough = ranged.sum() >= ODOMETRY.min_inliers
         usual = np.median(inverse_depth[ranged]) if enough else np.median(matched.inverse_depth)
-        self._inverse_depths += [float(usual)] * bool(enough)
+        self._inverse_depths.append(float(usual) if enough else self._inverse_depths[-1])
         new = _new(seen.features, rays, float(usual * ODOMETRY.inverse_depth) ** 0.5)
         new.inverse_depth[matches.first], new.sigma[matches.first] = inverse_depth, sigma
 

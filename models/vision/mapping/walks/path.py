@@ -19,6 +19,7 @@ class Path(Table):
     piece: Ints
     place: Floats  # x + iy
     heading: Floats  # without jumps within a piece
+    nearness: Floats  # of what the rig saw, as a multiple of the usual inverse depth
 
     def pieces(self) -> Iterator[Ints]:
         """The rows of each."""
@@ -57,11 +58,11 @@ class Path(Table):
 
     def keyframes(self, share: float = 1.0) -> Ints:
         """Rows at this share of the usual step, with both ends of every piece."""
-        chosen = []
+        chosen, reach_m = [], PATH.keyframe_m / np.clip(self.nearness, *PATH.nearness_range)
         for rows in self.pieces():
             chosen.append(rows[0])
             for row in rows[1:].tolist():
-                moved = abs(self.place[row] - self.place[chosen[-1]]) / PATH.keyframe_m
+                moved = abs(self.place[row] - self.place[chosen[-1]]) / reach_m[row]
                 turned = (self.heading[row] - self.heading[chosen[-1]]) / PATH.keyframe_rad
                 if np.hypot(moved, turned) >= share or row == rows[-1]:
                     chosen.append(row)

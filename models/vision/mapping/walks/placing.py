@@ -7,11 +7,11 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Mask
 from rigd.models.vision.landmark_map import Keyframes
+from rigd.models.vision.mapping.walks.anchors import Anchors
 from rigd.models.vision.mapping.walks.closing import close, join
 from rigd.models.vision.mapping.walks.loops import Loops
 from rigd.models.vision.mapping.walks.path import Path
 from rigd.models.vision.mapping.walks.pose_graph import GROUND, Edges, PoseGraph
-from rigd.models.vision.mapping.walks.prior import Anchors
 from rigd.models.vision.mapping.walks.reconstruction import WalkReconstruction
 from rigd.models.vision.mapping.walks.settings import GRAPH, LOOPS, PATH
 from rigd.models.vision.mapping.walks.stops import Grounding, Stops, checked, ground
@@ -21,7 +21,9 @@ def odometry_graph(work: WalkReconstruction) -> PoseGraph:
     """A step is the surer, the more landmarks span it. It takes three keyframes to carry scale."""
     path = work.keyframes
     a = np.flatnonzero(np.diff(path.piece) == 0)
-    two, three = (np.sqrt(GRAPH.usual_shared / (work.shared(reach)[a] + 0.1)) for reach in (1, 2))
+    scarcity = np.array([GRAPH.usual_shared / (work.shared(reach)[a] + 1) for reach in (1, 2)])
+    # Where few are shared, some of them are false, so the error grows faster than by their root.
+    two, three = np.minimum(np.maximum(scarcity**0.5, scarcity**2), GRAPH.max_doubt)
     position = GRAPH.position_m * two
     sigma = np.column_stack([position, position, GRAPH.scale * three, GRAPH.heading_rad * two])
     step = np.diff(path.place)[a] * np.exp(-1j * path.heading[a])
@@ -56,6 +58,7 @@ class Placing:
     rooms: Sequence[Floats]
     anchors: Anchors = field(default_factory=Anchors.none)
     used: list[int] = field(default_factory=list)  # the stops that hold the walk
+    unchecked: list[list[int]] = field(default_factory=list)  # those that alone hold a piece
     scatter_m: float = 0.0  # of those, if beyond the usual
     objection: str | None = None  # why some stops could not place their piece
 
@@ -70,15 +73,14 @@ class Placing:
 
     def _close(self) -> None:
         self.graph, accepted = close(self.graph, self.loops)
-        found = self.loops[accepted & (self.loops.a == GROUND)]
-        self._anchor(Anchors(found.b, found.place, np.full(len(found), LOOPS.anchor_m)))
         self.loops = self.loops[~accepted]
 
     def _ground(self, least_points: int) -> None:
+        grounded = self.graph.group[GROUND]
         for group in np.unique(self.graph.group[self.stops.keyframe]):
             own = self.graph.group[self.stops.keyframe] == group
             stops = self.stops[own]
-            if group == self.graph.group[GROUND]:
+            if group == grounded:
                 outcome: Grounding | str = checked(self.graph, stops)
             elif stops.points >= least_points and stops.give_scale:
                 outcome = ground(self.graph, stops, self.rooms)
@@ -89,12 +91,12 @@ class Placing:
                 continue
             self.graph, self.stops, used = outcome.graph, self.stops[~own], outcome.used
             self.used += used.number.tolist()
+            if used.points == 2 and group != grounded:
+                self.unchecked.append(used.number.tolist())
             self.scatter_m = max(self.scatter_m, outcome.scatter_m)
             # Stops on one point share the tape's error, so together they count as one.
             visits = (used.place == used.place[:, None]).sum(1)
             sigma_m = max(PATH.stop_m, outcome.scatter_m) * np.sqrt(visits)
-            self._anchor(Anchors(used.keyframe, used.place, sigma_m))
+            held = Anchors.at_any_heading(used.keyframe, used.place, sigma_m)
+            self.anchors = Anchors.join([self.anchors, held])
             self._close()
-
-    def _anchor(self, anchors: Anchors) -> None:
-        self.anchors = Anchors.join([self.anchors, anchors])

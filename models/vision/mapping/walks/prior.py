@@ -1,15 +1,17 @@
 """What is believed of a walk's keyframes: level, about as odometry has them, and on the stops."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from rigd.models.arrays import Floats, Ints, Table, wrap
+from rigd.models.arrays import Floats, wrap
 from rigd.models.vision.geometry.rig import Poses, heading_of
 from rigd.models.vision.mapping.adjustment import Pull
 from rigd.models.vision.mapping.reprojection import POSE_SIZE
 from rigd.models.vision.mapping.settings import ADJUSTMENT
+from rigd.models.vision.mapping.walks.anchors import PLANAR, Anchors
 from rigd.models.vision.mapping.walks.path import Path
 from rigd.models.vision.mapping.walks.settings import PATH
 
@@ -17,25 +19,13 @@ _HEADING, _X, _Y = 2, 3, 4  # among a pose's unknowns
 
 
 @dataclass(frozen=True)
-class Anchors(Table):
-    """Keyframes whose places are known in the site's axes."""
-
-    keyframe: Ints
-    place: Floats  # x + iy
-    sigma_m: Floats
-
-    @classmethod
-    def none(cls) -> "Anchors":
-        return cls(np.zeros(0, np.intp), np.zeros(0, complex), np.zeros(0))
-
-
-@dataclass(frozen=True)
 class PathPrior:
     path: Path  # a row for each keyframe
     anchors: Anchors
+    step_share: float = PATH.step_share
 
     def pull(self, poses: Poses) -> Pull:
-        path, anchors, up = self.path, self.anchors, poses.rotation[:, :, 2]
+        path, up = self.path, poses.rotation[:, :, 2]
         turned = wrap(heading_of(poses.rotation) - path.heading)
         place = poses.position[:, :2] @ [1, 1j]
         unknown = sparse.eye_array(len(path) * POSE_SIZE, format="csr")
@@ -52,8 +42,8 @@ class PathPrior:
             (turned, by_heading, PATH.adrift),
             (place - path.place, by_place, PATH.adrift),
             (wrap(np.diff(turned)[a]), by_heading[a + 1] - by_heading[a], PATH.step_rad),
-            (np.diff(place)[a] - step, by_step, PATH.step_m + PATH.step_share * np.abs(step)),
-            (place[anchors.keyframe] - anchors.place, by_place[anchors.keyframe], anchors.sigma_m),
+            (np.diff(place)[a] - step, by_step, PATH.step_m + self.step_share * np.abs(step)),
+            self._on_anchors(poses, unknown),
         ]
         errors = np.concatenate([error for error, _, _ in terms])
         jacobian = sparse.vstack([by_unknowns for _, by_unknowns, _ in terms], format="csr")
@@ -62,3 +52,14 @@ class PathPrior:
         weighted = jacobian.conj().T @ sparse.diags_array(weights)
         cost = float(weights @ np.abs(errors) ** 2)
         return Pull(cost, (weighted @ errors).real, (weighted @ jacobian).real)
+
+    def _on_anchors(self, poses: Poses, unknown: Any) -> tuple[Floats, Any, float]:
+        """Their errors and Jacobian, in standard deviations."""
+        anchors, at = self.anchors, poses[self.anchors.keyframe]
+        errors = np.column_stack([heading_of(at.rotation), at.position[:, :2]]) - anchors.pose
+        errors[:, 0] = wrap(errors[:, 0])
+        roots = np.linalg.cholesky(anchors.information + 1e-9 * np.eye(3)).mT
+        rows = np.arange(len(anchors) + 1)
+        whitening = sparse.bsr_array((roots, rows[:-1], rows), shape=(errors.size, errors.size))
+        columns = POSE_SIZE * anchors.keyframe[:, None] + np.r_[PLANAR]
+        return whitening @ errors.ravel(), whitening.tocsr() @ unknown[columns.ravel()], 1.0

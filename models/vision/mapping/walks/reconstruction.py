@@ -8,14 +8,16 @@ from scipy.spatial import KDTree
 from rigd.models.arrays import Floats, Ints, Mask
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, level_rotation
 from rigd.models.vision.geometry.two_view import Candidates
+from rigd.models.vision.mapping.adjustment import sample_of
 from rigd.models.vision.mapping.matcher import Matcher, Pair
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.settings import ALIGNMENT
 from rigd.models.vision.mapping.tracks import Tracks
+from rigd.models.vision.mapping.walks.anchors import Anchors
 from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.path import Path
-from rigd.models.vision.mapping.walks.prior import Anchors, PathPrior
+from rigd.models.vision.mapping.walks.prior import PathPrior
 from rigd.models.vision.mapping.walks.settings import PATH
 
 
@@ -46,14 +48,17 @@ class WalkReconstruction(Reconstruction):
         return self.path[self.rows]
 
     def align(self, band: float, scales: tuple[float, ...]) -> None:
-        """Fit poses and rig to the distinct matches that are not far off."""
+        """Fit poses and rig to the distinct matches that are not far off.
+
+        This mends a step that odometry got wrong, as where a passer-by fills the view.
+        """
         rays, matches = self.world_rays(), dict[Pair, Candidates]()
         for pair in self._successive():
             distinct = self.matcher.candidates(pair).distinct()
             if len(near := distinct[self.meeting(pair, distinct, rays, band)]):
                 matches[pair] = near
         if matches:
-            self.fit_matches(matches, scales, self.prior)
+            self.fit_matches(matches, scales, replace(self.prior, step_share=PATH.aligning_share))
             self._follow()
 
     def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
@@ -65,14 +70,12 @@ class WalkReconstruction(Reconstruction):
         self.link(self._successive() + self._revisits(rays, band), rays, band)
         del rays
         if not last:
-            self.tracks = self.tracks.every(
-                len(self.tracks.point) // (PATH.observations * len(self.rows))
-            )
+            self.tracks = self.tracks.only(sample_of(self.scene, self.observations, 0))
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self._follow()
 
-    def place(self, place: Floats, heading: Floats, anchors: Anchors, placed: Mask) -> None:
+    def place(self, place: Floats, heading: Floats, placed: Mask) -> None:
         """Move the keyframes into the site's axes. The landmarks must be made anew."""
         before = self.keyframes
         steps = (np.diff(before.piece) == 0) & placed[1:]
@@ -81,8 +84,10 @@ class WalkReconstruction(Reconstruction):
         position = np.column_stack([place.real, place.imag, scale * self.poses.position[:, 2]])
         self.poses, self.placed, self.tracks = Poses(rotation, position), placed, Tracks.none()
         self.rig = replace(self.rig, offset=scale * self.rig.offset)
-        self.prior = replace(self.prior, anchors=anchors)
         self._follow()
+
+    def anchor(self, anchors: Anchors) -> None:
+        self.prior = replace(self.prior, anchors=Anchors.join([self.prior.anchors, anchors]))
 
     def shared(self, reach: int) -> Ints:
         """For each step, the landmarks whose track spans it and the `reach` - 1 steps before."""

@@ -54,18 +54,19 @@ class OdometrySettings:
 class PathSettings:
     """Keyframes, their pairs, and their priors as standard deviations."""
 
-    keyframe_m: float = 0.48  # so that three keyframes share landmarks, even in a doorway
+    keyframe_m: float = 0.38  # so that three keyframes share landmarks, even in a doorway
+    nearness_range: tuple[float, float] = (0.8, 1.8)  # by which near walls shorten that step
     keyframe_rad: float = radians(28.0)  # likewise in a turn
     min_keyframes: int = 4  # a shorter piece can't be placed
     pilot_sets: int = 70  # that give the first calibration
     pilot_share: float = 0.6  # of the usual step between its keyframes, as its scale is rough
-    observations: int = 300  # for each keyframe, that an early stage is fitted to
     lags: tuple[int, ...] = (1, 2, 3)  # keyframes this far apart in time are always matched
     neighbours: int = 3  # matched besides, from other passes
     neighbour_m: float = 2.5  # at most this far away
     min_meeting: int = 10  # distinct matches that show two passes to be in one room
     step_share: float = 0.7  # of a step's length: odometry holds only where landmarks fail
-    step_m: float = 0.01
+    aligning_share: float = 0.1  # while pairs of keyframes are fitted, which carry no scale
+    step_m: float = 0.003
     step_rad: float = radians(4.0)
     adrift: float = 30.0  # metres and radians; keeps a piece without stops solvable
     stop_m: float = 0.02  # of the rig on a taped point
@@ -88,8 +89,10 @@ class LoopSettings:
     min_rare: int = 12  # matches of corners that are not common
     position_m: float = 0.02  # standard deviations of a loop
     heading_rad: float = radians(0.3)
-    scale: float = 0.02
-    anchor_m: float = 0.015  # and of a keyframe that was found in the earlier map
+    scale: float = 0.015
+    anchoring_keyframes: int = 4  # of an earlier map, whose landmarks anchor a later keyframe
+    anchoring_m: float = 4.0  # at most this far from it
+    anchor_inflation: float = 4.0  # of such a pose's errors, as its neighbours share them
     agree_m: float = 0.3  # two loops that differ by less, plus the drift between them, agree
     agree_rad: float = radians(8.0)  # likewise
     min_agreeing: int = 2  # loops, for one to count
@@ -106,6 +109,7 @@ class GraphSettings:
     position_m: float = 0.004
     heading_rad: float = radians(0.1)
     scale: float = 0.006
+    max_doubt: float = 30.0  # times those, for a step that shares nothing
     gate: float = 30.0  # chi squared of four degrees of freedom, widened for unmodelled drift
     informative: float = 3.0  # a loop that shrinks a variance by this factor is solved for at once
     steps: int = 4  # of Gauss-Newton

@@ -44,27 +44,38 @@ def rotation_of(pose: Floats) -> Floats:
     return rotation
 
 
-def find_step(
+def rough_step(
     guess: Floats, step_s: float, rays: Rays, before: Sightings, found: Candidates
-) -> tuple[Floats, Candidates]:
-    """The pose, and one match for each corner that fits it."""
-    reach_m = min(ODOMETRY.reach_m_s * step_s, ODOMETRY.max_reach_m)
-    tilt, turning = ADJUSTMENT.tilt_rad, ODOMETRY.turn_rad_s * step_s
-    prior = guess, np.array([tilt, tilt, turning, reach_m, reach_m, ADJUSTMENT.height_m]) / 2
+) -> Floats:
+    """The pose that the likeliest matches agree on."""
+    reach = _reach(step_s)
     best = found[best_by(found.first, found.similarity)]
     voters = best[np.argsort(best.ratio - best.similarity, kind="stable")[: ODOMETRY.max_voters]]
     voting = _Fit(rays, before, voters)
-    starts = voting.search(guess, reach_m, turning), guess
-    pose = max((voting.refined(s, *prior, ODOMETRY.rough_scales) for s in starts), key=voting.score)
+    starts = voting.search(guess, reach[3], reach[2]), guess
+    poses = (voting.refined(start, guess, reach / 2, ODOMETRY.rough_scales) for start in starts)
+    return max(poses, key=voting.score)
 
+
+def fine_step(
+    pose: Floats, guess: Floats, step_s: float, rays: Rays, before: Sightings, found: Candidates
+) -> tuple[Floats, Candidates]:
+    """A rough pose refined, and one match for each corner that fits it."""
     meets, depth = _Fit(rays, before, found).errors(pose)
     near = np.abs(meets) < 2 * ODOMETRY.gate
     merit = (found.similarity - ODOMETRY.depth_penalty * np.log1p(depth**2))[near]
     found = found[near]
     found = found[np.intersect1d(best_by(found.first, merit), best_by(found.second, merit))]
     fit = _Fit(rays, before, found)
-    pose = fit.refined(pose, *prior, ODOMETRY.fine_scales)
+    pose = fit.refined(pose, guess, _reach(step_s) / 2, ODOMETRY.fine_scales)
     return pose, found[np.abs(fit.errors(pose)[0]) < ODOMETRY.gate]
+
+
+def _reach(step_s: float) -> Floats:
+    """How far each number of a pose may be from the guess."""
+    reach_m, tilt = min(ODOMETRY.reach_m_s * step_s, ODOMETRY.max_reach_m), ADJUSTMENT.tilt_rad
+    turning = ODOMETRY.turn_rad_s * step_s
+    return np.array([tilt, tilt, turning, reach_m, reach_m, ADJUSTMENT.height_m])
 
 
 class _Fit:

@@ -77,9 +77,9 @@ def ground(graph: PoseGraph, stops: Stops, rooms: Sequence[Floats]) -> Grounding
         kept = best.stops
     if whole.scatter_m <= GRAPH.max_stop_scatter_m:
         return Grounding(whole.graph, stops, whole.scatter_m)
-    # Any two points fit, so only the floor plan can tell which of them are right.
+    # Any two points fit, so of three only the floor plan can tell which are right.
     twos = (stops[np.isin(stops.place, two)] for two in combinations(np.unique(stops.place), 2))
-    trials = [_Trial(graph, two) for two in twos if two.give_scale]
+    trials = [_Trial(graph, two) for two in twos if two.give_scale and stops.points == 3]
     inside = [trial for trial in trials if trial.consistent and trial.lies_in(rooms)]
     if len(inside) == 1:
         return Grounding(inside[0].graph, inside[0].stops)

@@ -1,0 +1,60 @@
+"""What holds a walk in the site's axes: its stops, and the landmarks of an earlier map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rigd.models.arrays import Floats, Ints, Table, best_by, norm
+from rigd.models.vision.features.descriptors import unpack
+from rigd.models.vision.geometry.two_view import find_candidates
+from rigd.models.vision.landmark_map import LandmarkMap, Landmarks
+from rigd.models.vision.localizing.pose import Pose, refine
+from rigd.models.vision.mapping.reconstruction import Reconstruction
+from rigd.models.vision.mapping.walks.loops import are_rare, ranged_landmarks
+from rigd.models.vision.mapping.walks.settings import LOOPS
+
+PLANAR = slice(2, 5)  # heading, x and y among a pose's unknowns
+
+
+@dataclass(frozen=True)
+class Anchors(Table):
+    """Measured headings and places of keyframes."""
+
+    keyframe: Ints
+    pose: Floats  # (n, 3): heading, x, y
+    information: Floats  # (n, 3, 3)
+
+    @classmethod
+    def none(cls) -> "Anchors":
+        return cls(np.zeros(0, np.intp), np.zeros((0, 3)), np.zeros((0, 3, 3)))
+
+    @classmethod
+    def at_any_heading(cls, keyframe: Ints, place: Floats, sigma_m: Floats) -> "Anchors":
+        pose = np.column_stack([0 * sigma_m, place.real, place.imag])
+        return cls(keyframe, pose, np.multiply.outer(sigma_m**-2, np.diag([0, 1, 1])))
+
+
+def anchors_in(earlier: LandmarkMap, work: Reconstruction, keyframes: Ints) -> Anchors:
+    """The poses that the earlier map gives those keyframes which it finds about where they are."""
+    anchors, rig_rays = [Anchors.none()], work.rig_rays()
+    for keyframe in keyframes.tolist():
+        pose = Pose(work.poses.rotation[keyframe], work.poses.position[keyframe])
+        apart_m = norm(earlier.keyframes.position - pose.position)
+        near = np.argsort(apart_m, kind="stable")[: LOOPS.anchoring_keyframes]
+        if not len(near := near[apart_m[near] < LOOPS.anchoring_m]):
+            continue
+        known = Landmarks.join([ranged_landmarks(earlier.landmarks, k) for k in near.tolist()])
+        rays, descriptors = rig_rays[keyframe], work.features_of(keyframe).descriptor
+        found = find_candidates(descriptors, rays, unpack(known.descriptor), known.rays)
+        found = found[best_by(found.first, found.similarity)]
+        found = found[are_rare(known.commonness[found.second], found.similarity)]
+        if len(found) < LOOPS.min_rare:
+            continue
+        rays, known = rays[found.first], known[found.second]
+        fit = refine(refine(pose, rays, known, (8, 4, 2)).pose, rays, known, (1.5, 1, 1))
+        moved_m = norm(fit.pose.position - pose.position)
+        if fit.inliers.sum() >= LOOPS.min_rare and moved_m < LOOPS.agree_m:
+            planar = np.array([[fit.pose.heading, *fit.pose.position[:2]]])
+            covariance = np.linalg.inv(fit.information)[PLANAR, PLANAR] * LOOPS.anchor_inflation**2
+            anchors.append(Anchors(np.array([keyframe]), planar, np.linalg.inv(covariance)[None]))
+    return Anchors.join(anchors)
