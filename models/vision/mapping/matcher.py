@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from rigd.models.arrays import Floats
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection
 from rigd.models.vision.features.rarity import commonness
+from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Rays, Rig
 from rigd.models.vision.geometry.two_view import Candidates, find_candidates
-from rigd.models.vision.mapping.settings import KEYFRAMES
+from rigd.models.vision.mapping.settings import ALIGNMENT, KEYFRAMES
 
 Pair = tuple[int, int]
 
@@ -40,6 +42,15 @@ class Matcher:
             a, b = pair
             first, second = self.features_of(a).descriptor, self.features_of(b).descriptor
             found = find_candidates(first, self.nominal_rays(a), second, self.nominal_rays(b))
-            ends = self.starts[a] + found.first, self.starts[b] + found.second
-            self._candidates[pair] = found.doubting(self.commonness[np.array(ends)].max(0))
+            self._candidates[pair] = found.doubting(self._commonness(pair, found))
         return self._candidates[pair]
+
+    def likely(self, pair: Pair) -> Candidates:
+        """The candidates that are more alike than chance would make them, but not common."""
+        found = self.candidates(pair)
+        common = self._commonness(pair, found)
+        return found[(common < RARITY.common) & (found.similarity > common + ALIGNMENT.likely_lead)]
+
+    def _commonness(self, pair: Pair, found: Candidates) -> Floats:
+        first, second = self.starts[pair[0]] + found.first, self.starts[pair[1]] + found.second
+        return np.maximum(self.commonness[first], self.commonness[second])

@@ -48,6 +48,12 @@ class AlignmentSettings:
     min_fitting_share: float = 0.5  # of a move's matches that those poses must explain
     # Standard deviations; a wider band would join look-alike rooms.
     max_band_between_groups: float = 3.0
+    # Where no move is seen, the poses must make this many likely matches meet, and also
+    min_meeting: int = 6
+    lead_over_chance: float = 2.0  # this many times as many as chance would
+    likely_lead: float = 0.03  # in similarity over chance, of a likely match
+    aims: int = 41  # headings tried for a keyframe that nothing holds
+    aim_sigmas: float = 3.0  # within this much of the typed one
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from rigd.models.arrays import Floats, Mask, norm, wrap
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Poses, Rays, heading_of, level_rotation
+from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates, find_motion
 from rigd.models.vision.mapping.headings import fit_headings, strongest
 from rigd.models.vision.mapping.keyframes import TypedPoses, neighbours
@@ -21,6 +22,7 @@ from rigd.models.vision.mapping.settings import ALIGNMENT, TRACKS
 from rigd.models.vision.mapping.tracks import Tracks
 
 Move = tuple[Floats, Candidates]  # its bearings, and the matches that agree with it
+_WIDER = 5  # times the band, within which chance is measured
 
 
 class StandingReconstruction(Reconstruction):
@@ -32,6 +34,7 @@ class StandingReconstruction(Reconstruction):
         position = np.column_stack([typed.xy, np.zeros(len(typed))])
         poses = Poses(level_rotation(typed.heading), position)
         super().__init__(matcher, poses, MarkPrior(typed), rig_prior)
+        self._pairs: list[Pair] = []
         self._moves: dict[Pair, Move] = {}
         self._group = np.arange(len(typed))
         self._moved = np.zeros(len(typed), bool)
@@ -44,7 +47,8 @@ class StandingReconstruction(Reconstruction):
 
     def align(self, neighbour_count: int, tolerance_deg: float, scales: tuple[float, ...]) -> None:
         """Fit poses and rig to distinct matches, which need no good pose to be found."""
-        self._moves = moves = self._find_moves(neighbour_count, np.radians(tolerance_deg))
+        self._pairs = neighbours(self.prior.typed, self.poses.position[:, :2], neighbour_count)
+        self._moves = moves = self._find_moves(np.radians(tolerance_deg))
         self.tracks = Tracks.none()
         if not moves:
             return
@@ -64,8 +68,15 @@ class StandingReconstruction(Reconstruction):
 
     def densify(self, band: float, scales: tuple[float, ...]) -> None:
         """Match again wherever the poses let rays meet, and fit everything to that."""
+        self._aim_loose_keyframes(band)
         rays = self.world_rays()
-        self.link([pair for pair in self._moves if self._fits(pair, rays, band)], rays, band)
+        pairs = [
+            pair
+            for pair in self._pairs
+            if (pair in self._moves and self._fits(pair, rays, band))
+            or self._beats_chance(pair, rays, band)
+        ]
+        self.link(pairs, rays, band)
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self.prior = self.prior.fitted(self.poses, self.linked)
@@ -103,16 +114,53 @@ class StandingReconstruction(Reconstruction):
             return False
         return bool(self.meeting(pair, found, rays, band).mean() >= ALIGNMENT.min_fitting_share)
 
+    def _beats_chance(self, pair: Pair, rays: Rays, band: float) -> bool:
+        """Whether far more of the pair's matches meet than nearly do. Bare rooms show no move."""
+        likely = self.matcher.likely(pair)
+        near, wide = (self.meeting(pair, likely, rays, b).sum() for b in (band, _WIDER * band))
+        by_chance = (wide - near) / (_WIDER - 1)
+        return bool(near >= ALIGNMENT.min_meeting + ALIGNMENT.lead_over_chance * by_chance)
+
+    def _aim_loose_keyframes(self, band: float) -> None:
+        """Put each keyframe that nothing holds on its mark, turned so that most matches meet."""
+        loose = np.flatnonzero(~self.linked & ~self._moved)
+        if not len(loose) or not self.linked.any():
+            return
+        typed, rays = self.prior.typed, self.world_rays()
+        rotation, position = self.poses.rotation.copy(), self.poses.position.copy()
+        turns = np.linspace(-1, 1, ALIGNMENT.aims) * ALIGNMENT.aim_sigmas * self.prior.heading
+        for keyframe in loose.tolist():
+            own, others = self._matched_rays(keyframe, rays)
+            position[keyframe] = *typed.xy[keyframe], 0
+            aims = level_rotation(typed.heading[keyframe] + turns[np.argsort(np.abs(turns))])
+            misses = np.array(
+                [triangulate(others, own.placed(aim, position[keyframe])).miss for aim in aims]
+            )
+            rotation[keyframe] = aims[np.maximum(1 - (misses / band) ** 2, 0).sum(1).argmax()]
+        self.poses = Poses(rotation, position)
+
+    def _matched_rays(self, keyframe: int, rays: Rays) -> tuple[Rays, Rays]:
+        """Its likely matches with all neighbours: in its own frame, and theirs in the world's."""
+        own, others = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+        for a, b in (pair for pair in self._pairs if keyframe in pair):
+            likely = self.matcher.likely((a, b))
+            own.append(likely.first if a == keyframe else likely.second)
+            others.append(
+                self.starts[b] + likely.second if a == keyframe else self.starts[a] + likely.first
+            )
+        features = self.features_of(keyframe)[np.concatenate(own)]
+        return self.rig.rays(features), rays[np.concatenate(others)]
+
     def _bearings(self, a: int, b: int) -> Floats:
         x, y, _ = self.poses.position[b] - self.poses.position[a]
         bearings: Floats = np.arctan2(y, x) - heading_of(self.poses.rotation[[a, b]])
         return bearings
 
-    def _find_moves(self, count: int, tolerance: float) -> dict[Pair, Move]:
+    def _find_moves(self, tolerance: float) -> dict[Pair, Move]:
         rays = dict(enumerate(self.rig_rays()))
         return {
             pair: move
-            for pair in neighbours(self.prior.typed, self.poses.position[:, :2], count)
+            for pair in self._pairs
             if (move := self._find_move(pair, rays, self._bearings(*pair), tolerance))
         }
 
