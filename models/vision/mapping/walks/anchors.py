@@ -6,9 +6,10 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Ints, Table, best_by, norm
 from rigd.models.vision.features.descriptors import unpack
+from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.two_view import find_candidates
 from rigd.models.vision.landmark_map import LandmarkMap, Landmarks
-from rigd.models.vision.localizing.pose import Pose, refine
+from rigd.models.vision.localizing.refinement import refine
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.walks.loops import are_rare, ranged_landmarks
 from rigd.models.vision.mapping.walks.settings import LOOPS
@@ -55,6 +56,6 @@ def anchors_in(earlier: LandmarkMap, work: Reconstruction, keyframes: Ints) -> A
         moved_m = norm(fit.pose.position - pose.position)
         if fit.inliers.sum() >= LOOPS.min_rare and moved_m < LOOPS.agree_m:
             planar = np.array([[fit.pose.heading, *fit.pose.position[:2]]])
-            covariance = np.linalg.inv(fit.information)[PLANAR, PLANAR] * LOOPS.anchor_inflation**2
+            covariance = fit.covariance[PLANAR, PLANAR] * LOOPS.anchor_inflation**2
             anchors.append(Anchors(np.array([keyframe]), planar, np.linalg.inv(covariance)[None]))
     return Anchors.join(anchors)

@@ -92,7 +92,7 @@ class LoopSettings:
     scale: float = 0.015
     anchoring_keyframes: int = 4  # of an earlier map, whose landmarks anchor a later keyframe
     anchoring_m: float = 4.0  # at most this far from it
-    anchor_inflation: float = 4.0  # of such a pose's errors, as its neighbours share them
+    anchor_inflation: float = 2.0  # of such a pose's errors, as its neighbours share them
     agree_m: float = 0.3  # two loops that differ by less, plus the drift between them, agree
     agree_rad: float = radians(8.0)  # likewise
     min_agreeing: int = 2  # loops, for one to count
