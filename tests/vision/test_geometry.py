@@ -66,7 +66,9 @@ def test_the_adjustments_derivatives_are_those_of_its_errors(seed):
     steps = [random.normal(0, 1e-7, (1, size)) for size in (6, 11, 3)]
     jacobian = Reprojection(scene, seen).by_all(np.ones(1))
     foreseen = sum(slope[0] @ step[0] for slope, step in zip(jacobian, steps, strict=True))
-    assert Reprojection(scene.moved(*steps, seen), seen).errors[0] == pytest.approx(foreseen, abs=1e-8)
+    assert Reprojection(scene.moved(*steps, seen), seen).errors[0] == pytest.approx(
+        foreseen, abs=1e-8
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(-900, 900))))
