@@ -14,7 +14,6 @@ from scipy.spatial.transform import Rotation
 from rigd.models.arrays import Floats, norm
 from rigd.models.tracking.motion import new_views
 from rigd.models.tracking.settings import LEARNING
-from rigd.models.vision.calibrating.cross_check import supporters
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import turn
 from rigd.models.vision.geometry.state import DELAY, FOCAL, MOUNT_TURN, READOUT, State, by_camera
@@ -44,7 +43,9 @@ class RigLearner:
         known, rig = self._known[wiring], state.rig
         turns = Rotation.from_matrix(rig.rotation @ known.rotation.mT).as_rotvec()
         departures = np.column_stack([turns, rig.lens[:, 0] / known.lens[:, 0] - 1])
-        for picture in np.setdiff1d(supporters(verdict), verdict.stale).astype(int):
+        seeing = np.flatnonzero(verdict.evidence.matches >= LEARNING.min_matches)
+        seeing = np.setdiff1d(seeing, verdict.stale).astype(int)
+        for picture in seeing if len(seeing) > 1 else ():  # one alone would agree with itself
             self._seen[wiring[picture]].append(departures[picture])
         # The same view again says nothing more of the shutter.
         sound = moved and verdict.fault_chance < 0.5

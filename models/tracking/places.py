@@ -37,10 +37,13 @@ class PlaceFilter:
         if measured.belief is None or measured.radius95_m is None:
             return measured
         step_s = max(time_s - self._time_s, 0)
-        novelty = min(step_s / PLACES.independent_s, 1)
-        belief = (
-            self._predicted(step_s) * (measured.belief + 1e-6 / len(measured.belief)) ** novelty
-        )
+        # A belief's error lasts, so old ones fade: together they never count as more than a few.
+        kept = np.exp(-step_s / PLACES.memory_s)
+        worth = min((1 - kept) * PLACES.beliefs_worth, 1)
+        predicted = self._predicted(step_s)
+        before = predicted.sum(0)
+        likelihood = (measured.belief + 1e-6 / len(before)) ** worth
+        belief = predicted * np.maximum(before, 1e-30) ** (kept - 1) * likelihood
         self._belief, self._time_s = belief / belief.sum(), time_s
         by_mark = self._belief.sum(0).astype(np.float32)
         beliefs = np.stack([by_mark, measured.belief])

@@ -24,7 +24,7 @@ class TrackSettings:
     sure_margin: float = 2.0  # a view with this much needs no second opinion
     sudden_drop: float = 3.0  # of a view's margin; a rig set down two tiles away still fits
     max_tracks: int = 3  # places followed at once
-    hazard: float = 0.02  # of a new fault between two frame sets, against a rig not yet seen
+    hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
     examine_every_s: float = 0.5  # dissenting cameras are asked where they look
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
     patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
@@ -37,6 +37,7 @@ class LearningSettings:
     views: int = 9  # of each camera are remembered; a change needs most of them
     every_views: float = 0.2  # new views between two of them
     every_s: float = 0.4  # or this long, so that a standing rig learns too
+    min_matches: int = 15  # for a view to say anything of its camera
     agree_rad: float = radians(1.0)
     least_turn_rad: float = radians(0.5)  # less is within the survey's own calibration
     least_zoom: float = 0.008  # likewise
@@ -79,11 +80,12 @@ class PlaceSettings:
     unknown_door: float = 0.1  # the weight of a way between rooms, where no map says
     least_step_m: float = 0.6  # nearer marks are left no faster
     headings: int = 8
-    speed_m_s: float = 1.0
-    turn_rate: float = 0.5  # changes of heading a second
+    speed_m_s: float = 1.3
+    turn_rate: float = 1.0  # changes of heading a second
     stop_rate: float = 0.1  # stops a second, and starts
     carried_off_rate: float = 0.002  # a second, to anywhere
-    independent_s: float = 0.7  # beliefs closer in time share their errors
+    memory_s: float = 0.6  # over which a belief fades
+    beliefs_worth: float = 3.0  # independent ones, that any run of them counts as
     least_radius_share: float = 0.5  # of a single belief's; part of its error never averages out
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints
@@ -41,7 +42,26 @@ def find_ways(
         in_sight = shared[start, end] >= PLACES.min_shared_landmarks
         outlined = np.array([name is not None for name in rooms])[start]
         weight = np.where(mapped[start] & mapped[end], in_sight | (same_room & outlined), weight)
-    return Ways(start[weight > 0], end[weight > 0], weight[weight > 0], spacing_m)
+    return _joined(
+        Ways(start[weight > 0], end[weight > 0], weight[weight > 0], spacing_m), marks_xy
+    )
+
+
+def _joined(ways: Ways, marks_xy: Floats) -> Ways:
+    """The rig got to every mark, so a part that nothing leads to opens where it comes nearest."""
+    graph = sparse.coo_array((ways.weight, (ways.start, ways.end)), (len(marks_xy),) * 2)
+    count, part = connected_components(graph)
+    if count == 1:
+        return ways
+    pairs = []
+    for number in range(count):
+        inside, outside = np.flatnonzero(part == number), np.flatnonzero(part != number)
+        distance, nearest = KDTree(marks_xy[outside]).query(marks_xy[inside])
+        pairs.append((inside[distance.argmin()], outside[nearest[distance.argmin()]]))
+    a, b = np.array(pairs).T
+    weight = np.r_[ways.weight, np.full(2 * count, PLACES.unknown_door)]
+    more = Ways(np.r_[ways.start, a, b], np.r_[ways.end, b, a], weight, ways.spacing_m)
+    return _joined(more, marks_xy)
 
 
 def _shared_landmarks(landmark_map: LandmarkMap, marks: int) -> sparse.csr_array:

@@ -41,12 +41,17 @@ class CrossCheck:
         for rematches in range(UPDATE.max_rematches + 1):
             linear = self._linearize(about, registration.query, registration.matches)
             found = update(prior, about, linear, UPDATE.scales, self.hazard)
-            if found.rays_moved < UPDATE.rematch_sigmas or rematches == UPDATE.max_rematches:
+            settled = found.rays_moved < UPDATE.rematch_sigmas
+            if rematches == UPDATE.max_rematches or settled:
                 break
             about, loose = found.state, searcher.unranged(registration)
             query, nearby = registration.query.under(about), registration.nearby
-            registration = searcher.project(query, about.pose, nearby, SEARCH.exact, loose)
-        verdict = judge(searcher.map, replace(registration, fit=found.fit), self.hints)
+            window = SEARCH.near if found.fault_chance > 0.5 else SEARCH.exact
+            registration = searcher.project(query, about.pose, nearby, window, loose)
+        # Matches that were sought with a faulty rig lean towards it.
+        doubt = 1 + UPDATE.fault_inflation * found.fault_chance
+        fit = replace(found.fit, covariance=found.fit.covariance * doubt)
+        verdict = judge(searcher.map, replace(registration, fit=fit), self.hints)
         return replace(verdict, state=found.state, fault_chance=found.fault_chance)
 
     def examine(self, prior: State, verdict: Verdict) -> Verdict:
@@ -65,14 +70,16 @@ class CrossCheck:
         explained = None
         while found and not explained:
             trial = self._explain(prior, verdict, held | found, True)
-            if failed := [k for k in found if not _convinces(prior, verdict, trial, k)]:
+            if failed := [k for k in found if not _convinces(prior, trial, k)]:
                 found = {k: mount for k, mount in found.items() if k not in failed}
-            else:
+            elif trial.registration.score > registration.score:
                 explained = trial
+            else:
+                break
         if not explained and (doubtful or verdict.state.swapped):
             explained = self._explain(prior, verdict, held, False)
         explained = explained or verdict
-        unsure = [k for k in found if explained.evidence.support[k] < CROSS_CHECK.firm_support]
+        unsure = [k for k in found if _is_remounted(prior, explained, k)]
         suspects = np.union1d(dissenters(explained), unsure).astype(np.intp)
         return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
 
@@ -123,11 +130,13 @@ class CrossCheck:
         if rare < CROSS_CHECK.min_matches or not are_rivals(other, plain, CROSS_CHECK.stale_m):
             return explained
         backing = [k for k in supporters(plain).tolist() if k not in against]
-        if len(against) > len(backing):
+        # Without a past to go by, a camera that matches neither place might be for the loser.
+        silent = len(np.setdiff1d(dissenters(plain), against)) * (self.hazard == 1)
+        if len(against) > len(backing) + silent:
             return replace(self.fit(prior.anywhere_near(whole.pose), whole), stale=tuple(backing))
-        if len(against) == len(backing):
-            return replace(plain.reaching(other), stale=tuple(against), disputed=True)
-        return replace(plain, stale=tuple(against))
+        if len(backing) > len(against) + silent:
+            return replace(plain, stale=tuple(against))
+        return replace(plain.reaching(other), stale=tuple(against), disputed=True)
 
     def _linearize(self, about: State, query: Query, matches: Matches) -> Linearization:
         features, offsets_s = query.features[matches.feature], query.made_from.pictures.offsets_s
@@ -136,12 +145,20 @@ class CrossCheck:
         )
 
 
-def _convinces(prior: State, before: Verdict, after: Verdict, camera: int) -> bool:
+def _is_remounted(prior: State, verdict: Verdict, picture: int) -> bool:
+    """Whether its camera has turned further than a knock would turn it."""
+    assert verdict.state is not None
+    before = prior.base.rotation[prior.wiring.index(verdict.state.wiring[picture])]
+    return not np.array_equal(before, verdict.state.base.rotation[picture])
+
+
+def _convinces(prior: State, after: Verdict, camera: int) -> bool:
     """Whether a new mount explains the view. A look-alike elsewhere seldom has the right size."""
     assert after.state is not None
     zoom = by_camera(after.state.mean)[camera, FOCAL] - by_camera(prior.mean)[camera, FOCAL]
-    enough = max(CROSS_CHECK.remount_support, 1.5 * before.evidence.support[camera])
-    return bool(after.evidence.support[camera] >= enough and abs(zoom) < CROSS_CHECK.max_zoom)
+    explains = after.evidence.support[camera] >= CROSS_CHECK.remount_support
+    explains |= not _is_remounted(prior, after, camera)
+    return bool(explains and abs(zoom) < CROSS_CHECK.max_zoom)
 
 
 def dissenters(verdict: Verdict) -> Ints:

@@ -51,7 +51,7 @@ def jumps(cameras: int) -> tuple[Jumps, Jumps]:
     for camera in range(cameras):
         add((camera,), knock, FAULTS.knock_chance, True)
         add((camera,), {FOCAL: FAULTS.refocus}, FAULTS.refocus_chance, True)
-    add(tuple(range(cameras)), {FOCAL: FAULTS.refocus}, FAULTS.refocus_chance, True)
+    add(tuple(range(cameras)), {FOCAL: FAULTS.refocus}, FAULTS.all_refocused_chance, True)
     for count in range(1, min(2, cameras - 1) + 1):
         for members in combinations(range(cameras), count):
             add(members, lag, FAULTS.stale_chance / count**2, False)

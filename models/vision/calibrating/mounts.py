@@ -25,22 +25,32 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
     state = query.made_from.state
     rolled = state.base.rotation.copy()
     rolled[camera] = rolled[camera] @ _HALF_ROLL
-    for turned_over in (False, True):
-        if turned_over:
-            query = query.under(replace(state, base=replace(state.base, rotation=rolled)))
+    mapped = nearby.towards @ registration.pose.rotation
+    mapped = unit(
+        mapped - landmarks.inverse_depth[nearby.landmark, None] * query.rig.offset[camera]
+    )
+    upside_down = replace(state, base=replace(state.base, rotation=rolled))
+    # A knock first: near where they are due, far more corners find their landmark.
+    for believed, reach in (
+        (state, CROSS_CHECK.knock_reach_rad),
+        (state, np.pi),
+        (upside_down, np.pi),
+    ):
+        query = query if believed is state else query.under(believed)
         own = np.flatnonzero((query.features.view == camera) & ~query.attached[query.cells])
-        table = query.features.descriptor[own] @ described.T
+        seen, table = query.rays.direction[own], query.features.descriptor[own] @ described.T
+        if knock := reach < np.pi:
+            table *= seen.astype(np.float32) @ mapped.T.astype(np.float32) > np.cos(reach)
         best = table.argmax(1)
         similarity = table[np.arange(len(own)), best]
         rows = np.argsort(-similarity)[: CROSS_CHECK.max_matches]
         rows = rows[similarity[rows] > CROSS_CHECK.min_similarity]
-        found = nearby[best[rows]]
-        from_camera = found.towards @ registration.pose.rotation
-        from_camera -= landmarks.inverse_depth[found.landmark, None] * query.rig.offset[camera]
-        seen, mapped = query.rays.direction[own[rows]], unit(from_camera)
-        turn, agreeing = _commonest_turn(seen, mapped)
-        as_believed = np.sum(dot(seen, mapped) > np.cos(CROSS_CHECK.tolerance_rad / 2))
-        if agreeing >= CROSS_CHECK.min_matches + 2 * as_believed:
+        seen, found = seen[rows], mapped[best[rows]]
+        as_believed = np.sum(dot(seen, found) > np.cos(CROSS_CHECK.tolerance_rad / 2))
+        as_believed *= believed is state
+        turn, agreeing = _commonest_turn(seen, found)
+        # So near their places, a share of the matches agree by chance.
+        if agreeing >= CROSS_CHECK.min_matches + 1.5 * as_believed + knock * len(rows) / 8:
             mount: Floats = turn @ query.rig.rotation[camera]
             return mount
         if as_believed >= CROSS_CHECK.min_matches:

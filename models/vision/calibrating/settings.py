@@ -22,12 +22,16 @@ class RigScatter:
 
 @dataclass(frozen=True)
 class FaultSettings:
-    """Chances are for a rig of which nothing has been seen yet."""
+    """Chances are odds against a sound rig, of which nothing has been seen yet.
+
+    They err high: a view that can't rule a fault out should have a radius that allows for it.
+    """
 
     knock_rad: float = radians(3.0)  # of one camera, about each axis
-    knock_chance: float = 0.02
+    knock_chance: float = 0.06
     refocus: float = 0.03  # a share of the focal length, of one camera or all
-    refocus_chance: float = 0.01
+    refocus_chance: float = 0.02
+    all_refocused_chance: float = 0.12
     stale_m: float = 0.15  # a picture from a moment ago; from further off, it matches nothing
     stale_rad: float = radians(4.0)
     stale_chance: float = 0.004
@@ -36,7 +40,7 @@ class FaultSettings:
     another_rig: RigScatter = RigScatter(
         turn_rad=radians(2.0), shift_m=0.01, focal=0.025, centre_px=5.0, radial=0.01
     )
-    another_rig_chance: float = 0.01
+    another_rig_chance: float = 0.06
     # No standing survey shows these, so they are learned on the move.
     timing: RigScatter = RigScatter(delay_s=0.003, readout_s=0.002, shared_readout_s=0.014)
 
@@ -50,7 +54,8 @@ class UpdateSettings:
     each_picture: RigScatter = RigScatter(turn_rad=radians(0.06), focal=0.002)
     negligible_chance: float = 1e-5  # a fault below it is left out of the mixture
     rematch_sigmas: float = 3.0  # rays that moved further may have lost their matches
-    max_rematches: int = 2
+    max_rematches: int = 3
+    fault_inflation: float = 2.0  # of the variance, where the rig was surely not as believed
 
 
 @dataclass(frozen=True)
@@ -59,23 +64,22 @@ class CrossCheckSettings:
 
     min_cells: float = 4.0  # textured ones, for a camera to have a vote
     min_support: float = 0.33  # with less, it dissents
-    remount_support: float = 0.42  # that a new mount must reach
-    max_zoom: float = 0.07  # that it may need
-    firm_support: float = 0.6  # with as much, no other explanation is sought
-    min_matches: int = 12  # that agree on a camera's own rotation; fewer agree by chance
+    remount_support: float = 0.5  # that a new mount must reach, as moved furniture looks like one
+    max_zoom: float = 0.08  # that it may need
+    min_matches: int = 10  # that agree on a camera's own rotation; fewer agree by chance
     max_matches: int = 120  # tried for that; bounds the time
-    min_similarity: float = 0.7  # of those
+    min_similarity: float = 0.75  # of those
     samples: int = 600  # pairs of them
     tolerance_rad: float = radians(1.5)  # takes in a position that is a decimetre off
     max_tilt_rad: float = radians(35.0)  # upright descriptors match no further
     same_mount_rad: float = radians(20.0)  # within it, a picture may be that camera's
     knock_reach_rad: float = radians(8.0)  # a camera turned further is mounted anew
     swap_cost: float = 2.5  # log-odds against each picture that comes from another camera
-    max_swap_cost: float = 7.0  # cables are all unplugged at once, too
+    max_swap_cost: float = 4.5  # cables are all unplugged at once, too
     remount_cost: float = 6.0  # log-odds against a camera mounted anew
-    wiring_reach: float = 7.5  # wirings this much less likely than the best are still tried
+    wiring_reach: float = 5.0  # wirings this much less likely than the best are still tried
     wiring_gap: float = 2.5  # one that stays this close leaves the heading unknown
-    suspicious_chance: float = 0.05  # of a fault, above which other wirings are tried
+    suspicious_chance: float = 0.3  # of a fault, above which other wirings are tried
     stale_m: float = 0.25  # a camera that puts the rig this far off shows another place
     named_turn_rad: float = radians(0.7)  # a smaller one is within the survey's own calibration
     named_refocus: float = 0.012  # likewise
