@@ -61,6 +61,19 @@ def another_cart(seed: int, mount_deg: float = 3.0, focal_share: float = 0.05) -
     return spoil
 
 
+def reframed(size: tuple[int, int], zoom: float = 1.0) -> Spoiler:
+    """Pictures of another size, cut from the middle. Without zoom, they keep their whole width."""
+
+    def cut(jpeg: bytes) -> bytes:
+        pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+        scale = zoom * size[0] / pixels.shape[1]
+        pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        top, left = (np.array(pixels.shape[:2]) - size[::-1]) // 2
+        return cv2.imencode(".jpg", pixels[top : top + size[1], left : left + size[0]])[1].tobytes()
+
+    return lambda frames, _: {name: cut(jpeg) for name, jpeg in frames.items()}
+
+
 def stale(earlier: Callable[[int], Frames], cameras: Sequence[int]) -> Spoiler:
     """Some cameras still show what `earlier` gives for the take's number."""
 

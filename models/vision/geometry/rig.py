@@ -17,6 +17,7 @@ from rigd.models.vision.features.cylinder import LEVEL_STEP, nominal_focal, work
 # Distortion is a polynomial in the distance from the lens's centre, measured in this length.
 LENS_RADIUS_PX = 400.0
 NO_SIZE = (1, 1)  # stands for the size of a camera that took no usable picture
+AHEAD = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # the mount of a level camera at yaw 0
 
 # Until a walk has shown it: half way between a global shutter and a 30 Hz camera's slowest.
 NOMINAL_READOUT_S = 0.016
@@ -93,8 +94,7 @@ class Rig(Table):
     def nominal(cls, cameras: Sequence[Camera], sizes: Sequence[tuple[int, int]]) -> "Rig":
         lens = np.zeros((len(cameras), 5))
         lens[:, 0] = [nominal_focal(s, c.fov_deg) for s, c in zip(sizes, cameras, strict=True)]
-        ahead = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
-        rotation = level_rotation(np.radians([c.yaw_deg for c in cameras])) @ ahead
+        rotation = level_rotation(np.radians([c.yaw_deg for c in cameras])) @ AHEAD
         fov_deg = np.array([c.fov_deg for c in cameras], float)
         offset, delay_s = np.zeros((len(cameras), 3)), np.zeros(len(cameras))
         readout_s = np.full(len(cameras), NOMINAL_READOUT_S)
