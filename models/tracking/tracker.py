@@ -44,6 +44,13 @@ class Tracker:
         """What has been learned of the cameras; None without a landmark map."""
         return self._learner.rig if self._learner else None
 
+    @property
+    def track(self) -> Track | None:
+        """The one that the latest answer rests on, if any does."""
+        verdict = self.sighting.verdict
+        seen = verdict and verdict.registration
+        return next((t for t in self._tracks if t.verdict.registration is seen), None)
+
     def _forget(self) -> None:
         self._tracks: list[Track] = []  # the likeliest first
         self._places = PlaceFilter(self._answers.marks_xy, self._ways)

@@ -53,11 +53,12 @@ def _write_bag(request: _Request) -> str:
 
     from rigd.export import mcap
     from rigd.pipeline.model import Model
+    from rigd.recorder.fixes import has_own_fixes
 
     if request.recording is None:
         raise click.UsageError("name a take, a walk or a folder of them")
     walks, model = mcap.walks_in(request.recording), None
-    if not all(map(mcap.has_own_fixes, walks)):
+    if not all(map(has_own_fixes, walks)):
         if request.needs_model or request.model.exists():
             model = Model.load(request.model, request.trolley)
         else:

@@ -1,6 +1,5 @@
 """What `serve` was asked to do, and the model and site that it has read for that."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -11,9 +10,9 @@ from rigd.daemon.model_handover import offer_model
 from rigd.pipeline.misfits import warn_of_misfits
 from rigd.pipeline.model_store import read_model
 from rigd.pipeline.trolley import Trolley
-from rigd.pipeline.walked_floor import with_trained_walks
+from rigd.pipeline.walked_floor import trained_floor
 from rigd.site.config import CONFIG_FILE
-from rigd.site.floor import Floor, floor_with
+from rigd.site.floor import Floor
 from rigd.site.site import Site
 
 
@@ -49,17 +48,10 @@ def read_plan(request: Request) -> Plan:
     """Devices and the floor plan come from the site, if it is at hand; all else from the model."""
     model = read_model(request.model)
     manifest, radio = model.manifest, model.manifest.radio
-    known = {mark.id for mark in manifest.marks}
-    trained = Counter(take.point for take in manifest.takes if take.point in known)
-    floor = Floor(manifest.site.model_copy(update={"floor_plan": None}), manifest.marks, trained)
     site = None
     if request.site and (request.site / CONFIG_FILE).exists():
         site = Site.open(request.site)
-        current = floor_with(site, trained)
-        unsurveyed = (mark for mark in current.marks if mark.id not in known)
-        config = current.config.model_copy(update={"rooms": manifest.site.rooms})  # as in fixes
-        floor = replace(current, config=config, marks=(*manifest.marks, *unsurveyed))
-    floor = with_trained_walks(floor, manifest)
+    floor = trained_floor(manifest, site)
     devices = floor.config.model_copy(
         update={
             "rooms": (),

@@ -1,10 +1,7 @@
 """An evaluation as one web page that needs no other file."""
 
-import base64
 from importlib.metadata import version
 from typing import Any
-
-import jinja2
 
 from rigd.evaluation.learning import settings_of
 from rigd.evaluation.outcomes import MISLEADING_DEG, MISLEADING_RADII, Outcome, worst_first
@@ -24,6 +21,7 @@ from rigd.evaluation.tables import (
     walk_table,
 )
 from rigd.plots.figure import PAGE_IN, PHONE_IN, house_style, render
+from rigd.plots.pages import data_url, template
 
 _WORST_TAKES = 10
 _MOST_LISTED = 200
@@ -31,17 +29,10 @@ _PX_PER_IN = 130
 
 
 def report_html(evaluation: Evaluation) -> str:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("rigd.evaluation", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     with house_style():
         plots = {part: [*map(_embedded, each)] for part, each in plots_of(evaluation).items()}
     surveys = survey_tables(evaluation)
-    return pages.get_template("report.html").render(
+    return template("rigd.evaluation", "report.html").render(
         site=evaluation.floor.config.name,
         explanation=evaluation.explanation,
         verdict=verdict(evaluation),
@@ -57,18 +48,14 @@ def report_html(evaluation: Evaluation) -> str:
         plots=plots,
         doubtful=_doubtful_takes(evaluation),
         worst=[_worst_takes(evaluation, method) for method in evaluation.methods],
-        csv=_data_url("text/csv;charset=utf-8", errors_csv(evaluation).encode()),
+        csv=data_url("text/csv;charset=utf-8", errors_csv(evaluation).encode()),
         version=version("rigd"),
     )
 
 
-def _data_url(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
 def _embedded(plot: Plot) -> dict[str, Any]:
     figure = plot.draw(PAGE_IN)
-    svg = _data_url("image/svg+xml", render(figure, "svg"))
+    svg = data_url("image/svg+xml", render(figure, "svg"))
     is_wide = figure.get_figwidth() == PAGE_IN
     return {
         "name": plot.name,
@@ -76,8 +63,8 @@ def _embedded(plot: Plot) -> dict[str, Any]:
         "caption": plot.caption,
         "width_px": round(figure.get_figwidth() * _PX_PER_IN),
         "svg": svg,
-        "pdf": _data_url("application/pdf", render(figure, "pdf")),
-        "narrow": is_wide and _data_url("image/svg+xml", render(plot.draw(PHONE_IN), "svg")),
+        "pdf": data_url("application/pdf", render(figure, "pdf")),
+        "narrow": is_wide and data_url("image/svg+xml", render(plot.draw(PHONE_IN), "svg")),
     }
 
 

@@ -12,14 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import structlog
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from rigd.drivers.csi.records import sender_text
 from rigd.errors import InputError
 from rigd.fix import Fix, Health
 from rigd.pipeline.model import Model
 from rigd.pipeline.playback import steps
-from rigd.recorder.archive import FIXES_FILE
+from rigd.recorder.fixes import has_own_fixes, own_fixes
 from rigd.ros.bag import Bag
 from rigd.ros.messages import diagnostics, fix_messages, fix_topics, header
 from rigd.ros.names import DIAGNOSTICS_TOPIC, Names, ros_names
@@ -54,11 +53,6 @@ def walks_in(path: Path) -> list[Walk]:
     if not (walks := list(filter(_holds_readings, walks))):
         raise InputError(f"{path}: neither a take or walk, nor a folder of them")
     return walks
-
-
-def has_own_fixes(take: Take) -> bool:
-    """Whether it is a recording, which keeps what `serve` said at the time."""
-    return (take.path / FIXES_FILE).exists()
 
 
 def write_mcap(out: Path, walks: list[Walk], model: Model | None, method: str) -> str:
@@ -126,14 +120,7 @@ def _fixes(
     walk: Walk, start_s: float, model: Model | None, method: str
 ) -> Iterator[tuple[Fix, Health]]:
     if has_own_fixes(walk):
-        with (walk.path / FIXES_FILE).open("rb") as lines:
-            for line in lines:
-                try:
-                    fix = Fix.model_validate_json(line)
-                except ValidationError:
-                    walk.problems[FIXES_FILE] = "a line that is no fix is left out"
-                else:
-                    yield fix, Health(time=fix.time)
+        yield from ((fix, Health(time=fix.time)) for fix in own_fixes(walk))
     elif model:
         for step in steps(model, walk, method):
             fix = step.fix.model_copy(update={"time": round(start_s + step.moment.time_s, 3)})

@@ -10,8 +10,10 @@ from rigd.drivers.csi.packets import NO_PACKETS, Packets
 from rigd.drivers.jpeg import BadFrame, Picture
 from rigd.drivers.rig import RADIO
 from rigd.fix import Fix, SensorHealth
+from rigd.models.answers import Sighting
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation
+from rigd.models.tracking.track import Track
 from rigd.models.tracking.tracker import Tracker
 from rigd.pipeline.model import Model
 from rigd.site.radio import RadioSetup
@@ -39,6 +41,8 @@ class Step:
     moment: Moment
     estimate: Estimate
     fix: Fix
+    sighting: Sighting  # empty for any method but auto
+    track: Track | None
 
 
 class Fixer:
@@ -62,7 +66,7 @@ class Fixer:
         else:
             estimate = model.estimate(moment.observation, self._method)
         fix = model.fix(estimate, header.wall_s, header.frame, moment.warnings)
-        return Step(moment, estimate, fix)
+        return Step(moment, estimate, fix, self._tracker.sighting, self._tracker.track)
 
 
 def observe_sample(model: Model, sample: Sample) -> Moment:

@@ -102,13 +102,13 @@ class Model:
             [times_s.get(camera, mean_s) - mean_s for camera in cameras] if times_s else None,
         )
 
-    def read_take(self, take: Take) -> TakeReading:
-        """All of a take's packets, with the first of its most complete frame sets."""
+    def read_take(self, take: Take, only: int | None = None) -> TakeReading:
+        """All of a take's packets, with `only` that frame set or the first of its most complete."""
         cameras, radio = set(self.manifest.cameras), self.manifest.radio
         packets = take.packets()
         frame, pictures = None, dict[str, Picture]()
         for number, files in take.frame_sets.items():
-            if len(cameras & files.keys()) > len(pictures):
+            if only in (None, number) and len(cameras & files.keys()) > len(pictures):
                 usable = {name: p for name, p in take.pictures(number).items() if name in cameras}
                 if len(usable) > len(pictures):
                     frame, pictures = number, usable

@@ -18,11 +18,17 @@ from rigd.site.take import Take
 
 def locate_walk(model: Model, walk: str | os.PathLike[str], method: str = "auto") -> Iterator[Fix]:
     """One fix for each frame set of a walk's folder. Unusable files become warnings."""
-    take, told = Take(Path(walk)), set[str]()
+    return (step.fix for step in located_steps(model, Take(Path(walk)), method))
+
+
+def located_steps(model: Model, take: Take, method: str = "auto") -> Iterator[Step]:
+    """Those of `steps`, with each unusable file named by the first fix that lacks it."""
+    told = set[str]()
     for step in steps(model, take, method):
         news = [warning for warning in take.warnings() if warning not in told]
         told.update(news)
-        yield step.fix.model_copy(update={"warnings": (*news, *step.fix.warnings)})
+        fix = step.fix.model_copy(update={"warnings": (*news, *step.fix.warnings)})
+        yield replace(step, fix=fix)
 
 
 def steps(model: Model, take: Take, method: str = "auto") -> Iterator[Step]:

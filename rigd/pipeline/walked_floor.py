@@ -1,5 +1,6 @@
 """A floor with the survey walks on it. Only training knows where they went."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ import shapely
 
 from rigd.errors import EXPECTED_FAILURES
 from rigd.pipeline.model_store import Manifest, TrainedWalk, read_model
-from rigd.site.floor import Floor, WalkedPath, floor_of
+from rigd.site.floor import Floor, WalkedPath, floor_of, floor_with
 from rigd.site.points import Point
 from rigd.site.site import Site
 
@@ -19,6 +20,19 @@ _UNSEEN_M = 0.01  # a path may be drawn this far off, which spares most of its p
 def with_trained_walks(floor: Floor, manifest: Manifest) -> Floor:
     """Also with the marks that training has laid along them."""
     return _with(floor, [_path_of(walk) for walk in manifest.walks], manifest.marks)
+
+
+def trained_floor(manifest: Manifest, site: Site | None) -> Floor:
+    """As the model knows it. The site adds its floor plan, its devices and unsurveyed marks."""
+    known = {mark.id for mark in manifest.marks}
+    trained = Counter(take.point for take in manifest.takes if take.point in known)
+    floor = Floor(manifest.site.model_copy(update={"floor_plan": None}), manifest.marks, trained)
+    if site:
+        current = floor_with(site, trained)
+        unsurveyed = (mark for mark in current.marks if mark.id not in known)
+        config = current.config.model_copy(update={"rooms": manifest.site.rooms})  # as in fixes
+        floor = replace(current, config=config, marks=(*manifest.marks, *unsurveyed))
+    return with_trained_walks(floor, manifest)
 
 
 def surveyed_floor(site: Site, model_folder: Path) -> Floor:

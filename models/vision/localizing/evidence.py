@@ -99,11 +99,19 @@ def weigh(landmark_map: LandmarkMap, registration: Registration) -> Evidence:
 
 def _due(landmark_map: LandmarkMap, registration: Registration) -> Floats:
     """For each cell of the view, from 0 to 1: how surely a landmark should be found there."""
+    cells = cells_of(registration.expected.direction)
+    return np.minimum(np.bincount(cells, chances(landmark_map, registration), CELLS) / 4, 1)
+
+
+def chances(landmark_map: LandmarkMap, registration: Registration) -> Floats:
+    """For each expected landmark, from 0 to 1: how surely it should be found."""
     expected, landmarks = registration.expected, landmark_map.landmarks
     rows = expected.landmark
     cosine = dot(expected.direction @ registration.pose.rotation.T, landmarks.direction[rows])
     # A landmark is found again if many keyframes saw it, from about this side and distance.
-    chance = np.exp(24 * (cosine - 1) - 0.55 * (expected.extent - landmarks.extent[rows]) ** 2)
+    chance: Floats = np.exp(
+        24 * (cosine - 1) - 0.55 * (expected.extent - landmarks.extent[rows]) ** 2
+    )
     chance *= np.minimum(landmarks.observations[rows] / 6, 1)
     chance *= expected.extent > registration.query.rays.extent.min(initial=np.inf) - 0.5
-    return np.minimum(np.bincount(cells_of(expected.direction), chance, CELLS) / 4, 1)
+    return chance
