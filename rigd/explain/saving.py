@@ -1,0 +1,39 @@
+"""Write an explanation where the user asked for it."""
+
+from pathlib import Path
+
+import structlog
+
+from rigd.errors import EXPECTED_FAILURES, describe
+from rigd.explain.facts import Explanation
+from rigd.explain.page import page_html
+from rigd.models.observation import Views
+from rigd.pipeline.model_store import Manifest
+from rigd.pipeline.walked_floor import trained_floor
+from rigd.site.config import CONFIG_FILE
+from rigd.site.outputs import write_output
+from rigd.site.site import Site
+from rigd.system.atomic import blaming, replacing
+
+
+def save(
+    out: Path, facts: Explanation, views: Views, manifest: Manifest, site: Path | None
+) -> None:
+    """Closed to other users, whatever the rights of a file that it replaces."""
+    as_json = out.suffix.lower() == ".json"
+    text = f"{facts.model_dump_json()}\n" if as_json else _page(facts, views, manifest, site)
+    if out.exists() and not out.is_file():
+        write_output(out, text.encode())
+    else:
+        with blaming(out), replacing(out.resolve(), private=True) as file:
+            file.write(text.encode())
+
+
+def _page(facts: Explanation, views: Views, manifest: Manifest, site: Path | None) -> str:
+    """A damaged site costs only its floor plan."""
+    if site and (site / CONFIG_FILE).exists():
+        try:
+            return page_html(facts, views, trained_floor(manifest, Site.open(site)))
+        except EXPECTED_FAILURES as error:
+            structlog.get_logger().warning(f"drawn without the floor plan: {describe(error)}")
+    return page_html(facts, views, trained_floor(manifest, None))

@@ -1,0 +1,15 @@
+"""The thresholds of explaining. None of them changes a fix."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ExplainSettings:
+    due_chance: float = 0.5  # of being found, from which a landmark is missed
+    telling_margin: float = 0.5  # log-odds; a smaller part in the evidence is not worth a sentence
+    same_moment_s: float = 0.1  # between a served and a replayed fix that have no frame set
+    tiles: int = 48  # across and down a picture, in which what moves with the rig is outlined
+    picture_width_px: int = 640  # at least, if it was recorded so
+
+
+EXPLAINING = ExplainSettings()
