@@ -1,7 +1,9 @@
 """The method `auto` from cold: the networks' coarse fix, made fine where landmarks allow it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +64,12 @@ class Locator:
             rig = self.relocalizer.map.rig if rig is None else rig
         self.rig = rig
         self.answers = Answers(mark_names, np.asarray(marks_xy, float), camera_names, rig)
+
+    def with_rig(self, rig: Rig) -> Self:
+        """For another rig, on the same map and networks."""
+        other = copy(self)
+        other.rig, other.answers = rig, replace(self.answers, rig=rig)
+        return other
 
     def locate(self, observation: Observation) -> Estimate:
         """A fix from this observation alone."""
