@@ -67,7 +67,7 @@ class RigLearner:
 
         mean, variance = np.zeros(len(state.mean)), self.rig.covariance.diagonal().copy()
         by_camera(variance)[:, MOUNT_TURN] = turned[wiring, None] * LEARNING.turn_sigma_rad**2
-        by_camera(variance)[:, FOCAL] = zoomed[wiring] * LEARNING.zoom_sigma**2
+        by_camera(variance)[:, FOCAL] = (turned | zoomed)[wiring] * LEARNING.zoom_sigma**2
         covariance, block = np.diag(variance), np.ix_(self._timing, self._timing)
         mean[self._timing], covariance[block] = timed.mean[self._timing], timed.covariance[block]
         return State(base, state.wiring, mean, covariance)

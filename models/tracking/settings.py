@@ -25,6 +25,7 @@ class TrackSettings:
     sudden_drop: float = 3.0  # of a view's margin; a rig set down two tiles away still fits
     max_tracks: int = 3  # places followed at once
     hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
+    suspect_for_s: float = 2.0  # a track keeps a fault this long, for more views to confirm it
     examine_every_s: float = 0.5  # dissenting cameras are asked where they look
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
     patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
@@ -34,15 +35,15 @@ class TrackSettings:
 
 @dataclass(frozen=True)
 class LearningSettings:
-    views: int = 9  # of each camera are remembered; a change needs most of them
+    views: int = 7  # of each camera are remembered; a change needs most of them
     every_views: float = 0.2  # new views between two of them
     every_s: float = 0.4  # or this long, so that a standing rig learns too
     min_matches: int = 15  # for a view to say anything of its camera
     agree_rad: float = radians(1.0)
     least_turn_rad: float = radians(0.5)  # less is within the survey's own calibration
     least_zoom: float = 0.008  # likewise
-    turn_sigma_rad: float = radians(0.2)  # of what was learned, so that it goes on improving
-    zoom_sigma: float = 0.004
+    turn_sigma_rad: float = radians(0.35)  # of what was learned, so that it goes on improving
+    zoom_sigma: float = 0.007
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from rigd.models.tracking.flow import Carried
 from rigd.models.tracking.motion import new_views, predict, prior_for, within_reach
 from rigd.models.tracking.settings import FLOW, TRACKS
-from rigd.models.vision.calibrating.cross_check import CrossCheck, dissenters
+from rigd.models.vision.calibrating.cross_check import CrossCheck, dissenters, supporters
 from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.update import update
 from rigd.models.vision.features.corners import FINER, TRACKING
@@ -28,6 +28,7 @@ class Track:
     margin: float  # of all its views
     state: State
     examined_s: float
+    suspected_s: float  # when its cameras were first found otherwise than learned, lately
     carried: Carried | None = None
 
     @classmethod
@@ -35,7 +36,14 @@ class Track:
         """From a search."""
         registration = verdict.registration
         state = verdict.state or registration.query.made_from.state.anywhere_near(registration.pose)
-        return cls(time_s, verdict, verdict.margin, state, time_s)
+        return cls(
+            time_s,
+            verdict,
+            verdict.margin,
+            state,
+            time_s,
+            time_s if _found_fault(verdict) else -np.inf,
+        )
 
     @property
     def overall(self) -> Verdict:
@@ -47,9 +55,12 @@ class Track:
         return self.verdict.precise and self.verdict.margin >= TRACKS.sure_margin
 
     def predicted(self, time_s: float, rig: State) -> State:
-        """With the cameras as learned, unless this track has wired them another way."""
-        state = self.state.with_rig_of(rig) if rig.wiring == self.state.wiring else self.state
-        return predict(state, time_s - self.time_s)
+        """With the cameras as learned, unless this track has just found them otherwise."""
+        own = self._suspects(time_s) or rig.wiring != self.state.wiring
+        return predict(self.state if own else self.state.with_rig_of(rig), time_s - self.time_s)
+
+    def _suspects(self, time_s: float) -> bool:
+        return time_s - self.suspected_s < TRACKS.suspect_for_s
 
     def followed(
         self, time_s: float, rig: State, pictures: Pictures, check: CrossCheck
@@ -70,7 +81,9 @@ class Track:
         assert verdict.state is not None
         novelty = min(new_views(self.state.pose, verdict.state.pose), 1)
         margin = self.margin + novelty * (verdict.margin - TRACKS.even_margin)
-        return type(self)(time_s, verdict, margin, verdict.state, examined_s)
+        newly = _found_fault(verdict) and not self._suspects(time_s)
+        suspected_s = time_s if newly else self.suspected_s
+        return type(self)(time_s, verdict, margin, verdict.state, examined_s, suspected_s)
 
     def flowed(
         self, time_s: float, rig: State, pictures: Pictures, landmarks: Landmarks
@@ -112,3 +125,8 @@ class Track:
             return True
         due = time_s - self.examined_s >= TRACKS.examine_every_s
         return bool(len(dissenting)) and (due or len(dissenting) > len(dissenters(before)) + 1)
+
+
+def _found_fault(verdict: Verdict) -> bool:
+    """With a second camera to tell it from a wrong pose."""
+    return verdict.fault_chance > 0.5 and len(supporters(verdict)) > 1

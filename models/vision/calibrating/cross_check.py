@@ -8,7 +8,7 @@ from rigd.models.arrays import Floats, Ints, wrap
 from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.mounts import find_mount
 from rigd.models.vision.calibrating.settings import CROSS_CHECK, UPDATE
-from rigd.models.vision.calibrating.update import Update, update
+from rigd.models.vision.calibrating.update import update
 from rigd.models.vision.calibrating.wiring import Explanation, explanations
 from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
 from rigd.models.vision.localizing.index import Matches
@@ -88,30 +88,49 @@ class CrossCheck:
     ) -> Verdict:
         """By the wiring that fits best. Lenses and mounts differ enough to tell which."""
         choices = explanations(prior, verdict.registration.pose, mounts)
+        plain = verdict.registration
         if remounted:
-            verdict = self._adopt(choices[0], verdict.registration)
+            verdict = self._adopt(choices[0], prior, plain)
         if len(choices) == 1:
             return verdict
-        registration = verdict.registration
-        merits = np.array([self._likelihood(each, registration) - each.cost for each in choices])
-        first, second = np.argsort(-merits, kind="stable")[:2]
-        assert verdict.state is not None
-        if (remounted and first) or choices[first].prior.wiring != verdict.state.wiring:
-            verdict = self._adopt(choices[first], registration)
-        if merits[first] - merits[second] > CROSS_CHECK.wiring_gap:
+        merits = [self._likelihood(each, verdict.registration) - each.cost for each in choices]
+        ranked = np.argsort(np.negative(merits), kind="stable")[:2].tolist()
+        gap, held = merits[ranked[0]] - merits[ranked[1]], 0 if remounted else None
+        if held is None and verdict.state:
+            wirings = [each.prior.wiring for each in choices]
+            held = wirings.index(verdict.state.wiring) if verdict.state.wiring in wirings else None
+        faulty = verdict.fault_chance > 0.5
+        if ranked[0] == held and gap > (
+            CROSS_CHECK.retry_gap if faulty else CROSS_CHECK.wiring_gap
+        ):
             return verdict
-        turn = wrap(choices[first].about.mean[HEADING] - choices[second].about.mean[HEADING])
+        # Matches lean towards the wiring that they were sought with, so both seek their own.
+        pair = [choices[at] for at in ranked]
+        tried = [verdict if at == held else self._adopt(choices[at], prior, plain) for at in ranked]
+        first, second = (
+            np.mean([self._likelihood(each, one.registration) for one in tried]) - each.cost
+            for each in pair
+        )
+        verdict = tried[int(second > first)]
+        if abs(first - second) > CROSS_CHECK.wiring_gap:
+            return verdict
+        turn = wrap(pair[0].about.mean[HEADING] - pair[1].about.mean[HEADING])
         return replace(verdict, covariance=verdict.covariance + np.diag([0, 0, turn**2 / 2]))
 
-    def _adopt(self, explanation: Explanation, registration: Registration) -> Verdict:
-        about = explanation.about
-        query = registration.query.under(about)
-        near = self.searcher.project(query, about.pose, registration.nearby, SEARCH.near)
-        return self.fit(explanation.prior, near)
+    def _adopt(self, explanation: Explanation, before: State, plain: Registration) -> Verdict:
+        """What seemed turned under another wiring says nothing of this one."""
+        prior, about = explanation.prior, explanation.about
+        if prior.wiring != before.wiring:
+            found = self.searcher.approach(plain.query.under(prior), about.pose, self.hints.penalty)
+        else:
+            found = self.searcher.project(
+                plain.query.under(about), about.pose, plain.nearby, SEARCH.near
+            )
+        return self.fit(prior, found)
 
     def _likelihood(self, explanation: Explanation, registration: Registration) -> float:
         linear = self._linearize(explanation.about, registration.query, registration.inliers)
-        found: Update = update(explanation.prior, explanation.about, linear, (np.inf,), 1.0)
+        found = update(explanation.prior, explanation.about, linear, UPDATE.scales, 1.0)
         return found.log_likelihood
 
     def _vote(self, prior: State, plain: Verdict, explained: Verdict, suspects: Ints) -> Verdict:
@@ -125,13 +144,15 @@ class CrossCheck:
         whole = searcher.register(query, found[0].pose, penalty, SEARCH.exact, Matches.none())
         other = judge(searcher.map, whole, self.hints)
         theirs, ours = other.evidence.support, explained.evidence.support
-        against = [k for k in supporters(other).tolist() if theirs[k] > 1.3 * ours[k]]
+        lead = CROSS_CHECK.vote_lead
+        against = [k for k in supporters(other).tolist() if theirs[k] > lead * ours[k]]
         rare = other.evidence.recognised[against].sum()
         if rare < CROSS_CHECK.min_matches or not are_rivals(other, plain, CROSS_CHECK.stale_m):
             return explained
-        backing = [k for k in supporters(plain).tolist() if k not in against]
-        # Without a past to go by, a camera that matches neither place might be for the loser.
-        silent = len(np.setdiff1d(dissenters(plain), against)) * (self.hazard == 1)
+        backing = [k for k in supporters(plain).tolist() if ours[k] > lead * theirs[k]]
+        # Without a past to go by, a camera that prefers neither place might be for the loser.
+        seeing = np.flatnonzero(plain.evidence.textured >= CROSS_CHECK.min_cells / 2)
+        silent = len(np.setdiff1d(seeing, against + backing)) * (self.hazard == 1)
         if len(against) > len(backing) + silent:
             return replace(self.fit(prior.anywhere_near(whole.pose), whole), stale=tuple(backing))
         if len(backing) > len(against) + silent:

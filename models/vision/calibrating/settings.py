@@ -79,8 +79,10 @@ class CrossCheckSettings:
     remount_cost: float = 6.0  # log-odds against a camera mounted anew
     wiring_reach: float = 5.0  # wirings this much less likely than the best are still tried
     wiring_gap: float = 2.5  # one that stays this close leaves the heading unknown
+    retry_gap: float = 15.0  # or this close, if the best one needs a fault, seeks its own matches
     suspicious_chance: float = 0.3  # of a fault, above which other wirings are tried
     stale_m: float = 0.25  # a camera that puts the rig this far off shows another place
+    vote_lead: float = 1.3  # a camera votes for the place that gives it this many times the support
     named_turn_rad: float = radians(0.7)  # a smaller one is within the survey's own calibration
     named_refocus: float = 0.012  # likewise
 

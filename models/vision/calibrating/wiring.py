@@ -67,7 +67,9 @@ def _explanation(
 ) -> Explanation:
     """With the rig turned on the spot, and each mount as its picture then has it."""
     spin, pictures = Pose.level(0, 0, turn).rotation, list(mounts)
-    shift = (before.rig.offset[pictures] - prior.rig.offset[pictures] @ spin.T).mean(0)
+    # The pose came from the pictures that matched as they were; their cameras stay where they are.
+    held = [k for k in pictures if np.trace(mounts[k].T @ before.rig.rotation[k]) > 2.9] or pictures
+    shift = (before.rig.offset[held] - prior.rig.offset[held] @ spin.T).mean(0)
     pose = Pose(pose.rotation @ spin, pose.position + pose.rotation @ shift)
     wanted = spin.T @ np.array(list(mounts.values()))
     turns = Rotation.from_matrix(wanted @ prior.rig.rotation[pictures].mT).as_rotvec()

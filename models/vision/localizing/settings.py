@@ -48,7 +48,7 @@ class PoseFitSettings:
     inflation: float = 4.5  # a plain fit takes its matches' errors for independent
     map_inflation: float = 1.3  # so does the adjustment
     map_lever_m: float = 1.5  # the map's errors in heading and scale double this far from it
-    least_error_m: float = 0.004  # of any position
+    least_error_m: float = 0.005  # of any position
 
 
 @dataclass(frozen=True)
