@@ -18,6 +18,7 @@ from rigd.site.take import Take
 from rigd.site.walk import is_walk
 
 _ASKED = "This frame set was asked for."
+_WORST_FIRST = ("none", "coarse", "fine")
 
 
 @dataclass(frozen=True)
@@ -114,15 +115,26 @@ def _interest(case: Case, before: Case) -> tuple[int, float, str]:
     """A fix that may have misled tells most, then the moment at which trouble began."""
     fix, served, verdict = case.fix, case.served, case.sighting.verdict
     if served and served.status == "fine" and contradict(served, fix):
-        return 6, apart_m(served, fix) or 0, "where the served fix lies furthest from the replay's"
-    if served and before.served and before.served.status == "fine" != served.status:
-        return 5, 0, "where the served fixes first stopped being fine"
-    if before.fix.status == "fine" != fix.status:
-        return 4, 0, "where the fixes first stop being fine"
-    if fix.status == "fine" and set(fix.warnings) - set(before.fix.warnings):
+        return 7, apart_m(served, fix) or 0, "where the served fix lies furthest from the replay's"
+    if served and before.served and (fall := _fall(before.served, served)):
+        return 6, 0, f"where the served fixes first went {fall}"
+    if fall := _fall(before.fix, fix):
+        return 5, 0, f"where the fixes first go {fall}"
+    if served and before.served and _newly_warns(before.served, served):
+        return 4, 0, "the first fine fix that was served with a new warning"
+    if _newly_warns(before.fix, fix):
         return 3, 0, "the first fine fix with a new warning"
     if fix.status == "none":
         return 0, 0, "the first fix, as none has a position"
     if fix.status == "coarse" or verdict is None:
         return 2, fix.radius95_m or 0, "the coarse fix with the widest radius"
     return 1, -verdict.margin, "the fine fix with the least evidence"
+
+
+def _fall(before: Fix, now: Fix) -> str | None:
+    worse = _WORST_FIRST.index(now.status) < _WORST_FIRST.index(before.status)
+    return f"from {before.status} to {now.status}" if worse else None
+
+
+def _newly_warns(before: Fix, now: Fix) -> bool:
+    return now.status == "fine" and not set(now.warnings) <= set(before.warnings)

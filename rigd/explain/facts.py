@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rigd.explain.settings import EXPLAINING
 from rigd.fix import Fix
 
 Pixel = tuple[float, float]  # from the upright picture's top left corner
@@ -43,6 +44,10 @@ class LandmarkFacts(Facts):
     rivals: list[Candidate]
     own_margin: float | None  # in a walk: of the latest match alone, without the track's past
     carried: int  # frame sets since that match, through which optical flow took its landmarks
+
+    @property
+    def shown_rivals(self) -> list[Candidate]:
+        return self.rivals[: EXPLAINING.shown_rivals]
 
 
 class CameraFacts(Facts):

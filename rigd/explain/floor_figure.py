@@ -48,8 +48,8 @@ def floor_figure(facts: Explanation, floor: Floor, width_in: float) -> Figure:
     if facts.networks != facts.radio.place:
         draw("networks", facts.networks, ORANGE, marker="s", markersize=5, zorder=3)
     if landmarks and fix.status != "fine":
-        draw("likeliest pose", landmarks.best, INK, marker="+", **hollow)
-    for number, rival in enumerate(landmarks.rivals if landmarks else (), 1):
+        draw("best pose", landmarks.best, INK, marker="+", **hollow)
+    for number, rival in enumerate(landmarks.shown_rivals if landmarks else (), 1):
         draw("rival" if number == 1 else None, rival, RED, marker="x", **hollow)
         labels.beside(f"rival {number}", rival.x, rival.y, RED)
     name_floor(labels, floor)

@@ -96,7 +96,7 @@ def _radio(model: Model, case: Case) -> RadioFacts:
         away_m = math.dist((place.x, place.y), verdict.registration.pose.position[:2])
         word = "speaks for" if verdict.by_radio > 0 else "speaks against"
         word = word if abs(verdict.by_radio) >= EXPLAINING.telling_margin else "says little about"
-        says += f" That is {away_m:.1f} m from the landmarks' place, and {word} it."
+        says += f" The landmarks' best pose is {away_m:.1f} m from there, and Wi-Fi {word} it."
     return RadioFacts(says=says, place=place, transmitters=heard)
 
 

@@ -12,17 +12,18 @@ from rigd.models.vision.localizing.settings import JUDGING
 from rigd.pipeline.model import Model
 
 _RENEW = "record a walk there (`rigd collect --walk NAME`) and run `rigd train`"
-_CHECK_CAMERAS = "Check the cables and lenses, and run `rigd doctor`."
 _CHECK_RADIO = "If a transmitter has been moved, put it back, or survey and train again."
 _BARE = Reason(
     code="bare",
-    says="The pictures show too little to recognise: they are bare, dark, blurred or covered.",
+    says="It is not fine: the pictures are too bare, dark, blurred or covered to be recognised.",
     advice="Clear the cameras' view, add light, or go slower. Put up posters on bare walls, and"
     " survey there again.",
 )
-_UNRECOGNISED = (
-    f"If the place was never surveyed or has changed, {_RENEW}. If the cameras were changed, run"
-    " `rigd calibrate`."
+_UNRECOGNISED = Reason(
+    code="unrecognised",
+    says="It is not fine: the pictures show plenty, but match no surveyed place.",
+    advice=f"If the place was never surveyed or has changed, {_RENEW}. If the cameras were"
+    " changed, run `rigd calibrate`.",
 )
 
 
@@ -44,19 +45,23 @@ def reasons_for(model: Model, case: Case, landmarks: LandmarkFacts | None) -> It
 
 def sensor_reasons(cameras: Sequence[CameraFacts], radio: RadioFacts) -> Iterator[Reason]:
     """What the fix had to do without."""
-    if names := [camera.name for camera in cameras if camera.state == "unusable"]:
-        says = f"No usable picture came from {', '.join(names)}."
-        yield Reason(code="camera-unusable", says=says, advice=_CHECK_CAMERAS)
-    if names := [camera.name for camera in cameras if camera.state == "stale"]:
-        says = f"Outvoted, for showing another place: {', '.join(names)}."
-        yield Reason(code="camera-stale", says=says, advice="Look for a frozen or lagging camera.")
-    if names := [camera.name for camera in cameras if camera.attached]:
-        says = f"Something moves with the rig in the view of {', '.join(names)}, and is left out."
-        yield Reason(code="attached", says=says, advice="If you can, keep it out of view.")
-    if names := [each.name for each in radio.transmitters if not each.packets]:
-        advice = "If it is usually in range here, check that it is on, and on the survey's channel."
-        says = f"Nothing was heard from {', '.join(names)}."
-        yield Reason(code="transmitter-silent", says=says, advice=advice)
+    if names := ", ".join(camera.name for camera in cameras if camera.state == "unusable"):
+        advice = f"Check the cable and lens of {names}, and run `rigd doctor`."
+        yield Reason(
+            code="camera-unusable", says=f"No usable picture came from {names}.", advice=advice
+        )
+    if names := ", ".join(camera.name for camera in cameras if camera.state == "stale"):
+        says = f"The other cameras outvote {names}, for showing another place."
+        yield Reason(code="camera-stale", says=says, advice=f"See whether {names} froze or lagged.")
+    if names := ", ".join(camera.name for camera in cameras if camera.attached):
+        says = f"Parts of the view of {names} seem to move with the rig, and are left out."
+        advice = "If that is whoever pushes the rig, or its load, try to keep them out of view."
+        yield Reason(code="attached", says=says, advice=advice)
+    if names := ", ".join(each.name for each in radio.transmitters if not each.packets):
+        advice = f"If this is within range of {names}, check the power and the channel there."
+        yield Reason(
+            code="transmitter-silent", says=f"Nothing was heard from {names}.", advice=advice
+        )
 
 
 def near(place: Place) -> str:
@@ -83,7 +88,7 @@ def _fine(case: Case, verdict: Verdict, landmarks: LandmarkFacts) -> Iterator[Re
         says = "It has no heading, as it is unclear which way the cameras face on the rig."
         yield Reason(code="no-heading", says=says, advice="Run `rigd calibrate`.")
     if verdict.evidence.changed and not verdict.stale:
-        says = "More landmarks are missing than is usual on this site."
+        says = "More landmarks are missing than is usual: they are hidden from here, or gone."
         yield Reason(code="changed", says=says, advice=f"If the place has changed, {_RENEW}.")
     if best.by_radio < -EXPLAINING.telling_margin:
         says = "Wi-Fi points elsewhere, but the landmarks outweigh it."
@@ -104,11 +109,8 @@ def _no_pose(model: Model, case: Case) -> Iterator[Reason]:
         misfit = "Give the cameras the survey's picture size, or run `rigd calibrate`."
         advice = misfit if any(case.observation.views) else None
         yield Reason(code="no-pictures", says=says, advice=advice)
-    elif case.sighting.textured:
-        says = "It is not fine: the pictures show plenty, but it matches no surveyed place."
-        yield Reason(code="unrecognised", says=says, advice=_UNRECOGNISED)
     else:
-        yield _BARE
+        yield _UNRECOGNISED if case.sighting.textured else _BARE
 
 
 def _doubts(verdict: Verdict, landmarks: LandmarkFacts) -> Iterator[Reason]:
@@ -123,7 +125,7 @@ def _doubts(verdict: Verdict, landmarks: LandmarkFacts) -> Iterator[Reason]:
         yield Reason(
             code="few-ranged",
             says=f"A fine fix needs {JUDGING.min_ranged} matched landmarks of known distance, and"
-            f" this pose has {best.ranged}.",
+            f" the likeliest pose has {best.ranged}.",
             advice=f"If the survey is thin here, {_RENEW}." if verdict.margin >= 0 else None,
         )
     elif not verdict.precise:
@@ -131,7 +133,7 @@ def _doubts(verdict: Verdict, landmarks: LandmarkFacts) -> Iterator[Reason]:
             code="imprecise",
             says=f"The landmarks hold the pose only to within {verdict.radius95_m:.2f} m, and a"
             f" fine fix needs {JUDGING.max_fine_radius_m} m.",
-            advice=f"They are too far off or all on one side: {_RENEW}.",
+            advice=f"If the landmarks here are far off or all on one side, {_RENEW}.",
         )
 
 
@@ -151,11 +153,13 @@ def _too_little(verdict: Verdict, landmarks: LandmarkFacts) -> Reason:
         return Reason(code="radio-objects", says=says, advice=advice)
     if not is_textured(verdict.registration.query):
         return _BARE
+    if best.margin < JUDGING.plausible_margin:
+        return _UNRECOGNISED
     return Reason(
         code="weak",
         says=f"It is not fine: at the likeliest place, {near(best)}, {best.matched} landmarks"
         f" match, and the evidence is {-best.margin:.1f} short of what a fine fix needs.",
-        advice=_UNRECOGNISED,
+        advice=_UNRECOGNISED.advice,
     )
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ExplainSettings:
-    due_chance: float = 0.5  # of being found, from which a landmark is missed
+    due_chance: float = 0.1  # of being found; most of a view's matches have under a half
     telling_margin: float = 0.5  # log-odds; a smaller part in the evidence is not worth a sentence
     same_moment_s: float = 0.1  # between a served and a replayed fix that have no frame set
+    shown_rivals: int = 4  # on the page; the rest are further behind, and would crowd the floor
     tiles: int = 48  # across and down a picture, in which what moves with the rig is outlined
     picture_width_px: int = 640  # at least, if it was recorded so
 
