@@ -16,11 +16,9 @@ from rigd.models.vision.geometry.two_view import find_candidates, find_motion
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.query import Query
+from rigd.models.vision.localizing.settings import COMPARING
 
-_MAX_MATCHES_FOR_MOTION = 120
-_TOLERANCE = np.radians(1.2)
-_DISTANCES_M = 0.12 * np.arange(1, 26) * np.linspace(1, 1.6, 25)
-_SCALE = 5.0  # standard deviations by which a level pose at a rough distance may miss
+_DISTANCES_M = np.cumsum(np.linspace(*COMPARING.step_m, COMPARING.steps))
 
 
 def compare(landmark_map: LandmarkMap, query: Query, keyframes: Ints) -> tuple[Matches, list[Pose]]:
@@ -51,9 +49,9 @@ def _pose_from(
     landmark_map: LandmarkMap, query: Query, keyframe: int, own: Matches, every: Matches
 ) -> Pose | None:
     """The keyframe's own matches give a heading and a line; all matches choose a place on it."""
-    own = own[:_MAX_MATCHES_FOR_MOTION]
+    own = own[: COMPARING.max_matches_for_motion]
     there, here = landmark_map.landmarks.direction[own.landmark], query.rays.direction[own.feature]
-    motion = find_motion(there, here, None, _TOLERANCE)
+    motion = find_motion(there, here, None, COMPARING.tolerance_rad)
     if motion is None:
         return None
     bearing, heading = motion.bearings[0], motion.bearings[0] - motion.bearings[1]
@@ -65,5 +63,5 @@ def _pose_from(
     squared = met.miss**2 + (met.inverse_depth - landmarks.inverse_depth) ** 2 / (
         met.sigma**2 + landmarks.sigma**2
     )
-    x, y, _ = places[(1 / (1 + squared / _SCALE**2)).sum(1).argmax()]
+    x, y, _ = places[(1 / (1 + squared / COMPARING.miss_sigmas**2)).sum(1).argmax()]
     return Pose.level(x, y, heading)

@@ -10,34 +10,24 @@ from rigd.models.arrays import Floats, Ints
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.landmark_map import Landmarks
-
-_PROPOSALS = 6
-_SAMPLES = 5000
-_MAX_SCORED = 500
-_MIN_SLOPE = 0.04
-_MAX_RANGE_M = 15.0
-_MIN_SPAN_M = 0.3
-_MAX_STRETCH = 0.12
-_TOLERANCE = np.radians(2.5)
-_MIN_SUPPORT, _MIN_SHARE_OF_BEST = 3.0, 0.35
-_SAME_PLACE_M, _SAME_HEADING = 0.45, 0.2
+from rigd.models.vision.localizing.settings import PROPOSING
 
 
 def propose(rays: Rays, landmarks: Landmarks, weight: Floats) -> list[Pose]:
     """Different poses, the best supported first."""
-    inverse_depth = np.maximum(landmarks.inverse_depth, 0.01)
+    inverse_depth = np.maximum(landmarks.inverse_depth, PROPOSING.min_inverse_depth)
     points = landmarks.origin + landmarks.direction / inverse_depth[:, None]
     turns, places = _sample(rays, points, landmarks.keyframe)
     if not len(turns):
         return []
     support = _agreement(rays, points, turns, places) @ weight.astype(np.float32)
     poses: list[Pose] = []
-    needed = max(_MIN_SUPPORT * weight.mean(), _MIN_SHARE_OF_BEST * support.max())
-    while len(poses) < _PROPOSALS and support.max() >= needed:
+    needed = max(PROPOSING.min_support * weight.mean(), PROPOSING.min_share_of_best * support.max())
+    while len(poses) < PROPOSING.max_poses and support.max() >= needed:
         best = support.argmax()
         poses.append(Pose.level(places[best].real, places[best].imag, np.angle(turns[best])))
-        near = np.abs(places - places[best]) < _SAME_PLACE_M
-        support[near & (np.abs(turns - turns[best]) < _SAME_HEADING)] = 0
+        near = np.abs(places - places[best]) < PROPOSING.same_place_m
+        support[near & (np.abs(turns - turns[best]) < PROPOSING.same_heading_rad)] = 0
     return poses
 
 
@@ -48,9 +38,9 @@ def _flat(vectors: Floats) -> Floats:
 def _sample(rays: Rays, points: Floats, keyframe: Ints) -> tuple[Floats, Floats]:
     """Headings and places from pairs of matches whose distance apart is the same as on the map."""
     rise = rays.direction[:, 2]
-    steep = np.abs(rise) > _MIN_SLOPE
+    steep = np.abs(rise) > PROPOSING.min_slope
     ranges = (points[:, 2] - rays.origin[:, 2]) / np.where(steep, rise, np.inf)
-    rows = np.flatnonzero((ranges > 0) & (ranges < _MAX_RANGE_M))
+    rows = np.flatnonzero((ranges > 0) & (ranges < PROPOSING.max_range_m))
     rows = rows[np.argsort(keyframe[rows], kind="stable")]
     seen = (_flat(rays.origin) + _flat(rays.direction) * ranges)[rows]
     mapped = _flat(points)[rows]
@@ -58,11 +48,12 @@ def _sample(rays: Rays, points: Floats, keyframe: Ints) -> tuple[Floats, Floats]
         return seen[:0], seen[:0]
     # Right matches gather at a few keyframes, so partners mostly come from the same one.
     random = np.random.default_rng(0)
-    a = random.integers(len(rows), size=_SAMPLES)
-    b = (a + np.exp(random.random(_SAMPLES) * np.log(len(rows) / 2 + 1)).astype(int)) % len(rows)
+    a = random.integers(len(rows), size=PROPOSING.samples)
+    ahead = np.exp(random.random(PROPOSING.samples) * np.log(len(rows) / 2 + 1))
+    b = (a + ahead.astype(int)) % len(rows)
     span = seen[b] - seen[a]
-    turns = (mapped[b] - mapped[a]) / np.where(np.abs(span) > _MIN_SPAN_M, span, np.inf)
-    fits = np.flatnonzero(np.abs(np.abs(turns) - 1) < _MAX_STRETCH)[:_MAX_SCORED]
+    turns = (mapped[b] - mapped[a]) / np.where(np.abs(span) > PROPOSING.min_span_m, span, np.inf)
+    fits = np.flatnonzero(np.abs(np.abs(turns) - 1) < PROPOSING.max_stretch)[: PROPOSING.max_scored]
     a, b, turns = a[fits], b[fits], turns[fits]
     return turns / np.abs(turns), (mapped[a] + mapped[b] - turns * (seen[a] + seen[b])) / 2
 
@@ -81,7 +72,7 @@ def _agreement(rays: Rays, points: Floats, turns: Floats, places: Floats) -> Flo
     vertical[4] -= (points[:, 2] - rays.origin[:, 2]) * np.abs(level)
     reach, side, up = (
         terms.astype(np.float32) @ part.astype(np.float32)
-        for part in (along_ray.real * _TOLERANCE, along_ray.imag, vertical)
+        for part in (along_ray.real * PROPOSING.tolerance_rad, along_ray.imag, vertical)
     )
     fit: Floats = np.maximum(1 - (side * side + up * up) / np.maximum(reach, 1e-6) ** 2, 0)
     return fit

@@ -8,10 +8,9 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, Table, best_by, dot, sum_by, unit
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.landmark_map import Landmarks
+from rigd.models.vision.localizing.settings import INDEXING
 
-_PROBES = 2
-_SAMPLES_PER_WORD = 60
-_CHUNK = 8192
+_CHUNK = 8192  # descriptors at a time; bounds the memory
 _HIDDEN = 10.0  # a penalty that no similarity makes up for
 
 
@@ -28,11 +27,13 @@ class Matches(Table):
 
 def learn_words(descriptors: Floats) -> Floats:
     """Spherical k-means. With the root of the map's size as k, words and lists grow alike."""
-    count = max(round(0.8 * len(descriptors) ** 0.5), 1)
-    sample = np.random.default_rng(0).permutation(len(descriptors))[: count * _SAMPLES_PER_WORD]
+    count = max(round(INDEXING.words_per_root * len(descriptors) ** 0.5), 1)
+    sample = np.random.default_rng(0).permutation(len(descriptors))[
+        : count * INDEXING.samples_per_word
+    ]
     descriptors = descriptors[sample]
     words = descriptors[:count]
-    for _ in range(6):
+    for _ in range(INDEXING.rounds):
         sums = sum_by(nearest_word(descriptors, words), descriptors, count)
         words = unit(sums + 1e-3 * words).astype(np.float32)
     return words
@@ -50,7 +51,7 @@ class Index:
         used, starts = np.unique(landmarks.word[self._rows], return_index=True)
         self._words, self._starts = words[used], np.append(starts, len(listed))
         self._keyframe = landmarks.keyframe[self._rows].astype(np.intp)
-        # The last column takes each search's penaltys, so that one product does it all.
+        # The last column takes each search's penalties, so that one product does it all.
         self._table = _with_ones(unpack(landmarks.descriptor[self._rows]))
         self._lists = np.split(self._table, self._starts[1:-1])
 
@@ -74,12 +75,12 @@ class Index:
     def _probes(self, descriptors: Floats) -> tuple[Ints, Ints]:
         """Each descriptor's nearest words, as pairs ordered by word."""
         table, each, words = descriptors @ self._words.T, np.arange(len(descriptors)), []
-        for _ in range(_PROBES):
+        for _ in range(INDEXING.probes):
             words.append(table.argmax(1))
             table[each, words[-1]] = -1
         word = np.concatenate(words)
         order = np.argsort(word.astype(np.int16), kind="stable")
-        return np.tile(each, _PROBES)[order], word[order]
+        return np.tile(each, INDEXING.probes)[order], word[order]
 
 
 def _with_ones(descriptors: Floats) -> Floats:

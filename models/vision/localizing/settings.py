@@ -40,6 +40,46 @@ class SearchSettings:
 
 
 @dataclass(frozen=True)
+class IndexingSettings:
+    """Visual words. A map holds words learned with these."""
+
+    words_per_root: float = 0.8  # of the number of descriptors
+    samples_per_word: int = 60  # to learn from; bounds the time
+    rounds: int = 6  # of k-means; more hardly move the words
+    probes: int = 2  # words looked under, as a descriptor often lies between two
+
+
+@dataclass(frozen=True)
+class ProposingSettings:
+    """Rough poses from pairs of matches."""
+
+    samples: int = 5000  # pairs; enough where a few matches in a hundred are right
+    max_scored: int = 500  # of the pairs that fit; bounds the time
+    max_poses: int = 6  # likewise
+    min_inverse_depth: float = 0.01  # 1/m; brings a landmark on the horizon to a finite place
+    min_slope: float = 0.04  # of a ray; nearer the horizon, height tells no range
+    max_range_m: float = 15.0  # nor does it further off
+    min_span_m: float = 0.3  # between a pair's landmarks, to give a heading
+    max_stretch: float = 0.12  # share by which that span may differ from the map's
+    tolerance_rad: float = radians(2.5)  # allows for the tilt that a level pose ignores
+    min_support: float = 3.0  # matches; a pair always supports itself
+    min_share_of_best: float = 0.35  # of its support, for another pose to be a rival
+    same_place_m: float = 0.45  # nearer poses would be refined into one
+    same_heading_rad: float = 0.2  # if they also face alike
+
+
+@dataclass(frozen=True)
+class ComparingSettings:
+    """Poses from a full comparison with one keyframe."""
+
+    max_matches_for_motion: int = 120  # the most distinct; bounds the time
+    tolerance_rad: float = radians(1.2)  # of a match, under a level move
+    steps: int = 25  # places tried along the line from the keyframe, up to 4.8 m
+    step_m: tuple[float, float] = (0.12, 0.264)  # the first and the last; near ones need care
+    miss_sigmas: float = 5.0  # by which a level pose at a rough distance may miss
+
+
+@dataclass(frozen=True)
 class PoseFitSettings:
     """Fitting a pose, and its uncertainty. Sizes are standard deviations."""
 
@@ -80,5 +120,8 @@ class JudgingSettings:
 
 
 SEARCH = SearchSettings()
+INDEXING = IndexingSettings()
+PROPOSING = ProposingSettings()
+COMPARING = ComparingSettings()
 POSE_FIT = PoseFitSettings()
 JUDGING = JudgingSettings()
