@@ -11,7 +11,7 @@ import click
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _VERBS = (
     *("demo", "init", "import", "doctor", "transmit", "collect", "status", "takes", "inspect"),
-    *("train", "locate", "explain", "evaluate", "export"),
+    *("train", "calibrate", "locate", "explain", "evaluate", "export"),
     *("serve", "watch", "keys", "radio", "install"),
 )
 

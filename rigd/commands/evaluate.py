@@ -8,12 +8,14 @@ from click.core import ParameterSource
 
 from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
 from rigd.commands.recipe_options import recipe_option, set_option
+from rigd.commands.trolley_options import rig_option
 from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
 
 
 @click.command("evaluate")
 @site_option
 @model_option
+@rig_option
 @click.option(
     "--method",
     "methods",
@@ -45,6 +47,7 @@ from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
 def command(
     site: Path,
     model: Path | None,
+    rig: Path | None,
     methods: tuple[str, ...],
     vgg16: bool,
     predictions: tuple[Path, ...],
@@ -72,20 +75,24 @@ def command(
 
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part
-    check_outputs([report, csv, plots], [site, model, Path(recipe), *predictions])
+    check_outputs([report, csv, plots], [site, model, rig, Path(recipe), *predictions])
     source = click.get_current_context().get_parameter_source("recipe")
     anew = bool(seeds or overrides or source != ParameterSource.DEFAULT)
     if anew and model:
         raise click.UsageError("--recipe, --set and --seeds train anew, so they take no --model")
+    if anew and rig:
+        raise click.UsageError("--recipe, --set and --seeds train anew, so they take no --rig")
     usual = NETWORK_METHODS if anew else (*METHODS, *QUICK_BASELINES)
     chosen = list(dict.fromkeys([*(methods or usual), *SLOW_BASELINES * vgg16]))
     opened = Site.open(site)
     exam = Exam.of(opened, predictions)
+    if rig and not exam.has_tests:
+        raise click.ClickException(f"{site}: --rig needs test takes or walks of that trolley")
     bench = Bench(opened, exam, chosen, show_progress, with_fingerprints=bool(report or plots))
     if anew or not exam.has_tests:
         evaluation = bench.of_recipe(read_recipe(recipe, overrides), seeds)
     else:
-        evaluation = bench.of_model(model_folder(site, model))
+        evaluation = bench.of_model(model_folder(site, model), rig)
     if as_json:
         click.echo(json.dumps(printing.as_json(evaluation), indent=1))
     else:

@@ -44,6 +44,7 @@ def command(
     out: Path | None,
     site: Path,
     model: Path | None,
+    rig: Path | None,
     rig_name: str | None,
     base: str | None,
     as_json: bool,
@@ -58,9 +59,9 @@ def command(
 
     take.stat()
     folder, own_site = model_folder(site, model), site_of_model(site, model)
-    loaded = Model.load(folder, trolley_of(rig_name, base))
-    check_outputs([out], [take, folder, own_site if own_site and own_site.is_dir() else None])
-    changes = warn_of_misfits(loaded.manifest, own_site)
+    loaded = Model.load(folder, trolley_of(rig, rig_name, base))
+    check_outputs([out], [take, folder, rig, own_site if own_site and own_site.is_dir() else None])
+    changes = warn_of_misfits(loaded.manifest, own_site, loaded.trolley)
     case = find_case(loaded, Take(take), frame)
     facts = explain(loaded, str(take), replace(case, fix=case.fix.with_warnings(changes)))
     if out:

@@ -54,10 +54,11 @@ def _write_bag(request: _Request) -> str:
     from rigd.export import mcap
     from rigd.pipeline.model import Model
     from rigd.recorder.fixes import has_own_fixes
+    from rigd.site.walk import walks_in
 
     if request.recording is None:
         raise click.UsageError("name a take, a walk or a folder of them")
-    walks, model = mcap.walks_in(request.recording), None
+    walks, model = walks_in(request.recording), None
     if not all(map(has_own_fixes, walks)):
         if request.needs_model or request.model.exists():
             model = Model.load(request.model, request.trolley)
@@ -126,6 +127,7 @@ def command(
     site: Path,
     model: Path | None,
     method: str,
+    rig: Path | None,
     rig_name: str | None,
     base: str | None,
     poses: str,
@@ -145,8 +147,8 @@ def command(
         raise click.ClickException(f"{out}: the name must end in {', '.join(_WRITERS)}")
     for path in filter(None, (recording, out.parent)):
         path.stat()  # a mistyped path is an error before the long part
-    check_outputs([out], [recording, site, model])
-    folder, trolley = model_folder(site, model), trolley_of(rig_name, base)
+    check_outputs([out], [recording, site, model, rig])
+    folder, trolley = model_folder(site, model), trolley_of(rig, rig_name, base)
     written = write(
         _Request(
             recording,

@@ -49,6 +49,7 @@ def receiver(
     site: Path,
     model: Path | None,
     csi: str | None,
+    rig: Path | None,
     keys: Path | None,
     record: Path | None,
     record_mb: int | None,
@@ -64,7 +65,7 @@ def receiver(
         import rigd.ros.dds  # noqa: F401  # says now if the extra is missing
 
         outputs["ros_domain"] = str(ros.domain)  # a service has no $ROS_DOMAIN_ID
-    plan = receiver_plan(site, model_folder(site, model), csi, keys, outputs, record)
+    plan = receiver_plan(site, model_folder(site, model), csi, keys, outputs, record, rig)
     click.echo(install(plan, root))
 
 

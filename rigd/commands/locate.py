@@ -28,6 +28,7 @@ def command(
     site: Path,
     model: Path | None,
     method: str,
+    rig: Path | None,
     rig_name: str | None,
     base: str | None,
     as_json: bool,
@@ -43,8 +44,8 @@ def command(
 
     for take in takes:
         Path(take).stat()  # a mistyped path is an error before any answer is printed
-    loaded = Model.load(model_folder(site, model), trolley_of(rig_name, base))
-    changes = warn_of_misfits(loaded.manifest, site_of_model(site, model))
+    loaded = Model.load(model_folder(site, model), trolley_of(rig, rig_name, base))
+    changes = warn_of_misfits(loaded.manifest, site_of_model(site, model), loaded.trolley)
     for take in takes:
         walked = is_walk(Take(Path(take)))
         told = set(changes)

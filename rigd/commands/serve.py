@@ -1,5 +1,6 @@
 """`rigd serve`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ def command(
     site: Path,
     model: Path | None,
     method: str,
+    rig: Path | None,
     rig_name: str | None,
     base: str | None,
     replay: Path | None,
@@ -49,7 +51,7 @@ def command(
     record_mb: int | None,
     **ros: Any,
 ) -> None:
-    """Say live where the rig is. SIGHUP loads the model anew."""
+    """Say live where the rig is. SIGHUP loads the model and --rig anew."""
     if replay and csi:
         raise click.UsageError("--replay brings its own packets, so it can't go with --csi")
     if keys and not publish:
@@ -64,7 +66,7 @@ def command(
     from rigd.daemon.serve import Destinations, serve
 
     own_site, folder = options.site_of_model(site, model), options.model_folder(site, model)
-    trolley = trolley_of(rig_name, base)
+    trolley = partial(trolley_of, rig, rig_name, base)
     serve(
         Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb, trolley),
         Destinations(not quiet, as_json, http, mqtt, publish, keys, ros_settings(ros)),

@@ -1,6 +1,7 @@
 """What `serve` was asked to do, and the model and site that it has read for that."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -8,7 +9,7 @@ from rigd.capture.sampler import Pace
 from rigd.daemon.messages import CaptureJob, InferenceJob
 from rigd.daemon.model_handover import offer_model
 from rigd.pipeline.misfits import warn_of_misfits
-from rigd.pipeline.model_store import read_model
+from rigd.pipeline.model_store import cameras_in_use, read_model
 from rigd.pipeline.trolley import Trolley
 from rigd.pipeline.walked_floor import trained_floor
 from rigd.site.config import CONFIG_FILE
@@ -27,7 +28,7 @@ class Request:
     loop: bool = False
     record: Path | None = None
     record_mb: int | None = None
-    trolley: Trolley = field(default_factory=Trolley)
+    trolley: Callable[[], Trolley] = Trolley  # reads the rig file, if there is one
 
     @property
     def lossless(self) -> bool:
@@ -48,19 +49,17 @@ def read_plan(request: Request) -> Plan:
     """Devices and the floor plan come from the site, if it is at hand; all else from the model."""
     model = read_model(request.model)
     manifest, radio = model.manifest, model.manifest.radio
-    site = None
+    trolley, site = request.trolley(), None
     if request.site and (request.site / CONFIG_FILE).exists():
         site = Site.open(request.site)
     floor = trained_floor(manifest, site)
-    devices = floor.config.model_copy(
-        update={
-            "rooms": (),
-            "cameras": tuple(c for c in floor.config.cameras if c.name in manifest.cameras),
-        }
-    )
+    if trolley.calibration:
+        trolley.calibration.check_against(manifest)
+        floor = replace(floor, config=trolley.calibration.applied_to(floor.config))
+    devices = cameras_in_use(floor.config, manifest)
     model_file = offer_model(model)
     return Plan(
-        _turned(floor, request.trolley.base.yaw_deg),
+        _turned(floor, trolley.base.yaw_deg),
         CaptureJob(
             site=request.site or Path(),
             config=devices,
@@ -74,11 +73,11 @@ def read_plan(request: Request) -> Plan:
             model_descriptor=model_file.fileno(),
             method=request.method,
             lossless=request.lossless,
-            trolley=request.trolley,
+            trolley=trolley,
         ),
         model_file,
         manifest.id,
-        warn_of_misfits(manifest, site),
+        warn_of_misfits(manifest, site, trolley),
     )
 
 

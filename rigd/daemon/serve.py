@@ -48,7 +48,7 @@ def serve(request: Request, destinations: Destinations) -> None:
         for output in _open(
             destinations,
             plan.floor,
-            request.trolley.name,
+            plan.inference.trolley.name,
             lambda: request.lossless and not signals.stop,
         ):
             outputs.append(stack.enter_context(closing(output)))

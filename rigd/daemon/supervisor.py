@@ -112,7 +112,7 @@ class Supervisor:
             fix = Fix(
                 time=round(wall_s or time.time(), 3),
                 warnings=tuple(troubles),
-                rig=self._request.trolley.name,
+                rig=self._plan.inference.trolley.name,
                 model=self._plan.model_id,
             )
             self._publish(Update(fix, None, self._totals.model_copy(update={"time": fix.time})))

@@ -37,15 +37,16 @@ class Bench:
     progress: Progress
     with_fingerprints: bool = False  # only plots need them
 
-    def of_model(self, folder: Path) -> Evaluation:
-        """A trained model, on the test takes and walks."""
+    def of_model(self, folder: Path, rig: Path | None = None) -> Evaluation:
+        """A trained model, on the test takes and walks. `rig` is the file of their trolley."""
         if "vgg16" in self.methods:
             require_training_extra()
-        model = Model.load(folder)
+        model = Model.load(folder, rig=rig)
         seen, copies = self._seen_by(model, folder)
         needs_survey = self.exam.takes and set(self.methods) & set(BASELINES)
         reference = _same_reference(self.site, seen, model) if needs_survey else None
         by = f"a model of {len(model.manifest.marks)} marks"
+        by += f" with the rig {model.trolley.name!r}" if rig else ""
         return replace(self._run(model, reference, seen), explanation=self._explain(by, copies))
 
     def of_recipe(self, recipe: Recipe, seeds: int | None) -> Evaluation:

@@ -22,7 +22,6 @@ from rigd.recorder.fixes import has_own_fixes, own_fixes
 from rigd.ros.bag import Bag
 from rigd.ros.messages import diagnostics, fix_messages, fix_topics, header
 from rigd.ros.names import DIAGNOSTICS_TOPIC, Names, ros_names
-from rigd.site.take import Take
 from rigd.site.timing import frame_times_s, started_s
 from rigd.site.walk import Walk
 from rigd.system.atomic import blaming, replacing
@@ -43,16 +42,6 @@ class _Entry(NamedTuple):
     topic: str
     kind: str
     message: Fields
-
-
-def walks_in(path: Path) -> list[Walk]:
-    """The take or walk itself, or those in a folder of them, such as the recorder's."""
-    walks = [Walk(path)]
-    if path.is_dir() and not _holds_readings(walks[0]):
-        walks = [Walk(p) for p in sorted(path.iterdir()) if p.is_dir() and p.name[0] != "."]
-    if not (walks := list(filter(_holds_readings, walks))):
-        raise InputError(f"{path}: neither a take or walk, nor a folder of them")
-    return walks
 
 
 def write_mcap(out: Path, walks: list[Walk], model: Model | None, method: str) -> str:
@@ -78,10 +67,6 @@ def write_mcap(out: Path, walks: list[Walk], model: Model | None, method: str) -
             raise InputError(f"{walks[0].path}: nothing in it is usable")
         bag.finish()
     return ", ".join(f"{counts[kind]} {what}" for kind, what in _COUNTED.items())
-
-
-def _holds_readings(take: Take) -> bool:
-    return bool(take.log or take.frame_sets)
 
 
 def _pictures(walk: Walk, start_s: float) -> Iterator[_Entry]:

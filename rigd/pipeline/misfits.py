@@ -9,6 +9,7 @@ import structlog
 
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.pipeline.model_store import Manifest
+from rigd.pipeline.trolley import Trolley
 from rigd.site.config import CONFIG_FILE, CameraConfig, SiteConfig
 from rigd.site.points import Point
 from rigd.site.site import Site
@@ -19,12 +20,17 @@ Entry = TypeVar("Entry")
 log = structlog.get_logger()
 
 
-def misfits(manifest: Manifest, site: Site) -> list[str]:
-    """A few words for each kind of change. Ports, rates and the floor plan may change freely."""
-    return [*_config_changes(manifest, site.config), *_mark_changes(manifest, site)]
+def misfits(manifest: Manifest, site: Site, calibrated: bool = False) -> list[str]:
+    """A few words for each kind of change. Ports, rates and the floor plan may change freely.
+
+    So may the lenses, mounts and picture sizes of a calibrated rig.
+    """
+    return [*_config_changes(manifest, site.config, calibrated), *_mark_changes(manifest, site)]
 
 
-def warn_of_misfits(manifest: Manifest, site: Site | Path | None) -> tuple[str, ...]:
+def warn_of_misfits(
+    manifest: Manifest, site: Site | Path | None, trolley: Trolley
+) -> tuple[str, ...]:
     """Log them, if the site is at hand. Gives what each fix must say, as it is the old site's."""
     if isinstance(site, Path):
         try:
@@ -32,7 +38,7 @@ def warn_of_misfits(manifest: Manifest, site: Site | Path | None) -> tuple[str, 
         except EXPECTED_FAILURES as error:
             log.warning(f"can't tell whether the model still fits its site: {describe(error)}")
             site = None
-    if not (site and (found := misfits(manifest, site))):
+    if not (site and (found := misfits(manifest, site, bool(trolley.calibration)))):
         return ()
     log.warning(
         f"{site.path} is no longer the site that the model was trained with: {'; '.join(found)}."
@@ -41,10 +47,10 @@ def warn_of_misfits(manifest: Manifest, site: Site | Path | None) -> tuple[str, 
     return tuple(f"site changed since training: {misfit}" for misfit in found)
 
 
-def _config_changes(manifest: Manifest, now: SiteConfig) -> Iterator[str]:
+def _config_changes(manifest: Manifest, now: SiteConfig, calibrated: bool) -> Iterator[str]:
     then = manifest.site
     old, new = ({camera.name: camera for camera in config.cameras} for config in (then, now))
-    yield from _changes("camera", old, new, _camera_change)
+    yield from _changes("camera", old, new, (lambda *_: None) if calibrated else _camera_change)
     yield from _changes(
         "room",
         {room.name: room.outline for room in then.rooms},

@@ -20,7 +20,7 @@ from rigd.models.locator import Locator
 from rigd.models.observation import Observation
 from rigd.pipeline.methods import SERVED
 from rigd.pipeline.model_store import StoredModel, read_model
-from rigd.pipeline.trolley import Trolley, about_base
+from rigd.pipeline.trolley import Trolley, about_base, with_rig_file
 from rigd.site.config import RADIO_SENSOR
 from rigd.site.take import Take
 from rigd.site.timing import TIMES_FILE, frame_times_s, set_time_s, started_s
@@ -49,13 +49,23 @@ class Model:
         names = [mark.id for mark in manifest.marks]
         self.coarse = CoarseLocator(stored.files)
         rooms = [manifest.site.room_at(mark.x, mark.y) for mark in manifest.marks]
+        rig = None
+        if calibration := self.trolley.calibration:
+            rig = calibration.rig_for(manifest)
+            calibration.warn_of_other_site(manifest)
         self.locator = Locator(
-            stored.files, self.coarse, names, self._marks_xy, manifest.cameras, rooms
+            stored.files, self.coarse, names, self._marks_xy, manifest.cameras, rooms, rig
         )
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], trolley: Trolley | None = None) -> Self:
-        """The model that `rigd train` wrote into `folder`."""
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        trolley: Trolley | None = None,
+        rig: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """The model that `rigd train` wrote into `folder`. `rig` is a file of `rigd calibrate`."""
+        trolley = with_rig_file(trolley or Trolley(), None if rig is None else Path(rig))
         try:
             return cls(read_model(Path(folder)), trolley)
         except ModelError as error:

@@ -70,6 +70,12 @@ class StoredModel:
         return {**self.files, MANIFEST_FILE: f"{text}\n".encode()}
 
 
+def cameras_in_use(config: SiteConfig, manifest: Manifest) -> SiteConfig:
+    """The devices to open for a model: the site's radio, and those of its cameras that it knows."""
+    cameras = tuple(camera for camera in config.cameras if camera.name in manifest.cameras)
+    return config.model_copy(update={"rooms": (), "cameras": cameras})
+
+
 def read_model(folder: Path) -> StoredModel:
     """The model, if every byte of it is as it was written."""
     if not folder.is_dir():

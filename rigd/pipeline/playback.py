@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from rigd.capture.sample import Sample
 from rigd.capture.sampler import Pace, Sampler
-from rigd.capture.source import replay_take
+from rigd.capture.source import Source, replay_take
 from rigd.fix import Fix
 from rigd.pipeline.fixer import Fixer, Moment, Step, observe_sample
 from rigd.pipeline.model import Model
@@ -51,7 +51,11 @@ def _counts(sample: Sample, take: Take) -> bool:
 
 
 def _samples(model: Model, take: Take) -> Iterator[Sample]:
-    source = replay_take(take, speed=0)
+    return samples_of(model, replay_take(take, speed=0))
+
+
+def samples_of(model: Model, source: Source) -> Generator[Sample, None, None]:
+    """Until it ends. The source is closed then, or with this generator."""
     sampler = Sampler(source, Pace.of(model.manifest.radio))
     with closing(source.rig):
         while readings := source.rig.poll(sampler.may_wait_s):

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import socket
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from rigd.models.estimate import Estimate
+from rigd.pipeline.rig_file import MAX_NAME_LENGTH, RigFile, check_rig_name, read_rig_file
 from rigd.site.config import Label, Strict
 
 _RADIUS95_IN_SIGMAS = math.sqrt(-2 * math.log(0.05))  # of a round normal distribution
@@ -36,6 +38,24 @@ class Base(Strict):
 class Trolley(Strict):
     name: Label = Field(default_factory=laptop_name)
     base: Base = Base()
+    calibration: RigFile | None = None  # without one, its cameras are the survey's
+
+
+def with_rig_file(trolley: Trolley, path: Path | None) -> Trolley:
+    """Calibrated as the file says. It also takes the file's name, unless it was given one."""
+    if path is None:
+        return trolley
+    file = read_rig_file(path)
+    name = trolley.name if "name" in trolley.model_fields_set else file.name
+    return Trolley(name=name, base=trolley.base, calibration=file)
+
+
+def name_for_file(path: Path) -> str:
+    """For a new rig file. Trolleys that all have a rig.json must still differ in name."""
+    with suppress(ValueError):
+        if path.stem.lower() != "rig":
+            return check_rig_name(path.stem)
+    return laptop_name()[-MAX_NAME_LENGTH:]
 
 
 def about_base(estimate: Estimate, base: Base) -> Estimate:

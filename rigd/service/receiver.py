@@ -9,6 +9,8 @@ from rigd.errors import InputError
 from rigd.outputs.broker import Broker, may_hold_login
 from rigd.outputs.publisher import check_endpoint
 from rigd.outputs.web.address import Address
+from rigd.pipeline.model_store import read_model
+from rigd.pipeline.rig_file import read_rig_file
 from rigd.service.plans import RECEIVER, RECEIVER_RADIO, UNITS, File, Plan, radio_files
 from rigd.service.units import command_line, folder_value, folder_word, own_program, shipped
 from rigd.site.config import CONFIG_FILE, RadioConfig
@@ -26,16 +28,20 @@ def receiver_plan(
     keys: Path | None,
     outputs: Mapping[str, str | None],
     record: Path | None = None,
+    rig: Path | None = None,
 ) -> Plan:
     """`outputs` are options of `rigd serve`, by name."""
     config = Site.open(site).config
     site, keys = site.resolve(), keys.resolve() if keys else None
-    # A link stays one, so that it can be pointed at a newer model.
-    model = model.parent.resolve() / model.name if model.is_symlink() else model.resolve()
+    model, rig = _absolute(model), _absolute(rig) if rig else None
+    if rig:
+        calibration = read_rig_file(rig)
+        if model.is_dir():
+            calibration.check_against(read_model(model).manifest)
     source = csi_source(config, site, csi)
     record = record.resolve() if record else None
     _refuse_unfit(source, outputs, keys, record)
-    options = {"site": site, "model": model, "csi": csi and source, **outputs}
+    options = {"site": site, "model": model, "rig": rig, "csi": csi and source, **outputs}
     options |= {"keys": keys, "record": record}
     serve = ["serve", "--quiet", *(_word(name, value) for name, value in options.items() if value)]
     settings = {
@@ -49,6 +55,7 @@ def receiver_plan(
     }
     enabled, reads = [RECEIVER], [site / CONFIG_FILE, site / POINTS_FILE, model]
     reads += [site / config.floor_plan.image] if config.floor_plan else []
+    reads += [rig] if rig else []
     reads += [keys / "server.key_secret", keys / "clients"] if keys else []
     if source == NETLINK:
         files |= _listening_files(config.radio, site)
@@ -59,6 +66,11 @@ def receiver_plan(
     files[f"{UNITS}/{RECEIVER}"] = File(shipped(RECEIVER, **settings))
     advice = "" if model.is_dir() else "After `rigd train`, run `sudo systemctl start rigd`."
     return Plan(files, enabled, reads, advice, record)
+
+
+def _absolute(path: Path) -> Path:
+    """A link stays one, so that it can be pointed at a newer model or calibration."""
+    return path.parent.resolve() / path.name if path.is_symlink() else path.resolve()
 
 
 def _word(name: str, value: object) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.drivers.csi.packets import Packets
+from rigd.errors import InputError
 from rigd.site.config import Strict
 from rigd.site.points import POINTS_FILE, Role
 from rigd.site.table import read_table
@@ -139,3 +140,17 @@ def is_walk(take: Take) -> bool:
     if take.info.point or any(place.parent.parent.name == "surveys" for place in places):
         return False
     return any((take.path / name).exists() for name in (TIMES_FILE, STOPS_FILE, TRUTH_FILE))
+
+
+def walks_in(path: Path) -> list[Walk]:
+    """The take or walk itself, or those in a folder of them, such as the recorder's."""
+    walks = [Walk(path)]
+    if path.is_dir() and not _holds_readings(walks[0]):
+        walks = [Walk(p) for p in sorted(path.iterdir()) if p.is_dir() and p.name[0] != "."]
+    if not (walks := list(filter(_holds_readings, walks))):
+        raise InputError(f"{path}: neither a take or walk, nor a folder of them")
+    return walks
+
+
+def _holds_readings(take: Take) -> bool:
+    return bool(take.log or take.frame_sets)
