@@ -29,27 +29,18 @@ from tools.sim import spoilers
 from tools.sim.rooms import quietly
 
 
-def lasting(*steps: spoilers.Spoiler) -> spoilers.Spoiler:
-    """All of these, and to the same cameras in every take."""
-
-    def spoil(frames: spoilers.Frames, _: int) -> spoilers.Frames:
-        for step in steps:
-            frames = step(frames, 0)
-        return frames
-
-    return spoil
-
-
 CARTS = {
-    "the survey's": lasting(),
+    "the survey's": spoilers.lasting(),
     **{f"second cart {seed}": spoilers.another_cart(seed) for seed in (1, 2, 3)},
     "mounts 8 deg, lenses 12 %": spoilers.another_cart(4, 8, 0.12),
-    "one knocked": lasting(spoilers.turned((0, 4, 0))),
-    "swapped, upside down": lasting(
+    "one knocked": spoilers.lasting(spoilers.turned((0, 4, 0))),
+    "swapped, upside down": spoilers.lasting(
         spoilers.another_cart(5), spoilers.swapped((1, 2)), spoilers.turned((0, 0, 180))
     ),
-    "960x540": lasting(spoilers.another_cart(6), spoilers.reframed((960, 540))),
-    "480x480, zoomed": lasting(spoilers.another_cart(7), spoilers.reframed((480, 480), 1.4)),
+    "960x540": spoilers.lasting(spoilers.another_cart(6), spoilers.reframed((960, 540))),
+    "480x480, zoomed": spoilers.lasting(
+        spoilers.another_cart(7), spoilers.reframed((480, 480), 1.4)
+    ),
 }
 
 

@@ -92,3 +92,14 @@ def swapped(*pairs: tuple[int, int]) -> Spoiler:
         return frames
 
     return spoil
+
+
+def lasting(*steps: Spoiler) -> Spoiler:
+    """All of these, and to the same cameras in every take."""
+
+    def spoil(frames: Frames, _: int) -> Frames:
+        for step in steps:
+            frames = step(frames, 0)
+        return frames
+
+    return spoil
