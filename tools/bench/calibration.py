@@ -28,7 +28,6 @@ from tools.processes import FOLDER
 from tools.sim import spoilers
 from tools.sim.rooms import quietly
 
-
 CARTS = {
     "the survey's": spoilers.lasting(),
     **{f"second cart {seed}": spoilers.another_cart(seed) for seed in (1, 2, 3)},
