@@ -26,7 +26,7 @@ class TrackSettings:
     max_tracks: int = 3  # places followed at once
     hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
     suspect_for_s: float = 2.0  # a track keeps a fault this long, for more views to confirm it
-    examine_every_s: float = 0.5  # dissenting cameras are asked where they look
+    examine_every_s: float = 1.0  # dissenting cameras are asked where they look
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
     patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
     radio_every_s: float = 0.24  # samples overlap within their window of packets
@@ -55,7 +55,7 @@ class FlowSettings:
     min_kept: int = 30  # of them in all
     min_kept_share: float = 0.5  # of each view's; with less, its camera may have been knocked
     max_steps: int = 5  # since the map was matched; each adds a little drift
-    max_new_view: float = 0.6  # likewise
+    max_new_view: float = 1.2  # likewise
     first_scales: tuple[float, ...] = (8.0, 3.0)  # of the Cauchy loss, for the pose alone
     scales: tuple[float, ...] = (2.0,)  # then for the filter's update
 
@@ -63,12 +63,12 @@ class FlowSettings:
 @dataclass(frozen=True)
 class AttachmentSettings:
     min_similarity: float = 0.85  # of a corner that comes back
-    lead_over_map: float = 0.03  # tiles come back too, but look as much like the map's
+    lead_over_map: float = 0.05  # tiles come back too, but look as much like the map's
     sway_rad: float = radians(15.0)  # of a person behind a trolley
     compare_every: float = 0.5  # new views; by then, the room has moved on
     release_every_s: float = 1.0  # a standing rig only notices what has gone
     memory: float = 0.6  # of a cell's score, from one comparison to the next
-    min_score: float = 0.2  # so a cell is masked from one sighting until two misses
+    min_score: float = 0.5  # so a cell is masked at its second sighting in a row
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class CrossCheck:
             if (mount := find_mount(self.searcher.map.landmarks, registration, camera)) is not None
         }
         held = {camera: verdict.state.rig.rotation[camera] for camera in backing.tolist()}
-        doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance or len(held) < 3
+        doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance
         explained = None
         while found and not explained:
             trial = self._explain(prior, verdict, held | found, True)
@@ -80,7 +80,8 @@ class CrossCheck:
             explained = self._explain(prior, verdict, held, False)
         explained = explained or verdict
         unsure = [k for k in found if _is_remounted(prior, explained, k)]
-        suspects = np.union1d(dissenters(explained), unsure).astype(np.intp)
+        suspects = np.union1d(dissenters(explained, CROSS_CHECK.stale_support), unsure)
+        suspects = suspects.astype(np.intp)
         return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
 
     def _explain(
@@ -182,10 +183,10 @@ def _convinces(prior: State, after: Verdict, camera: int) -> bool:
     return bool(explains and abs(zoom) < CROSS_CHECK.max_zoom)
 
 
-def dissenters(verdict: Verdict) -> Ints:
+def dissenters(verdict: Verdict, support: float = CROSS_CHECK.min_support) -> Ints:
     evidence = verdict.evidence
     votes = evidence.textured >= CROSS_CHECK.min_cells
-    return np.flatnonzero(votes & (evidence.support < CROSS_CHECK.min_support))
+    return np.flatnonzero(votes & (evidence.support < support))
 
 
 def supporters(verdict: Verdict) -> Ints:

@@ -64,6 +64,7 @@ class CrossCheckSettings:
 
     min_cells: float = 4.0  # textured ones, for a camera to have a vote
     min_support: float = 0.33  # with less, it dissents
+    stale_support: float = 0.17  # with less, it may show another place
     remount_support: float = 0.5  # that a new mount must reach, as moved furniture looks like one
     max_zoom: float = 0.08  # that it may need
     min_matches: int = 10  # that agree on a camera's own rotation; fewer agree by chance
@@ -80,7 +81,7 @@ class CrossCheckSettings:
     wiring_reach: float = 5.0  # wirings this much less likely than the best are still tried
     wiring_gap: float = 2.5  # one that stays this close leaves the heading unknown
     retry_gap: float = 15.0  # or this close, if the best one needs a fault, seeks its own matches
-    suspicious_chance: float = 0.3  # of a fault, above which other wirings are tried
+    suspicious_chance: float = 0.2  # of a fault, above which other wirings are tried
     stale_m: float = 0.25  # a camera that puts the rig this far off shows another place
     vote_lead: float = 1.3  # a camera votes for the place that gives it this many times the support
     named_turn_rad: float = radians(0.7)  # a smaller one is within the survey's own calibration
