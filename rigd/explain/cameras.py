@@ -12,7 +12,7 @@ from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
 from rigd.models.vision.geometry.rig import Rig, level_rotation
 from rigd.models.vision.landmark_map import LandmarkMap
-from rigd.models.vision.localizing.cells import cells_of
+from rigd.models.vision.localizing.cells import CELLS, cells_of
 from rigd.models.vision.localizing.evidence import chances
 from rigd.models.vision.localizing.scoring import Verdict
 from rigd.models.vision.localizing.search import Registration
@@ -86,10 +86,11 @@ def _matching(landmark_map: LandmarkMap, registration: Registration) -> dict[str
 def _missing(landmark_map: LandmarkMap, registration: Registration) -> Spots:
     """Few corners are kept of a picture, so a landmark beside a matched one is not missed."""
     query, expected = registration.query, registration.expected
-    found = query.cells[registration.inliers.feature]
-    due = chances(landmark_map, registration) >= EXPLAINING.due_chance
-    due &= ~np.isin(expected.landmark, registration.inliers.landmark)
-    expected = expected[due & ~np.isin(cells_of(expected.direction), found)]
+    chance, cells = chances(landmark_map, registration), cells_of(expected.direction)
+    due = np.bincount(cells, chance, CELLS) >= EXPLAINING.due_in_cell
+    due[query.cells[registration.inliers.feature]] = False
+    unmatched = ~np.isin(expected.landmark, registration.inliers.landmark)
+    expected = expected[due[cells] & unmatched & (chance >= EXPLAINING.least_chance)]
     camera, rig = expected.camera, query.rig
     pixel, seen = rig.project(camera, expected.direction)
     if motion := query.motion:  # the rig had turned on by the time that the row was exposed

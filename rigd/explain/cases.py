@@ -75,6 +75,8 @@ def _standing(model: Model, take: Take, frame: int | None) -> Case:
     estimate = model.estimate(observation, "auto")
     fix = model.fix(estimate, reading.wall_s, reading.frame, reading.warnings)
     case = Case(fix, estimate, observation, model.locator.sight(observation))
+    if not (take.log or take.frame_sets):
+        return replace(case, chosen="It has neither a log nor frames: is it one take or walk?")
     return replace(case, chosen="This is the take's one fix.") if frame is None else case
 
 

@@ -152,8 +152,9 @@ class Take:
         return digest.hexdigest()[:32]
 
     def warnings(self) -> list[str]:
-        """`problems` as sentences."""
-        return [f"{name}: {problem}" for name, problem in self.problems.items()]
+        """`problems` as sentences, which are text even where a file's name is not."""
+        said = (f"{name}: {problem}" for name, problem in self.problems.items())
+        return [sentence.encode(errors="replace").decode() for sentence in said]
 
     @cached_property
     def _file_names(self) -> set[str]:

@@ -1,5 +1,6 @@
 """Each kind of fix gets its true reason, and the symbols lie where the things are."""
 
+import os
 import shutil
 from dataclasses import replace
 
@@ -83,7 +84,7 @@ def test_landmarks_behind_a_cover_are_missing_there(loaded, take):
     gone, once = (
         np.array([p for p in ps if p[0] < middle]) for ps in (after.missing, before.matched)
     )
-    assert len(gone) > 10 + 3 * len(before.missing)
+    assert len(gone) > 10 + 3 * sum(x < middle for x, _ in before.missing)
     # Most lie on the very corners that matched without the cover.
     assert np.median(np.linalg.norm(gone[:, None] - once, axis=2).min(1)) < 0.01 * after.size[0]
 
@@ -134,6 +135,11 @@ def test_each_doubt_about_a_pose_is_told_from_the_others(loaded, code, change):
     estimate = loaded.locator.answers.estimate(sighting, True, None)
     case = replace(case, sighting=sighting, estimate=estimate, fix=loaded.fix(estimate, 0, 0, ()))
     assert codes(explain(loaded, "take", case)) == [code, "from-landmarks"]
+
+
+def test_a_file_whose_name_is_not_text_is_still_named(loaded, take):
+    (take / os.fsdecode(b"caf\xe9.jpg")).touch()
+    assert "caf?.jpg: left out" in explained(loaded, take).model_dump_json()
 
 
 def test_a_model_without_landmarks_says_so(demo_model):
