@@ -8,6 +8,7 @@ from rigd.explain.facts import CameraFacts, CameraState, Pixel
 from rigd.explain.settings import EXPLAINING
 from rigd.models.arrays import Floats, Ints, Mask
 from rigd.models.observation import View
+from rigd.models.vision.calibrating.cross_check import dissenters, supporters
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
 from rigd.models.vision.geometry.rig import Rig, level_rotation
@@ -63,6 +64,10 @@ def _fate(case: Case, index: int, name: str) -> tuple[CameraState, str]:
     if case.track and case.track.carried:
         return "used", "Its landmarks were carried over from the pictures before."
     support = verdict.evidence.support[index]
+    if index in dissenters(verdict) and len(supporters(verdict)):
+        return "at-odds", f"It sees plenty, but only {support:.0%} of that matches."
+    if verdict.evidence.textured[index] < EXPLAINING.bare_cells:
+        return "used", "It shows next to nothing that could be recognised."
     return "used", f"Of its textured parts, {support:.0%} match."
 
 

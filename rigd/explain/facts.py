@@ -8,7 +8,7 @@ from rigd.explain.settings import EXPLAINING
 from rigd.fix import Fix
 
 Pixel = tuple[float, float]  # from the upright picture's top left corner
-CameraState = Literal["used", "stale", "disputed", "no-landmarks", "unusable"]
+CameraState = Literal["used", "at-odds", "stale", "disputed", "no-landmarks", "unusable"]
 
 
 class Facts(BaseModel):

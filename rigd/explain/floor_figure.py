@@ -39,11 +39,12 @@ def floor_figure(facts: Explanation, floor: Floor, width_in: float) -> Figure:
         handles.extend([dot] if name else [])
 
     fix, landmarks = facts.fix, facts.landmarks
+    served = facts.served.fix if facts.served else None
     arrow = MarkerStyle(_ARROW, transform=Affine2D().rotate(math.radians(fix.heading_deg or 0)))
     marker, size = ("o", 6) if fix.heading_deg is None else (arrow, 12)
     draw("this fix", fix, GREEN, marker=marker, markersize=size, markeredgecolor=INK, zorder=6)
     hollow = {"fillstyle": "none", "markersize": 9, "markeredgewidth": 1.4, "zorder": 5}
-    draw("served then", facts.served and facts.served.fix, COLOURS[3], marker="o", **hollow)
+    draw("served then", served, COLOURS[3], marker="o", **hollow)
     draw("Wi-Fi", facts.radio.place, BLUE, marker="D", markersize=5, zorder=4)
     if facts.networks != facts.radio.place:
         draw("networks", facts.networks, ORANGE, marker="s", markersize=5, zorder=3)

@@ -36,7 +36,7 @@ def explain(model: Model, take: str, case: Case) -> Explanation:
         chosen=case.chosen,
         fix=case.fix,
         reasons=[*reasons_for(model, case, landmarks), *sensor_reasons(cameras, radio)],
-        served=case.served and _served(case.served, case.fix),
+        served=_served(case.served, case.fix) if case.served else None,
         landmarks=landmarks,
         networks=_answer(model, sighting.coarse),
         belief=belief.marks if belief else {},

@@ -53,6 +53,10 @@ def sensor_reasons(cameras: Sequence[CameraFacts], radio: RadioFacts) -> Iterato
     if names := ", ".join(camera.name for camera in cameras if camera.state == "stale"):
         says = f"The other cameras outvote {names}, for showing another place."
         yield Reason(code="camera-stale", says=says, advice=f"See whether {names} froze or lagged.")
+    if names := ", ".join(camera.name for camera in cameras if camera.state == "at-odds"):
+        says = f"Other cameras match the map, but little does in the view of {names}."
+        advice = f"Look at the picture of {names}: is something in the way, or has it changed?"
+        yield Reason(code="camera-at-odds", says=says, advice=advice)
     if names := ", ".join(camera.name for camera in cameras if camera.attached):
         says = f"Parts of the view of {names} seem to move with the rig, and are left out."
         advice = "If that is whoever pushes the rig, or its load, try to keep them out of view."
@@ -73,7 +77,7 @@ def _fine(case: Case, verdict: Verdict, landmarks: LandmarkFacts) -> Iterator[Re
     yield Reason(
         code="recognised",
         says=f"It is fine because {best.matched} landmarks agree on one pose {near(best)}, with"
-        f" evidence {best.margin:.1f} above what a fine fix needs, and no other place comes close.",
+        f" evidence {best.margin:.1f} above what a fine fix needs, and no rival is as likely.",
     )
     if sets := landmarks.carried:
         yield Reason(
@@ -107,8 +111,8 @@ def _no_pose(model: Model, case: Case) -> Iterator[Reason]:
     elif not case.sighting.pictures:
         says = "It is not fine: there is no picture in which landmarks could be looked for."
         misfit = "Give the cameras the survey's picture size, or run `rigd calibrate`."
-        advice = misfit if any(case.observation.views) else None
-        yield Reason(code="no-pictures", says=says, advice=advice)
+        seen = any(case.observation.views)
+        yield Reason(code="no-pictures", says=says, advice=misfit if seen else None)
     else:
         yield _UNRECOGNISED if case.sighting.textured else _BARE
 
@@ -158,7 +162,7 @@ def _too_little(verdict: Verdict, landmarks: LandmarkFacts) -> Reason:
     return Reason(
         code="weak",
         says=f"It is not fine: at the likeliest place, {near(best)}, {best.matched} landmarks"
-        f" match, and the evidence is {-best.margin:.1f} short of what a fine fix needs.",
+        f" match, and the evidence is {-best.margin:.2f} short of what a fine fix needs.",
         advice=_UNRECOGNISED.advice,
     )
 
@@ -172,8 +176,8 @@ def _twin(landmarks: LandmarkFacts) -> Candidate | None:
 
 def _source(case: Case, verdict: Verdict | None) -> Reason:
     """Of a coarse position."""
-    poses = [verdict.registration.pose, verdict.state and verdict.state.pose] if verdict else []
-    if any(pose and tuple(pose.position[:2]) == case.estimate.xy for pose in poses):
+    states = [verdict.registration, verdict.state] if verdict else []
+    if any(state and tuple(state.pose.position[:2]) == case.estimate.xy for state in states):
         says = "The position is the landmarks' best guess, with a radius that allows for the doubt."
         return Reason(code="from-landmarks", says=says)
     sensors = ["Wi-Fi"] * case.estimate.used_radio

@@ -51,6 +51,15 @@ def test_released_models_are_explained(version):
     assert facts["reasons"]
 
 
+def test_a_rig_file_is_used_and_never_overwritten(demo_model, tmp_path):
+    file, model = tmp_path / "rig.json", ("--model", demo_model)
+    rigd("calibrate", *model, "--rig-name", "second", "--out", file, DEMO_SITE / "walk")
+    facts = json.loads(rigd("explain", TAKE, *model, "--rig", file, "--json").stdout)
+    assert (facts["fix"]["rig"], facts["fix"]["status"]) == ("second", "fine")
+    done = rigd("explain", TAKE, *model, "--rig", file, "--out", file, code=1)
+    assert "not overwriting" in done.stderr
+
+
 def test_no_input_is_overwritten(model, take, tmp_path):
     (tmp_path / "link.html").symlink_to(take / "csi.dat")
     before = contents(tmp_path)

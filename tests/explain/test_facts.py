@@ -95,6 +95,10 @@ def test_cameras_that_are_left_out_say_why(loaded, take):
     assert [camera.state for camera in facts.cameras] == ["used", "stale", "used", "used"]
     assert "camera-stale" in codes(facts)
 
+    repaint(take, "cam1_*.jpg", blots)
+    facts = explained(loaded, take)
+    assert (facts.cameras[1].state, "camera-at-odds" in codes(facts)) == ("at-odds", True)
+
     repaint(take, "cam1_*.jpg", np.zeros_like)
     repaint(take, "cam2_*.jpg", lambda picture: picture[40:])
     _, black, cropped, _ = explained(loaded, take).cameras
