@@ -25,8 +25,7 @@ class Carried:
     views: Views
     features: Features
     landmarks: Landmarks
-    matched: Ints  # how many each view had when they were matched to the map
-    steps: int = 0  # since then
+    steps: int = 0  # since they were matched to the map
 
     @classmethod
     def of(cls, landmarks: Landmarks, registration: Registration) -> Self:
@@ -35,8 +34,7 @@ class Carried:
         view = query.features.view[inliers.feature]
         best = rank_by(view, inliers.similarity) < FLOW.max_per_view
         views, inliers = query.made_from.pictures.views, inliers[best]
-        matched = np.bincount(view[best], minlength=len(views))
-        return cls(views, query.features[inliers.feature], landmarks[inliers.landmark], matched)
+        return cls(views, query.features[inliers.feature], landmarks[inliers.landmark])
 
     def into(self, views: Views, before: State, after: State) -> Self | None:
         """None unless the same cameras see most of them again."""
@@ -52,9 +50,11 @@ class Carried:
         return replace(self, views=views, features=features, steps=self.steps + 1).keeping(found)
 
     def keeping(self, rows: Mask) -> Self | None:
-        kept = np.bincount(self.features.view[rows], minlength=len(self.views))
-        # A view with a handful may lose them all.
-        if kept.sum() < FLOW.min_kept or (kept + 5 < FLOW.min_kept_share * self.matched).any():
+        """None if too few are left, or if one view lost nearly all, as after a knock."""
+        view = self.features.view
+        had, kept = (np.bincount(v, minlength=len(self.views)) for v in (view, view[rows]))
+        enough = kept.sum() >= max(FLOW.min_kept, FLOW.min_kept_share * len(rows))
+        if not enough or (kept + 1 < FLOW.min_view_share * had).any():
             return None
         return replace(self, features=self.features[rows], landmarks=self.landmarks[rows])
 

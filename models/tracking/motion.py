@@ -11,6 +11,7 @@ from rigd.models.vision.geometry.settings import LEVEL
 from rigd.models.vision.geometry.state import HEADING, PLANAR, TWIST, UNEVEN, XY, State
 
 _MOVING = np.r_[PLANAR, np.arange(TWIST.start, TWIST.stop)]
+_TWIST_NOISE = np.array([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise])
 _UNEVEN_SIGMA = np.array([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m])
 
 
@@ -22,7 +23,7 @@ def predict(state: State, step_s: float) -> State:
     mean[PLANAR] += ahead @ state.twist * step_s
     covariance[PLANAR] += step_s * ahead @ covariance[TWIST]
     covariance[:, PLANAR] += step_s * covariance[:, TWIST] @ ahead.T
-    density = np.diag(np.square([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise]))
+    density = np.diag(_TWIST_NOISE**2)
     mixed = ahead @ density * step_s**2 / 2
     noise = np.block([[density * step_s**3 / 3, mixed], [mixed.T, density * step_s]])
     covariance[np.ix_(_MOVING, _MOVING)] += noise
@@ -43,6 +44,17 @@ def prior_for(predicted: State, step_s: float, seen: Pose) -> State:
         for jolt in (np.r_[surprise, 0 * rate], np.r_[surprise, rate]):
             prior.covariance[np.ix_(_MOVING, _MOVING)] += np.outer(jolt, jolt)
     return prior
+
+
+def arriving_from(before: Pose, step_s: float, state: State) -> State:
+    """With the twist that took it there, as far as an average over the step can tell."""
+    turn = wrap(state.pose.heading - before.heading)
+    shift = (state.pose.position - before.position) @ Pose.level(
+        0, 0, before.heading + turn / 2
+    ).rotation
+    mean = state.mean.copy()
+    mean[TWIST] = np.append(shift[:2], turn) / step_s
+    return replace(state, mean=mean).forgetting(TWIST, _TWIST_NOISE * step_s**0.5)
 
 
 def within_reach(before: Pose, step_s: float, after: Pose) -> bool:

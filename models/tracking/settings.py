@@ -53,7 +53,8 @@ class FlowSettings:
     levels: int = 3
     max_per_view: int = 40  # landmarks carried; bounds the time
     min_kept: int = 30  # of them in all
-    min_kept_share: float = 0.5  # of each view's; with less, its camera may have been knocked
+    min_kept_share: float = 0.5  # of those of the step before
+    min_view_share: float = 0.1  # of each view's
     max_steps: int = 5  # since the map was matched; each adds a little drift
     max_new_view: float = 1.2  # likewise
     first_scales: tuple[float, ...] = (8.0, 3.0)  # of the Cauchy loss, for the pose alone

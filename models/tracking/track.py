@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from rigd.models.tracking.flow import Carried
-from rigd.models.tracking.motion import new_views, predict, prior_for, within_reach
+from rigd.models.tracking.motion import arriving_from, new_views, predict, prior_for, within_reach
 from rigd.models.tracking.settings import FLOW, TRACKS
 from rigd.models.vision.calibrating.cross_check import CrossCheck, dissenters, supporters
 from rigd.models.vision.calibrating.linearization import Linearization
@@ -32,10 +32,16 @@ class Track:
     carried: Carried | None = None
 
     @classmethod
-    def start(cls, time_s: float, verdict: Verdict) -> Self:
-        """From a search."""
+    def start(cls, time_s: float, verdict: Verdict, before: "Track | None") -> Self:
+        """From a search. If the rig could have come from `before`, that gives its speed."""
         registration = verdict.registration
         state = verdict.state or registration.query.made_from.state.anywhere_near(registration.pose)
+        if (
+            before
+            and (step_s := time_s - before.time_s) > 0
+            and within_reach(before.state.pose, step_s, state.pose)
+        ):
+            state = arriving_from(before.state.pose, step_s, state)
         return cls(
             time_s,
             verdict,

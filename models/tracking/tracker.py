@@ -100,7 +100,7 @@ class Tracker:
         if self._wants_search(time_s, before, sighting.verdict):
             patient = self._missed and time_s - self._patient_s >= TRACKS.patient_every_s
             sighting = locator.search(observation, pictures, self._moving_rig(), patient, misfits)
-            verdict = self._weigh(_joined(seen, time_s, sighting.verdict))
+            verdict = self._weigh(_joined(seen, before, time_s, sighting.verdict))
             self._searched_s, self._missed = time_s, not (verdict and verdict.fine)
             self._patient_s = time_s if patient and self._missed else self._patient_s
             sighting = replace(sighting, verdict=verdict or sighting.verdict)
@@ -173,10 +173,12 @@ class Tracker:
         return replace(coarse, xy=(x, y), radius95_m=radius_m)
 
 
-def _joined(tracks: list[Track], time_s: float, found: Verdict | None) -> list[Track]:
+def _joined(
+    tracks: list[Track], before: Track | None, time_s: float, found: Verdict | None
+) -> list[Track]:
     """With a search's places. At a track's own place, a pose that differs wins by more evidence."""
     for verdict in (found, *found.rivals) if found else ():
-        new = Track.start(time_s, verdict)
+        new = Track.start(time_s, verdict, before)
         same = next((t for t in tracks if not are_rivals(t.verdict, verdict)), None)
         if same is None:
             tracks = [*tracks, new]
