@@ -1,5 +1,6 @@
 """Bundle adjustment of the keyframes' poses, the rig's calibration and the landmarks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -59,12 +60,26 @@ def _gram(a: Floats, b: Floats) -> Floats:
 
 def point_information(scene: Scene, seen: Observations, scale: float) -> tuple[Floats, Floats]:
     """Each landmark's information matrix and gradient, with everything else held still."""
-    fit = Reprojection(scene, seen)
-    weights = fit.weights(scale)
-    jacobian, errors = fit.by_point(weights), (fit.errors * weights[:, None])[..., None]
     count = len(scene.points)
-    information = sum_by(seen.point, _gram(jacobian, jacobian), count) + _POINT_DAMPING
-    return information, sum_by(seen.point, _gram(jacobian, errors), count)
+    information, gradient = np.tile(_POINT_DAMPING, (count, 1, 1)), np.zeros((count, 3, 1))
+    for part in _batches(seen):
+        fit = Reprojection(scene, part)
+        weights = fit.weights(scale)
+        jacobian, errors = fit.by_point(weights), (fit.errors * weights[:, None])[..., None]
+        information += sum_by(part.point, _gram(jacobian, jacobian), count)
+        gradient += sum_by(part.point, _gram(jacobian, errors), count)
+    return information, gradient
+
+
+def squared_errors(scene: Scene, seen: Observations) -> Floats:
+    """In standard deviations."""
+    return np.concatenate([Reprojection(scene, part).squared for part in _batches(seen)])
+
+
+def _batches(seen: Observations) -> Iterator[Observations]:
+    """A long walk has millions of observations, and each takes a kilobyte to work on."""
+    size = ADJUSTMENT.batch
+    return (seen[start : start + size] for start in range(0, max(len(seen), 1), size))
 
 
 def adjust_points(scene: Scene, seen: Observations, scales: tuple[float, ...]) -> Scene:

@@ -42,6 +42,10 @@ class Shifts:
         first = a[found.first]
         return cls(first.view, first.pixel, first.descriptor, b.pixel[found.second] - first.pixel)
 
+    def only(self, rows: Mask) -> "Shifts":
+        kept = self.camera[rows], self.pixel[rows], self.descriptor[rows], self.shift[rows]
+        return Shifts(*kept, self.sway_px)
+
     @property
     def stayed(self) -> Mask:
         return norm(self.shift) < self.sway_px
@@ -58,9 +62,10 @@ class Carried:
     def find(cls, pairs: Sequence[Shifts], rig: Rig, roaming: bool) -> "Carried":
         """From pairs of frame sets between which the surroundings moved.
 
-        Only if they surely did, as in a turn, may it be sought `roaming` by its looks.
+        On a walk it is also sought `roaming`, by its looks.
         """
-        needed, masks, looks = CARRIED.min_share * max(len(pairs), CARRIED.min_pairs), [], {}
+        least = CARRIED.min_turns if roaming else CARRIED.min_pairs
+        needed, masks, looks = CARRIED.min_share * max(len(pairs), least), [], {}
         for camera, size in enumerate(rig.size):
             shape = [max(round(side / CARRIED.cell_px), 1) for side in working_size(size)[::-1]]
             votes, seen = np.zeros(shape), []

@@ -41,14 +41,15 @@ class MapResult:
 
 
 def build_map(survey: Survey, progress: Progress) -> MapResult:
+    if survey.walked_first:
+        mapper = _Mapper(survey, progress)
+        mapper.add_walks()
+        if mapper.atlas:
+            mapper.notes += [_TAKES_AFTER_WALK] * any(visit.frame_sets for visit in survey.visits)
+            return mapper.result()
     mapper = _Mapper(survey, progress)
-    if not survey.walked_first:
-        mapper.add_takes()
+    mapper.add_takes()
     mapper.add_walks()
-    if survey.walked_first and mapper.atlas is None:
-        mapper.add_takes()
-    elif survey.walked_first and any(visit.frame_sets for visit in survey.visits):
-        mapper.notes.append(_TAKES_AFTER_WALK)
     return mapper.result()
 
 

@@ -10,9 +10,16 @@ from rigd.models.vision.features.corners import Features, noise_px
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates
-from rigd.models.vision.mapping.adjustment import PosePrior, Priors, adjust, adjust_points, sampled
+from rigd.models.vision.mapping.adjustment import (
+    PosePrior,
+    Priors,
+    adjust,
+    adjust_points,
+    sampled,
+    squared_errors,
+)
 from rigd.models.vision.mapping.matcher import Matcher, Pair
-from rigd.models.vision.mapping.reprojection import Observations, Reprojection, Scene
+from rigd.models.vision.mapping.reprojection import Observations, Scene
 from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.settings import ALIGNMENT, TRACKS
 from rigd.models.vision.mapping.tracks import Matches, Tracks, link_tracks, pair_tracks
@@ -98,7 +105,7 @@ class Reconstruction:
             ends = scales[0], scales[-1]
             fitted = adjust_points(fitted.with_points_of(scene, seen), seen, ends)
         self.poses, self.rig = fitted.poses, fitted.rig
-        fits = Reprojection(fitted, seen).squared < TRACKS.max_error**2
+        fits = squared_errors(fitted, seen) < TRACKS.max_error**2
         tracks = replace(self.tracks, points=fitted.points)
         self.tracks = tracks.keep(fits, self.poses.position[seen.keyframe])
 

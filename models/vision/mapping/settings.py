@@ -81,6 +81,7 @@ class AdjustmentSettings:
     enough_observations: int = 100_000  # with more, poses are fitted to a sample
     enough_per_keyframe: int = 300  # that the sample keeps
     max_sample_share: float = 0.7  # a larger sample saves nothing
+    batch: int = 300_000  # observations that are worked on at once; bounds the memory
     max_variances: int = 600  # keyframes whose variance is solved for; others are interpolated
     step_shares: tuple[float, ...] = (1.0, 0.4, 0.1)  # tried in turn, until the cost falls
     tilt_rad: float = radians(1.0)  # of a trolley on a floor
@@ -146,6 +147,7 @@ class CarriedSettings:
     min_stayed: int = 3  # corners within that reach; a lone one may be a tile's
     min_share: float = 0.4  # of the pairs in which they stayed there
     min_pairs: int = 8  # fewer could agree by chance, so they count as this many
+    min_turns: int = 4  # likewise, where the rig surely turned
     min_corners: int = 6  # that stay in one picture, for their looks to be learned
     min_similarity: float = 0.82  # of a corner to one of those
     min_alike_share: float = 0.25  # of the corners within reach; fewer are alike by chance

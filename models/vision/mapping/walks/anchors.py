@@ -56,6 +56,6 @@ def anchors_in(earlier: LandmarkMap, work: Reconstruction, keyframes: Ints) -> A
         moved_m = norm(fit.pose.position - pose.position)
         if fit.inliers.sum() >= LOOPS.min_rare and moved_m < LOOPS.agree_m:
             planar = np.array([[fit.pose.heading, *fit.pose.position[:2]]])
-            covariance = fit.covariance[PLANAR, PLANAR] * LOOPS.anchor_inflation**2
+            covariance = fit.covariance[PLANAR, PLANAR]
             anchors.append(Anchors(np.array([keyframe]), planar, np.linalg.inv(covariance)[None]))
     return Anchors.join(anchors)

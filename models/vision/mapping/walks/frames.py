@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy.stats import qmc
@@ -12,11 +12,12 @@ from rigd.models.observation import Survey, Views, Walk
 from rigd.models.vision.features.corners import Detail, Features, extract
 from rigd.models.vision.features.descriptors import Projection
 from rigd.models.vision.geometry.rig import Rig
+from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.carried import Carried, Shifts
 from rigd.models.vision.mapping.keyframes import spread, usual_sizes
 from rigd.models.vision.mapping.matcher import Matcher, learn_projection
 from rigd.models.vision.mapping.rig_prior import RigPrior
-from rigd.models.vision.mapping.settings import KEYFRAMES
+from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES
 from rigd.models.vision.mapping.walks.settings import FRAMES
 from rigd.models.vision.mapping.yaws import plausible_rigs
 
@@ -72,24 +73,32 @@ class FirstLook:
     turning: Ints  # sets in which the rig turned
 
 
-def first_look(walk: Walk, survey: Survey, projection: Projection | None) -> FirstLook | None:
-    """None if there is nothing to see. Without a projection, it learns one."""
+def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> FirstLook | None:
+    """None if there is nothing to see. An earlier map lends its projection and its rig."""
     if len(walk.times_s) < 2 or not survey.cameras:
         return None
     some = spread(len(walk.times_s), FRAMES.min_pairs).tolist()
     sizes = usual_sizes(
         [[view.size if view else None for view in walk.views(index)] for index in some]
     )
-    frames = Frames(walk, Rig.nominal(survey.cameras, sizes))
+    same_rig = earlier and np.array_equal(earlier.rig.size, sizes)
+    frames = Frames(
+        walk, earlier.rig if earlier and same_rig else Rig.nominal(survey.cameras, sizes)
+    )
     starts, pairs = zip(*_pairs(frames, 0, FRAMES.min_pairs), strict=True)
     sample = [found for pair in pairs for found in pair]
     if sum(map(len, sample)) < KEYFRAMES.min_features:
         return None
-    projection = projection or learn_projection(sample)
+    projection = earlier.projection if earlier else learn_projection(sample)
     sample = [projection(found) for found in sample]
     frames = replace(frames, projection=projection)
     turns = _turns(frames, zip(starts, zip(sample[::2], sample[1::2], strict=True), strict=True))
-    carried = Carried.find(list(turns.values()), frames.nominal, roaming=True)
+    moved = (
+        list(turns.values())
+        if len(turns) >= CARRIED.min_turns
+        else _far_apart(sample[::2], frames.nominal)
+    )
+    carried = Carried.find(moved, frames.nominal, roaming=True)
     matcher = Matcher([carried.without(found) for found in sample], frames.nominal)
     rigs = plausible_rigs(matcher, [(k, k + 1) for k in range(0, len(sample), 2)], None)
     return FirstLook(replace(frames, carried=carried), projection, rigs, np.array(list(turns), int))
@@ -103,9 +112,8 @@ def _pairs(frames: Frames, first: int, last: int) -> Iterator[_Sampled]:
     times_s = frames.walk.times_s
     starts = (qmc.Halton(1, scramble=False).random(last)[:, 0] * len(times_s)).astype(int).tolist()
     for start in dict.fromkeys(start for start in starts if start not in starts[:first]):
-        end = min(
-            np.searchsorted(times_s, times_s[start] + FRAMES.pair_interval_s), len(times_s) - 1
-        )
+        interval_s = FRAMES.intervals_s[start % len(FRAMES.intervals_s) if first else 0]
+        end = min(np.searchsorted(times_s, times_s[start] + interval_s), len(times_s) - 1)
         yield start, (frames.features(start, QUICK), frames.features(int(end), QUICK))
 
 
@@ -119,6 +127,16 @@ def _turns(frames: Frames, sampled: Iterable[_Sampled]) -> dict[int, Shifts]:
         if len(turns) == FRAMES.turning_pairs:
             break
     return turns
+
+
+def _far_apart(sample: list[Features], rig: Rig) -> list[Shifts]:
+    """For want of turns. The end of a corridor stays in place too, but with fewer corners."""
+    pairs = []
+    for a, b in pairwise(sample):
+        shifts = replace(Shifts.between(a, b, rig), sway_px=FRAMES.min_turned_px)
+        stayed = np.bincount(shifts.camera[shifts.stayed], minlength=len(rig))
+        pairs.append(shifts.only(stayed[shifts.camera] >= FRAMES.min_stayed))
+    return pairs
 
 
 def _turned_px(shifts: Shifts, cameras: int) -> float:

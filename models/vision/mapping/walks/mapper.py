@@ -64,7 +64,7 @@ def map_walk(
 ) -> MappedWalk | str:
     """The mapped walk, or why no part of it has a place in the site."""
     known = earlier.landmark_map if earlier else None
-    if not (look := first_look(walk, survey, known.projection if known else None)):
+    if not (look := first_look(walk, survey, known)):
         return _NO_PATH
     frames, sets = look.frames, look.frames.usable().tolist()
     rig_prior, rig = _calibrated(look)

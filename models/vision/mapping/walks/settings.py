@@ -9,13 +9,15 @@ class FrameSettings:
     """Which frame sets are read, and the first look at a sample of them."""
 
     min_interval_s: float = 0.18  # sets closer in time add only work
-    pair_interval_s: float = 0.8  # enough for parallax, and little enough to overlap
+    # Within a pair: for parallax, and then for brisk and for slow turns.
+    intervals_s: tuple[float, ...] = (0.8, 0.35, 1.6)
     min_pairs: int = 30  # that are looked at
-    max_pairs: int = 120  # in search of turns; bounds the time
+    max_pairs: int = 300  # in search of turns; bounds the time
     turning_pairs: int = 16  # that tell what travels with the rig
     min_moved: int = 4  # corners, for a camera to show a turn
     turning_cameras: int = 3  # that must show it; a side camera alone sees it in any move
     min_turned_px: float = 130.0  # working pixels; well beyond a pusher's sway
+    min_stayed: int = 25  # corners in one picture that show a pusher without any turn
     sway_share: float = 0.6  # of a turn's shift; what shifts less has stayed with the rig
 
 
@@ -92,7 +94,6 @@ class LoopSettings:
     scale: float = 0.015
     anchoring_keyframes: int = 4  # of an earlier map, whose landmarks anchor a later keyframe
     anchoring_m: float = 4.0  # at most this far from it
-    anchor_inflation: float = 2.0  # of such a pose's errors, as its neighbours share them
     agree_m: float = 0.3  # two loops that differ by less, plus the drift between them, agree
     agree_rad: float = radians(8.0)  # likewise
     min_agreeing: int = 2  # loops, for one to count

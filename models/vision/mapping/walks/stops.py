@@ -47,9 +47,11 @@ def stop_rows(path: Path, stops: Sequence[Stop]) -> dict[int, int]:
     speed, rows = np.hypot(*path.twists()[:, :2].T), {}
     for number, stop in enumerate(stops):
         late = np.abs(path.time_s - stop.time_s) / PATH.stop_window_s
-        after = np.searchsorted(path.time_s, stop.time_s)
+        after = int(np.searchsorted(path.time_s, stop.time_s))
         # While the rig stands, frames need not be kept.
-        on_path = 0 < after < len(path) and path.piece[after - 1] == path.piece[after]
+        around = path[max(after - 1, 0) : after + 1]
+        unmoved = abs(around.place[0] - around.place[-1]) < GRAPH.stop_m
+        on_path = len(around) == 2 and around.piece[0] == around.piece[1] and unmoved
         if late.min() <= 1 or on_path:
             standing = (late <= 1) & (speed < PATH.standing_m_s)
             rows[number] = int(np.where(standing | ~standing.any(), late, np.inf).argmin())
