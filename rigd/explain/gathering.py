@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rigd.explain.cameras import camera_facts
-from rigd.explain.cases import Case, apart_m, contradict
+from rigd.explain.cases import Case, apart_m
 from rigd.explain.facts import (
     Candidate,
     Explanation,
@@ -114,8 +114,6 @@ def _served(then: Fix, now: Fix) -> ServedFacts:
     says += "." if away_m is None else f", {away_m:.2f} m from this one."
     if then.model != now.model:
         says += " It came from another model."
-    if contradict(then, now):
-        says += " They can't both be right, unless `serve` had another `--base` or `--rig`."
-    elif then.status != now.status:
+    if then.status != now.status:
         says += " A replay starts from cold, and has only the frame sets that were kept."
     return ServedFacts(fix=then, says=says)

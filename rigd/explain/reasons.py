@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from rigd.explain.cases import Case
+from rigd.explain.cases import Case, contradict
 from rigd.explain.facts import CameraFacts, Candidate, LandmarkFacts, Place, RadioFacts, Reason
 from rigd.explain.settings import EXPLAINING
 from rigd.models.vision.localizing.evidence import is_textured
@@ -41,6 +41,13 @@ def reasons_for(model: Model, case: Case, landmarks: LandmarkFacts | None) -> It
     else:
         yield from _doubts(verdict, landmarks) if verdict and landmarks else _no_pose(model, case)
         yield _source(case, verdict)
+    if case.served and contradict(case.served, case.fix):
+        yield Reason(
+            code="served-differs",
+            says="The fix that was served then lies elsewhere, and they can't both be right.",
+            advice="Give the `--model`, `--rig` and `--base` that `serve` had. If they still"
+            " differ, tell from the pictures which is right, and keep the recording.",
+        )
 
 
 def sensor_reasons(cameras: Sequence[CameraFacts], radio: RadioFacts) -> Iterator[Reason]:
