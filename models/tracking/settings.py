@@ -23,6 +23,7 @@ class TrackSettings:
     max_history: float = 4.5  # the rig may have been carried off since any earlier view
     sure_margin: float = 2.0  # a view with this much needs no second opinion
     sudden_drop: float = 3.0  # of a view's margin; a rig set down two tiles away still fits
+    carried_off_cost: float = 2.5  # against a pose that breaks with a fine track
     max_tracks: int = 3  # places followed at once
     hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
     suspect_for_s: float = 2.0  # a track keeps a fault this long, for more views to confirm it
@@ -52,7 +53,7 @@ class FlowSettings:
     window_px: int = 11
     levels: int = 3
     max_per_view: int = 40  # landmarks carried; bounds the time
-    min_kept: int = 30  # of them in all
+    min_kept: int = 20  # of them in all
     min_kept_share: float = 0.5  # of those of the step before
     min_view_share: float = 0.1  # of each view's
     max_steps: int = 5  # since the map was matched; each adds a little drift

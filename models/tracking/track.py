@@ -36,12 +36,8 @@ class Track:
         """From a search. If the rig could have come from `before`, that gives its speed."""
         registration = verdict.registration
         state = verdict.state or registration.query.made_from.state.anywhere_near(registration.pose)
-        if (
-            before
-            and (step_s := time_s - before.time_s) > 0
-            and within_reach(before.state.pose, step_s, state.pose)
-        ):
-            state = arriving_from(before.state.pose, step_s, state)
+        if before and time_s > before.time_s and before.may_reach(time_s, verdict):
+            state = arriving_from(before.state.pose, time_s - before.time_s, state)
         return cls(
             time_s,
             verdict,
@@ -59,6 +55,9 @@ class Track:
     def sure(self) -> bool:
         """Whether its latest view is beyond doubt by itself."""
         return self.verdict.precise and self.verdict.margin >= TRACKS.sure_margin
+
+    def may_reach(self, time_s: float, verdict: Verdict) -> bool:
+        return within_reach(self.state.pose, time_s - self.time_s, verdict.registration.pose)
 
     def predicted(self, time_s: float, rig: State) -> State:
         """With the cameras as learned, unless this track has just found them otherwise."""
@@ -94,9 +93,9 @@ class Track:
     def flowed(
         self, time_s: float, rig: State, pictures: Pictures, landmarks: Landmarks
     ) -> Self | None:
-        """A cheap step from a view that was beyond doubt."""
+        """A cheap step from a fine fix. Flow that holds shows that the rig was not carried off."""
         verdict, step_s = self.verdict, time_s - self.time_s
-        if not self.sure or verdict.evidence.changed or self._at_odds:
+        if not self.overall.fine or verdict.evidence.changed or self._at_odds:
             return None
         carried = self.carried or Carried.of(landmarks, verdict.registration)
         predicted = self.predicted(time_s, rig)

@@ -103,7 +103,7 @@ class Tracker:
             verdict = self._weigh(_joined(seen, before, time_s, sighting.verdict))
             self._searched_s, self._missed = time_s, not (verdict and verdict.fine)
             self._patient_s = time_s if patient and self._missed else self._patient_s
-            sighting = replace(sighting, verdict=verdict or sighting.verdict)
+            sighting = replace(sighting, verdict=verdict)
         if self._tracks and self._tracks[0].time_s == time_s:
             self._attachments.observe(time_s, relocalizer.map.landmarks, self._tracks[0].verdict)
         return sighting
@@ -176,8 +176,10 @@ class Tracker:
 def _joined(
     tracks: list[Track], before: Track | None, time_s: float, found: Verdict | None
 ) -> list[Track]:
-    """With a search's places. At a track's own place, a pose that differs wins by more evidence."""
+    """With a search's places. At a track's own place, a pose that differs needs more evidence."""
     for verdict in (found, *found.rivals) if found else ():
+        if before and before.overall.fine and not before.may_reach(time_s, verdict):
+            verdict = replace(verdict, margin=verdict.margin - TRACKS.carried_off_cost)
         new = Track.start(time_s, verdict, before)
         same = next((t for t in tracks if not are_rivals(t.verdict, verdict)), None)
         if same is None:
@@ -192,4 +194,6 @@ def _joined(
 
 def _corrects(found: Verdict, followed: Verdict) -> bool:
     apart = are_rivals(found, followed, found.radius95_m + followed.radius95_m)
-    return (apart or not are_alike(found, followed)) and found.margin > followed.margin
+    return (
+        apart or not are_alike(found, followed)
+    ) and found.margin > followed.margin + TRACKS.carried_off_cost

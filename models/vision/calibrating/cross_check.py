@@ -89,6 +89,15 @@ class CrossCheck:
     ) -> Verdict:
         """By the wiring that fits best. Lenses and mounts differ enough to tell which."""
         choices = explanations(prior, verdict.registration.pose, mounts)
+        if self.hazard < 1:  # cables are not changed on the move; but a wrong guess may be undone
+            kept = (prior.wiring, tuple(range(len(prior.wiring))))
+            choices = [
+                replace(
+                    each, cost=each.cost - np.log(self.hazard) * (each.prior.wiring not in kept)
+                )
+                for each in choices
+            ]
+            choices.sort(key=lambda each: each.cost)
         plain = verdict.registration
         if remounted:
             verdict = self._adopt(choices[0], prior, plain)
@@ -179,7 +188,10 @@ def _convinces(prior: State, after: Verdict, camera: int) -> bool:
     assert after.state is not None
     zoom = by_camera(after.state.mean)[camera, FOCAL] - by_camera(prior.mean)[camera, FOCAL]
     explains = after.evidence.support[camera] >= CROSS_CHECK.remount_support
-    explains |= not _is_remounted(prior, after, camera)
+    # A knock needs no more than the fit's word, and two swapped cameras bear each other out.
+    rewired = np.flatnonzero(np.not_equal(prior.wiring, after.state.wiring))
+    borne_out = (after.evidence.support[rewired] >= CROSS_CHECK.stale_support).all()
+    explains |= borne_out and not _is_remounted(prior, after, camera)
     return bool(explains and abs(zoom) < CROSS_CHECK.max_zoom)
 
 
