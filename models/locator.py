@@ -90,6 +90,7 @@ class Locator:
         rig: State | None,
         patient: bool,
         warnings: tuple[str, ...],
+        hazard: float = 1.0,
     ) -> Sighting:
         """From cold. Where the quick search is unsure, a patient one takes much longer."""
         coarse, radio = self.coarse.locate_both(observation)
@@ -97,7 +98,7 @@ class Locator:
             return Sighting(coarse, radio, warnings=warnings)
         hints = Hints(_penalty(self.relocalizer.map, coarse), radio)
         query = pictures.query((HALF_SIZE,), rig)
-        check = CrossCheck(self.relocalizer.searcher, hints)
+        check = CrossCheck(self.relocalizer.searcher, hints, hazard)
         verdict = self.relocalizer.find(query, hints, patient, check.from_cold)
         return Sighting(coarse, radio, pictures, verdict, is_textured(query), warnings)
 

@@ -19,7 +19,7 @@ class PlaceFilter:
     """A hidden Markov model. The rig is at a mark, and stands or heads one of a few ways."""
 
     def __init__(self, marks_xy: Floats, ways: Ways) -> None:
-        self._marks_xy, self._spacing_m = marks_xy, ways.spacing_m
+        self._marks_xy, self._spacing_m = marks_xy.astype(float), ways.spacing_m
         self._rates = _rates(marks_xy, ways)
         self._fastest = float(-self._rates.diagonal().min())
         going = np.full(PLACES.headings, (1 - _STANDING_SHARE) / PLACES.headings)

@@ -99,7 +99,9 @@ class Tracker:
         sighting = Sighting(Estimate(), self._radio, pictures, self._weigh(seen), warnings=misfits)
         if self._wants_search(time_s, before, sighting.verdict):
             patient = self._missed and time_s - self._patient_s >= TRACKS.patient_every_s
-            sighting = locator.search(observation, pictures, self._moving_rig(), patient, misfits)
+            hazard = TRACKS.hazard if before and before.overall.fine else 1.0
+            rig = self._moving_rig()
+            sighting = locator.search(observation, pictures, rig, patient, misfits, hazard)
             verdict = self._weigh(_joined(seen, before, time_s, sighting.verdict))
             self._searched_s, self._missed = time_s, not (verdict and verdict.fine)
             self._patient_s = time_s if patient and self._missed else self._patient_s

@@ -25,9 +25,9 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
     state = query.made_from.state
     rolled = state.base.rotation.copy()
     rolled[camera] = rolled[camera] @ _HALF_ROLL
-    mapped = nearby.towards @ registration.pose.rotation
+    towards = nearby.towards @ registration.pose.rotation
     mapped = unit(
-        mapped - landmarks.inverse_depth[nearby.landmark, None] * query.rig.offset[camera]
+        towards - landmarks.inverse_depth[nearby.landmark, None] * query.rig.offset[camera]
     )
     upside_down = replace(state, base=replace(state.base, rotation=rolled))
     # A knock first: near where they are due, far more corners find their landmark.

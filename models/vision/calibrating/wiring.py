@@ -41,7 +41,7 @@ def explanations(prior: State, pose: Pose, mounts: Mapping[int, Floats]) -> list
         chosen = linear_sum_assignment(costs)
         cost = CROSS_CHECK.remount_cost * misses[chosen].sum()
         cost += min(CROSS_CHECK.swap_cost * swapped[chosen].sum(), CROSS_CHECK.max_swap_cost)
-        key = tuple(chosen[1]), tuple(np.flatnonzero(misses[chosen]))
+        key = tuple(chosen[1].tolist()), tuple(np.flatnonzero(misses[chosen]).tolist())
         if key not in found or abs(turn) < abs(found[key][1]):
             found[key] = cost, turn, chosen[1]
     ranked = sorted(found.values(), key=lambda each: (each[0], abs(each[1])))

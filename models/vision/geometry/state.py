@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.arrays import Floats, wrap
 from rigd.models.vision.geometry.pose import Pose
@@ -26,7 +28,7 @@ def state_size(cameras: int) -> int:
     return MOTION_SIZE + cameras * CAMERA_SIZE
 
 
-def by_camera(vectors: Floats) -> Floats:
+def by_camera(vectors: NDArray[Any]) -> NDArray[Any]:
     """A view of the cameras' part of state vectors, as (..., cameras, CAMERA_SIZE)."""
     part = vectors[..., MOTION_SIZE:]
     return part.reshape(*part.shape[:-1], part.shape[-1] // CAMERA_SIZE, CAMERA_SIZE)
@@ -83,7 +85,7 @@ class State:
 
     def anywhere_near(self, pose: Pose) -> "State":
         """The same cameras and twist, on a level rig whose place is for the pictures to say."""
-        level = Pose.level(*pose.position[:2], pose.heading)
+        level = Pose.level(pose.position[0], pose.position[1], pose.heading)
         return self.at(level).forgetting(POSE, _LEVEL_ANYWHERE)
 
     def forgetting(self, rows: list[int] | slice, sigma: Floats) -> "State":

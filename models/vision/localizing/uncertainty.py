@@ -22,8 +22,9 @@ def covariance_of(landmark_map: LandmarkMap, registration: Registration) -> Floa
     centre = landmark_map.constants.centre_variance * turned**2
     place = mapped * (1 + (away_m / POSE_FIT.map_lever_m) ** 2) + centre + POSE_FIT.least_error_m**2
     heading = mapped / POSE_FIT.map_lever_m**2
-    covariance: Floats = registration.fit.covariance[np.ix_(PLANAR, PLANAR)]
-    return covariance + np.diag([place / 2, place / 2, heading])
+    fitted = registration.fit.covariance[np.ix_(PLANAR, PLANAR)]
+    covariance: Floats = fitted + np.diag([place / 2, place / 2, heading])
+    return covariance
 
 
 def radius95_m(covariance: Floats) -> float:
