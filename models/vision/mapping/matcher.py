@@ -53,4 +53,5 @@ class Matcher:
 
     def _commonness(self, pair: Pair, found: Candidates) -> Floats:
         first, second = self.starts[pair[0]] + found.first, self.starts[pair[1]] + found.second
-        return np.maximum(self.commonness[first], self.commonness[second])
+        larger: Floats = np.maximum(self.commonness[first], self.commonness[second])
+        return larger

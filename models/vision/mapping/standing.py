@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from rigd.models.arrays import Floats, Mask, norm, wrap
+from rigd.models.arrays import Floats, Ints, Mask, norm, wrap
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Poses, Rays, heading_of, level_rotation
 from rigd.models.vision.geometry.triangulation import triangulate
@@ -141,7 +141,8 @@ class StandingReconstruction(Reconstruction):
 
     def _matched_rays(self, keyframe: int, rays: Rays) -> tuple[Rays, Rays]:
         """Its likely matches with all neighbours: in its own frame, and theirs in the world's."""
-        own, others = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+        none: Ints = np.zeros(0, np.intp)
+        own, others = [none], [none]
         for a, b in (pair for pair in self._pairs if keyframe in pair):
             likely = self.matcher.likely((a, b))
             own.append(likely.first if a == keyframe else likely.second)

@@ -49,8 +49,8 @@ def follow(
             elif pieces and len(failed) < ODOMETRY.retries:
                 failed.append(seen)
             else:
-                first, *waiting = [*failed, seen, *waiting]
-                pieces.append(_Piece(first, rig, noise_rad))
+                waiting = [*failed, seen, *waiting]
+                pieces.append(_Piece(waiting.pop(0), rig, noise_rad))
                 failed = []
     rows = [(*row, number) for number, piece in enumerate(pieces) for row in piece.scaled_rows()]
     index_, time_s, x, y, heading, nearness, piece = np.reshape(rows, (-1, 7)).T
@@ -64,7 +64,8 @@ class _Piece:
         self.rows = [(first.index, first.time_s, 0.0, 0.0, 0.0)]
         self._rig, self._noise_rad = rig, noise_rad
         self._inverse_depths = [ODOMETRY.inverse_depth]  # the median at each row
-        self._twist, self._height_m = np.zeros(3), 0.0
+        self._twist: Floats = np.zeros(3)
+        self._height_m = 0.0
         self._sightings = _new(
             first.features, self._rays(first, self._twist), ODOMETRY.inverse_depth
         )
