@@ -43,17 +43,17 @@ def matching_views(adjusted: Adjusted) -> Ints:
     return counts
 
 
-def weak_cameras(adjusted: Adjusted) -> list[int]:
-    """Those that saw so little of the map that it may be luck."""
+def weak_cameras(adjusted: Adjusted, share_of_best: float) -> list[int]:
+    """Those that match in few views, or find far less of what is due than the best one."""
     shares = adjusted.matches.sum(0) / (adjusted.due.sum(0) + 1)
     weak = (matching_views(adjusted) < ACCEPTANCE.min_camera_views) | (
-        shares < ACCEPTANCE.min_share_of_best * shares.max()
+        shares < share_of_best * shares.max()
     )
     return list(np.flatnonzero(weak & (adjusted.rig.size != NO_SIZE).any(1)))
 
 
 def require_cameras(adjusted: Adjusted, names: Sequence[str]) -> None:
-    if weak := weak_cameras(adjusted):
+    if weak := weak_cameras(adjusted, ACCEPTANCE.min_share_of_best):
         raise NotCalibrated(
             f"{' and '.join(names[camera] for camera in weak)} saw too little that is mapped:"
             f" covered, blurred or frozen? If not, {_ADVICE}"

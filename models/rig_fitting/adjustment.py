@@ -11,12 +11,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rigd.models.arrays import Floats, Ints
+from rigd.models.rig_fitting.matching import Matcher
 from rigd.models.rig_fitting.settings import ACCEPTANCE, FIT
 from rigd.models.rig_fitting.views import PlacedView
 from rigd.models.vision.calibrating.faults import scatter_covariance
 from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.update import update
-from rigd.models.vision.features.corners import FINER, HALF_SIZE
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.state import (
     DELAY,
@@ -33,9 +33,7 @@ from rigd.models.vision.geometry.state import (
     by_camera,
     state_size,
 )
-from rigd.models.vision.localizing.index import Matches
-from rigd.models.vision.localizing.query import Pictures
-from rigd.models.vision.localizing.search import Searcher
+from rigd.models.vision.localizing.cells import cells_of
 from rigd.models.vision.localizing.settings import Window
 
 _CAMERAS = slice(MOTION_SIZE, None)
@@ -44,13 +42,14 @@ _CAMERAS = slice(MOTION_SIZE, None)
 @dataclass(frozen=True)
 class Adjusted:
     rig: Rig
+    views: Sequence[PlacedView]
     matches: Ints  # (views, cameras): close ones
-    due: Ints  # (views, cameras): landmarks that lay in the picture
+    due: Ints  # (views, cameras): landmarks that lay in the picture, clear of the pusher
     error_m: float  # what the doubt that is left adds to a fix
 
 
 def adjust(
-    searcher: Searcher,
+    matcher: Matcher,
     expected: Rig,
     start: Rig,
     views: Sequence[PlacedView],
@@ -61,11 +60,8 @@ def adjust(
     prior_information = np.linalg.inv(wide[_CAMERAS, _CAMERAS])
     base = replace(expected, fov_deg=start.fov_deg)
     cameras = State(base, tuple(range(len(base))), departures(start, base), wide)
-    pictures = [_pictures(searcher, view) for view in views]
     for window in windows:
-        alone = [
-            _alone(searcher, *each, cameras, window) for each in zip(views, pictures, strict=True)
-        ]
+        alone = [_alone(matcher, view, cameras, window) for view in views]
         states = [each.state for each in alone]
         posterior = np.linalg.inv([state.covariance[_CAMERAS, _CAMERAS] for state in states])
         wishes = np.array([(state.mean - cameras.mean)[_CAMERAS] for state in states])
@@ -87,6 +83,7 @@ def adjust(
         ]
     return Adjusted(
         cameras.rig,
+        views,
         np.array([each.matches for each in alone]),
         np.array([each.due for each in alone]),
         _error_m(gains[:, XY], np.linalg.inv(information)),
@@ -113,27 +110,17 @@ class _Alone:
     due: Ints
 
 
-def _pictures(searcher: Searcher, view: PlacedView) -> Pictures:
-    observation = view.frame_set.observe()
-    offsets_s = np.array(observation.frame_offsets_s or np.zeros(len(observation.views)), float)
-    return Pictures(observation.views, offsets_s, searcher.map.projection, view.attached)
-
-
-def _alone(
-    searcher: Searcher, view: PlacedView, pictures: Pictures, cameras: State, window: Window
-) -> _Alone:
+def _alone(matcher: Matcher, view: PlacedView, cameras: State, window: Window) -> _Alone:
     about = view.state.with_rig_of(cameras)
-    query = pictures.query((HALF_SIZE, FINER), about)
-    no_penalty = np.zeros(len(searcher.map.keyframes))
-    registration = searcher.register(query, about.pose, no_penalty, window, Matches.none())
-    matches = registration.matches
+    registration = matcher.register(view, about, window)
+    query, matches, expected = registration.query, registration.matches, registration.expected
     prior = about.anywhere_near(about.pose).forgetting(TWIST, view.twist_sigma)
     prior.mean[TWIST] = view.twist
-    features, landmarks = query.features[matches.feature], searcher.map.landmarks[matches.landmark]
-    linear = Linearization(about, features, pictures.offsets_s, landmarks)
+    features, landmarks = query.features[matches.feature], matcher.landmarks[matches.landmark]
+    linear = Linearization(about, features, query.made_from.pictures.offsets_s, landmarks)
     found = update(prior, about, linear, (*window.scales, window.scales[-1]), hazard=0)
     close = found.fit.inliers & (matches.similarity > ACCEPTANCE.min_similarity)
-    cameras_of = features.view[close], registration.expected.camera
+    cameras_of = features.view[close], expected.camera[~view.attached[cells_of(expected.direction)]]
     return _Alone(
         found.state, *(np.bincount(each, minlength=len(about.base)) for each in cameras_of)
     )

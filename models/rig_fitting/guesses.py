@@ -9,16 +9,22 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints
 from rigd.models.rig_fitting.settings import GUESSES
 from rigd.models.vision.features.cylinder import nominal_focal, working_size
-from rigd.models.vision.geometry.rig import Rig, turn
+from rigd.models.vision.geometry.rig import NO_SIZE, Rig, turn
 
 
-def guesses(rig: Rig) -> Iterator[Rig]:
-    """With other lenses, heights and pitches, the nearest to this one first."""
+def guesses(nominal: Rig, sizes: Ints) -> Iterator[Rig]:
+    """For pictures of these sizes: other lenses, heights and pitches, the likeliest first."""
+    rig, stretch = resized(nominal, sizes), sizes / nominal.size
+    yield rig
+    # Another mode of one camera may instead keep the picture's height, or its pixels' size.
+    for zooms in (stretch[:, 1] / stretch[:, 0], 1 / stretch[:, 0]):
+        if np.abs(np.log(zooms)).max() > np.log(GUESSES.zoom_step) / 2:
+            yield zoomed(rig, np.where((nominal.size == NO_SIZE).all(1), 1, zooms))
     limits = GUESSES.zoom_steps, GUESSES.height_steps, GUESSES.pitch_steps
     grid = product(*(range(-most, most + 1) for most in limits), (0, GUESSES.turned_over_steps))
     # Few trolleys differ in every way at once.
     ranked = sorted(grid, key=lambda steps: np.linalg.norm(steps) + np.count_nonzero(steps))
-    for zoom, height, pitch, turned_over in ranked[: GUESSES.max_guesses]:
+    for zoom, height, pitch, turned_over in ranked[1 : GUESSES.max_guesses]:
         tipped = turn(np.array([pitch * GUESSES.pitch_step_rad, 0, 0]))
         rolled = turn(np.array([0, 0, np.pi * bool(turned_over)]))
         yield replace(

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from math import radians
 
 from rigd.models.vision.calibrating.settings import RigScatter
+from rigd.models.vision.features.corners import Detail
 
+_MANY_CORNERS = Detail(1, (400, 300, 200, 100, 50))  # a loud shirt takes the strongest
 _ANY_RIG = RigScatter(
     turn_rad=radians(4.0),
     shift_m=0.015,
@@ -47,9 +49,8 @@ class GuessSettings:
     max_guesses: int = 120  # bounds the time that an unknown place takes
     probes: int = 9  # views on which a guess is proved
     probes_per_guess: int = 3  # those on which it is first tried
-    hopeful_margin: float = -7.0  # log-odds; a pose above it is worth fitting the rig to
-    promising_margin: float = -2.5  # tracking makes a run of such views fine
-    promising_share: float = 0.3  # of the probes must reach it
+    hopeful_margin: float = -2.5  # log-odds; tracking makes a run of such views fine
+    promising_share: float = 0.3  # of the probes that must be fine, or as a last resort hopeful
     max_followed: int = 3  # promising guesses; tracking is slow while it finds nothing
     fov_step: float = 1.15  # corners are sought as for the survey's lens, zoomed by such steps
 
@@ -59,6 +60,7 @@ class FitSettings:
     scatter: RigScatter = _ANY_RIG
     shared_radial: tuple[float, float] = (0.1, 0.03)  # another make of lens
     shared_outwards_m: float = 0.1  # another size of the ring on which the cameras sit
+    detail: Detail = _MANY_CORNERS
     rounds: int = 2  # of recognising and adjusting; the second has the views that the first missed
     new_view: float = 0.5  # share of a wholly new view, below which one repeats another
     odd_misfit: float = 3.0  # times the median; a view that misfits by as much counts half
@@ -68,6 +70,17 @@ class FitSettings:
     same_mount_rad: float = radians(5.0)  # views that agree within it vote for one mount
     # The heading is that which most cameras keep within the first, or else within the second.
     kept_yaw_rad: tuple[float, ...] = (radians(0.5), radians(10.0))
+
+
+@dataclass(frozen=True)
+class AimingSettings:
+    below_share_of_best: float = 0.4  # of the landmarks due; a camera that finds fewer is aimed
+    min_similarity: float = 0.78  # of a match by looks alone
+    max_off_axis_rad: float = radians(65.0)  # further out, a picture's plane stretches too much
+    tolerance_rad: float = radians(1.2)  # within which matches agree
+    min_agreeing: int = 15  # of all views together; fewer agree by chance
+    samples: int = 20_000  # pairs of matches; enough if one match in fifty is right
+    max_zoom: float = 1.8  # either way; corners match no further
 
 
 @dataclass(frozen=True)
@@ -90,4 +103,5 @@ class AcceptanceSettings:
 CHOICE = ChoiceSettings()
 GUESSES = GuessSettings()
 FIT = FitSettings()
+AIMING = AimingSettings()
 ACCEPTANCE = AcceptanceSettings()

@@ -34,7 +34,7 @@ def takes(room, rig):
 @pytest.fixture
 def few_guesses(monkeypatch):
     monkeypatch.setattr(
-        "rigd.models.rig_fitting.calibrator.guesses", lambda rig: list(guesses(rig))[:6]
+        "rigd.models.rig_fitting.calibrator.guesses", lambda *given: list(guesses(*given))[:3]
     )
 
 
