@@ -58,7 +58,7 @@ def site(tmp_path_factory, demo_model):
 @pytest.fixture(scope="module")
 def calibrated(site):
     """The rig file, and what was said. Any import of TensorFlow would end the command."""
-    walk = as_the_cart(DEMO_SITE / "walk", site.parent / "recorded/first", sets=18)
+    walk = as_the_cart(DEMO_SITE / "walk", site.parent / "recorded/first", sets=14)
     (site.parent / "tensorflow.py").write_text("raise SystemExit('imported TensorFlow')")
     out, before = site.parent / "cart 2.json", contents(site)
     env = os.environ | {"PYTHONPATH": str(site.parent)}
@@ -99,8 +99,8 @@ def test_the_second_cart_is_located_as_the_first(site, calibrated):
 
 def test_evaluate_takes_the_rig(site, calibrated):
     done = rigd("evaluate", "--site", site, "--rig", calibrated[0], "--method", "auto", "--json")
-    print(done.stdout)
     assert "with the rig 'cart 2'" in done.stdout
+    assert json.loads(done.stdout)["methods"]["auto"]["surveys"]["between"]["mean_m"] < 0.05
 
 
 def test_sighup_reads_the_rig_anew_and_a_bad_one_changes_nothing(site, edited):

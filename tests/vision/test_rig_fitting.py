@@ -3,13 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rigd.models.arrays import wrap
 from rigd.models.observation import Observation
 from rigd.models.rig_fitting.acceptance import NotCalibrated
 from rigd.models.rig_fitting.calibrator import calibrate
 from rigd.models.rig_fitting.guesses import guesses
 from rigd.models.rig_fitting.settings import CHOICE
 from rigd.models.rig_fitting.stretches import FrameSet, Recording, choose_stretches
-from tests.vision.conftest import error_m, heading_error_deg
+from tests.vision.conftest import error_m
+from tools.sim.pusher import Pusher
 from tools.sim.rooms import FakeRig, quietly
 
 STOPS = [(2.2, 2.0, 10), (3.5, 2.2, 100), (4.8, 2.3, -130), (3.4, 3.2, -40), (2.4, 2.8, 160)]
@@ -58,14 +60,23 @@ def test_a_cart_of_another_height_with_other_cameras_is_fitted(locator, room):
         assert error_m(estimate, pose) < min(0.04, estimate.radius95_m)
 
 
-def test_one_knocked_camera_does_not_turn_the_rig(locator, room, rig):
-    knocked = rig.knocked(1, yaw_deg=6)
-    found = calibrated(locator, [knocked.views(room, *pose) for pose in STOPS[:4]])
-    assert np.degrees(found.rig.yaw - locator.rig.yaw)[[0, 1, 3]] == pytest.approx(
-        [0, 6, 0], abs=0.5
+def test_a_walk_shows_the_shutter_and_a_knocked_camera_behind_the_pusher(locator, room, rig):
+    cart = rig.knocked(2, yaw_deg=6).but(
+        readout_s=0.032, pusher=Pusher(), tilt_deg=0, height_scatter_m=0
     )
-    estimate = locator.with_rig(found.rig).locate(Observation(None, knocked.views(room, *LATER[0])))
-    assert heading_error_deg(estimate, LATER[0]) < 0.7
+
+    def going_round(time_s):
+        """At 1 m/s and 1 rad/s."""
+        way = np.exp(1j * time_s)
+        pose = 3.5 + way.imag, 2.5 - way.real, np.degrees(time_s)
+        return frame_set(time_s, cart.views(room, *pose, (way.real, way.imag), 57.3, time_s))
+
+    walk = Recording(map(going_round, np.arange(0, 3, 0.25)), moving=True)
+    found = calibrate(locator, locator.rig, choose_stretches([walk]), quietly)
+    assert found.timed
+    assert found.rig.readout_s == pytest.approx([0.032] * 4, abs=0.008)
+    turns_deg = np.degrees(wrap(found.rig.yaw - locator.rig.yaw))
+    assert turns_deg == pytest.approx([0, 0, 6, 0], abs=0.7)
 
 
 def test_one_lens_of_another_kind_is_found(locator, room, rig):
