@@ -13,6 +13,7 @@ from rigd.models.rig_fitting import acceptance
 from rigd.models.rig_fitting.acceptance import NotCalibrated
 from rigd.models.rig_fitting.adjustment import Adjusted, adjust
 from rigd.models.rig_fitting.aiming import aimed
+from rigd.models.rig_fitting.facing import facing_ahead
 from rigd.models.rig_fitting.guesses import guesses, resized, with_fitting_fov
 from rigd.models.rig_fitting.layout import centred, expected_like, voted
 from rigd.models.rig_fitting.matching import Matcher
@@ -52,7 +53,9 @@ def calibrate(
     acceptance.require_views(followed)
     acceptance.require_one_rig(rig, followed.views, names)
     acceptance.require_cameras(adjusted, names)
-    timed = any(np.abs(view.twist).max() > FIT.least_twist for view in followed.views)
+    twists = np.array([view.twist for view in followed.views])
+    rig = facing_ahead(rig, nominal, twists, names)
+    timed = bool(np.abs(twists).max() > FIT.least_twist)
     return Calibration(rig, followed, acceptance.matching_views(adjusted), adjusted.error_m, timed)
 
 

@@ -47,10 +47,14 @@ def expected_like(rig: Rig, nominal: Rig) -> Rig:
 def centred(rig: Rig, nominal: Rig) -> Rig:
     """Its cameras sit round the same point, and face the same way, as the nominal ones do."""
     known = nominal[places_of(rig, nominal)]
-    spin = level_rotation(np.array(-_shared_turn(wrap(rig.yaw - known.yaw))))
-    offset = rig.offset @ spin.T
-    offset[:, :2] -= (offset - known.offset)[:, :2].mean(0)
-    return replace(rig, rotation=spin @ rig.rotation, offset=offset)
+    rig = spun(rig, -_shared_turn(wrap(rig.yaw - known.yaw)))
+    return replace(rig, offset=rig.offset - (rig.offset - known.offset).mean(0) * (1, 1, 0))
+
+
+def spun(rig: Rig, angles: Floats | float) -> Rig:
+    """With its cameras carried round its centre: all by one angle, or each by its own."""
+    spin = level_rotation(np.asarray(angles))
+    return replace(rig, rotation=spin @ rig.rotation, offset=np.matvec(spin, rig.offset))
 
 
 def _shared_turn(turns: Floats) -> float:

@@ -84,6 +84,15 @@ class AimingSettings:
 
 
 @dataclass(frozen=True)
+class FacingSettings:
+    same_camera_rad: float = radians(0.7)  # within it, a camera may be the survey's own
+    lead: float = 2.5  # times as unlike must every other way make the cameras
+    remounted_rad: float = radians(20.0)  # further from every nominal yaw, a camera is mounted anew
+    ahead_share: float = 0.7  # of its speed, for a rig to have been pushed ahead
+    least_speed_m_s: float = 0.1  # a slower one only stood or turned
+
+
+@dataclass(frozen=True)
 class AcceptanceSettings:
     """What a calibration must rest on."""
 
@@ -104,4 +113,5 @@ CHOICE = ChoiceSettings()
 GUESSES = GuessSettings()
 FIT = FitSettings()
 AIMING = AimingSettings()
+FACING = FacingSettings()
 ACCEPTANCE = AcceptanceSettings()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,9 +19,9 @@ from rigd.models.observation import Progress
 from rigd.models.rig_fitting.adjustment import departures
 from rigd.models.rig_fitting.calibrator import Calibration, calibrate
 from rigd.models.rig_fitting.guesses import resized, zoomed, zooms_to
-from rigd.models.rig_fitting.layout import places_of
+from rigd.models.rig_fitting.layout import places_of, spun
 from rigd.models.rig_fitting.stretches import FrameSet, Recording, choose_stretches
-from rigd.models.vision.geometry.rig import NO_SIZE, Rig, level_rotation
+from rigd.models.vision.geometry.rig import NO_SIZE, Rig
 from rigd.models.vision.geometry.state import FOCAL, MOUNT_TURN, by_camera
 from rigd.pipeline.fixer import observe_sample
 from rigd.pipeline.model import Model
@@ -112,8 +112,7 @@ def _as_typed(rig: Rig, model: Model, typed: Sequence[CameraConfig]) -> Rig:
         np.array([(each[name].yaw_deg, each[name].fov_deg) for name in model.manifest.cameras]).T
         for each in (then, now)
     )
-    spin = level_rotation(wrap(np.radians(new[0]) - rig.yaw) * (old[0] != new[0]))
-    rig = replace(rig, rotation=spin @ rig.rotation, offset=np.matvec(spin, rig.offset))
+    rig = spun(rig, wrap(np.radians(new[0]) - rig.yaw) * (old[0] != new[0]))
     return zoomed(rig, np.where(old[1] != new[1], zooms_to(rig, new[1]), 1))
 
 

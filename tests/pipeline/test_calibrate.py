@@ -29,7 +29,7 @@ from tools.sim.devices import Webcam, plug_in
 POINTS = {row["id"]: row for row in csv.DictReader((DEMO_SITE / "points.csv").open())}
 CART = spoilers.lasting(
     spoilers.another_cart(1),
-    spoilers.swapped((1, 3)),
+    spoilers.swapped((1, 2)),
     spoilers.turned((0, 0, 180)),
     spoilers.reframed((800, 500)),
 )
@@ -82,7 +82,7 @@ def test_it_says_what_it_found(calibrated):
     _, said = calibrated
     assert said.count("800x500") == 4
     assert "cam0 is upside down" in said
-    assert "cam1 is swapped: it looks where cam3 did" in said
+    assert "cam1 is swapped: it looks where cam2 did" in said
 
 
 def test_the_second_cart_is_located_as_the_first(site, calibrated):

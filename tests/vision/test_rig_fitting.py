@@ -7,9 +7,12 @@ from rigd.models.arrays import wrap
 from rigd.models.observation import Observation
 from rigd.models.rig_fitting.acceptance import NotCalibrated
 from rigd.models.rig_fitting.calibrator import calibrate
+from rigd.models.rig_fitting.facing import facing_ahead
 from rigd.models.rig_fitting.guesses import guesses
+from rigd.models.rig_fitting.layout import spun
 from rigd.models.rig_fitting.settings import CHOICE
 from rigd.models.rig_fitting.stretches import FrameSet, Recording, choose_stretches
+from rigd.models.vision.geometry.rig import turn
 from tests.vision.conftest import error_m
 from tools.sim.pusher import Pusher
 from tools.sim.rooms import FakeRig, quietly
@@ -85,6 +88,34 @@ def test_one_lens_of_another_kind_is_found(locator, room, rig):
     repaired = rig.but(true_cameras=cameras)
     found = calibrated(locator, [repaired.views(room, *pose) for pose in STOPS])
     assert found.rig.lens[:, 0] / locator.rig.lens[:, 0] == pytest.approx([1, 1, 1.45, 1], rel=0.02)
+
+
+def remounted(rig, seed):
+    """Another trolley of the same make."""
+    turns = turn(np.random.default_rng(seed).normal(0, 0.04, (len(rig), 3)) * (1, 1, 0))
+    return replace(rig, rotation=turns @ rig.rotation)
+
+
+def yaws_ahead(locator, rig, quarters, speed_m_s=0.0):
+    """Its cameras' yaws in quarter turns, had it been fitted so many of them round."""
+    way = speed_m_s * 1j**quarters
+    twists, names = np.array([[way.real, way.imag, 0]]), locator.answers.camera_names
+    ahead = facing_ahead(spun(rig, quarters * np.pi / 2), locator.rig, twists, names)
+    return (np.round(ahead.yaw / (np.pi / 2)) % 4).tolist()
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_the_heading_does_not_depend_on_the_frame_that_the_search_ended_in(locator, quarters):
+    own, other = locator.rig, remounted(locator.rig, quarters)
+    assert yaws_ahead(locator, other, quarters) == [0, 1, 2, 3]
+    assert yaws_ahead(locator, other[np.array([1, 0, 2, 3])], quarters) == [1, 0, 2, 3]
+    assert yaws_ahead(locator, own[np.array([2, 3, 0, 1])], quarters) == [2, 3, 0, 1]
+    crossed = other[np.array([2, 1, 0, 3])]
+    assert yaws_ahead(locator, crossed, quarters, speed_m_s=0.8) == [2, 1, 0, 3]
+    with pytest.raises(
+        NotCalibrated, match=r"cam\d and cam\d, or else cam\d and cam\d are swapped"
+    ):
+        yaws_ahead(locator, crossed, quarters)
 
 
 def test_an_unknown_place_is_refused(locator, look_alike, rig, few_guesses):
