@@ -5,6 +5,7 @@ import math
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -84,14 +85,16 @@ def test_only_a_pose_is_published_as_one(node, daemon):
         wait_for(lambda: node.heard(topic)[-1].pose.pose.position.x == 9)  # noqa: B023
         assert {message.pose.pose.position.x for message in node.heard(topic)} == {4, 9}
     assert 7 not in {tf.transforms[0].transform.translation.x for tf in node.heard("/tf")}
-    assert {message.point.x for message in node.heard("/rigd/position")} == {4, 7, 9}
-    said = {(s.name, s.level, s.message) for d in node.heard("/diagnostics") for s in d.status}
-    assert said >= {
+    wait_for(lambda: {message.point.x for message in node.heard("/rigd/position")} == {4, 7, 9})
+    said = {
         ("rigd: position", 0, "fine"),
         ("rigd: position", 1, "coarse"),
         ("rigd: position", 2, "none; capture down"),
         ("rigd: tx2", 1, "silent"),
     }
+    # Each topic arrives by itself.
+    heard = partial(node.heard, "/diagnostics")
+    wait_for(lambda: said <= {(s.name, s.level, s.message) for d in heard() for s in d.status})
 
 
 def test_the_base_is_left_to_a_robot_that_places_it(node, daemon):

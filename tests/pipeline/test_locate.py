@@ -31,7 +31,8 @@ def test_a_fix_has_the_documented_fields_and_each_take_stands_alone(demo_model):
     fix, _, again = locate(demo_model, f"{TAKE}/", other, TAKE)
     assert list(fix) == [
         *("schema", "time", "frame", "status", "x", "y", "heading_deg", "radius95_m"),
-        *("room", "point", "sensors", "warnings", "latency_ms", "take"),
+        *("covariance", "velocity", "turn_rate_deg_s", "room", "point", "sensors", "warnings"),
+        *("latency_ms", "rig", "model", "take"),
     ]
     assert (fix["take"], fix["status"], fix["room"]) == (f"{TAKE}/", "fine", "laboratory")
     assert error_m(fix) < 0.05 and (again["x"], again["y"]) == (fix["x"], fix["y"])
