@@ -60,7 +60,8 @@ class _Sender:
                 self.samples.stay_reachable()
                 self.reporter.beat()
         if not sent:  # the input ended before a sample was due, or before the model had loaded
-            self._send(sampler.sample_now(), waiting=True)
+            self.wait_for_room()  # first, or the sample would be stale when it is read
+            self._send(sampler.sample_now(), waiting=False)
         return now_s
 
     def wait_for_room(self) -> None:
