@@ -49,7 +49,7 @@ def weak_cameras(adjusted: Adjusted, share_of_best: float) -> list[int]:
     weak = (matching_views(adjusted) < ACCEPTANCE.min_camera_views) | (
         shares < share_of_best * shares.max()
     )
-    return list(np.flatnonzero(weak & (adjusted.rig.size != NO_SIZE).any(1)))
+    return [int(camera) for camera in np.flatnonzero(weak & (adjusted.rig.size != NO_SIZE).any(1))]
 
 
 def require_cameras(adjusted: Adjusted, names: Sequence[str]) -> None:

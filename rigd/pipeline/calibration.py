@@ -123,7 +123,7 @@ def _report(found: Calibration, surveyed: Rig, names: Sequence[str]) -> str:
     changes = by_camera(departures(rig, known))
     rows = [["camera", "pictures", "views", "turned", "focal", "higher", "shutter", "delay"]]
     notes = []
-    for camera in np.flatnonzero((rig.size != NO_SIZE).any(1)):
+    for camera in np.flatnonzero((rig.size != NO_SIZE).any(1)).tolist():
         rows.append([
             names[camera],
             "x".join(map(str, rig.size[camera])),

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 from scipy.spatial.transform import Rotation
 
 from rigd.errors import InputError
-from rigd.models.arrays import Floats
+from rigd.models.arrays import Floats, Ints
 from rigd.models.vision.features.cylinder import working_size
 from rigd.models.vision.geometry.rig import AHEAD, NO_SIZE, Rig
 from rigd.models.vision.landmark_map import MAP_FILE
@@ -179,7 +179,7 @@ def read_rig_file(path: Path) -> RigFile:
         raise InputError(f"{path}{where}: {explain(first)}") from None
 
 
-def _working_scale(size: Floats) -> Floats:
+def _working_scale(size: Ints) -> Floats:
     """Working pixels for each recorded one, as a column."""
     scale: Floats = (working_size(size.T)[0] / size[:, 0])[:, None]
     return scale
