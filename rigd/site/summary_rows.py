@@ -23,6 +23,8 @@ _LIKELY_WORDS = """
     mean median min max minimum maximum count result results ergebnis anzahl mittel schnitt media
     moyen medel som ø
 """
+# However it is spelled: with an exponent, or with a unit that the reader then refuses by name.
+_NUMERIC = re.compile(r"[\W_]*\d[\W\d_]*([eE][-+]?\d+)?( ?[cm]?m)?")
 _FEWEST_ROWS_TO_TELL = 3  # by the figures alone
 _MOST_SUMMARIES = 50
 
@@ -50,7 +52,8 @@ def is_note(label: str, has_figures: bool) -> bool:
         return True
     if has_figures:
         return bool(words) and not _SURE.isdisjoint((words[0], words[-1]))
-    return len(words) > 2 or label.endswith(":") or not (_SURE | _LIKELY).isdisjoint(words)
+    wordy = len(label.split()) > 2
+    return wordy or label.endswith(":") or not (_SURE | _LIKELY).isdisjoint(words)
 
 
 def summaries(rows: Mapping[int, tuple[str, str, str]]) -> Iterator[Summary]:
@@ -59,7 +62,7 @@ def summaries(rows: Mapping[int, tuple[str, str, str]]) -> Iterator[Summary]:
     wordy = [line for line, (label, *_) in rows.items() if _is_word(label)][-_MOST_SUMMARIES:]
     for line, (label, *cells) in rows.items():
         figures = [figure for cell in cells if (figure := _figure(cell))]
-        if is_note(label, any(re.fullmatch(r"[\W_]*\d[\W\d_]*", cell) for cell in cells)):
+        if is_note(label, any(_NUMERIC.fullmatch(cell) for cell in cells)):
             yield Summary(line, "a total or a note", is_sure=True)
         elif len(figures) == 2:
             summary = _by_figures(line, label, figures, places) if line in wordy else None

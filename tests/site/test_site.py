@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from rigd.errors import InputError
 from rigd.pipeline.survey import load_survey
+from rigd.site import summary_rows
 from rigd.site.config import read_config
 from rigd.site.create import points_text
 from rigd.site.points import MAX_MARKS, Point, read_points
@@ -122,6 +123,8 @@ def test_a_legacy_code_page_is_refused_by_cause(tmp_path):
 
 
 def is_name(text):
+    if (summary_rows._SURE | summary_rows._LIKELY) & set(summary_rows._words(text)):
+        return False  # a row of totals
     try:
         return check_name(text) == text.strip()
     except ValueError:

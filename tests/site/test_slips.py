@@ -48,7 +48,10 @@ def test_totals_and_notes_are_no_marks(tmp_path, capsys, rows):
     assert "line 6" in "".join(capsys.readouterr())
 
 
-@pytest.mark.parametrize("row", ["centre,2.1,1.2", "media room,5,5", "Max,2,2", "5,8.4,4.8"])
+@pytest.mark.parametrize(
+    "row",
+    ["centre,2.1,1.2", "media room,5,5", "Max,2,2", "5,8.4,4.8", "by the door,1e-05,2E+00"],
+)
 def test_a_mark_that_only_resembles_a_total_stays(tmp_path, row):
     (tmp_path / "points.csv").write_text(MARKS + row)
     assert len(read_points(tmp_path / "points.csv")) == 5
