@@ -24,7 +24,6 @@ def _from_1(arrays: Arrays) -> Arrays:
     starts = np.searchsorted(arrays["landmarks.station"], keyframes)
     return arrays | {
         "landmarks.commonness": commonness(unpack(arrays["landmarks.descriptor"]), starts),
-        "constants.fine_weight": np.array(0.0),  # its leniency was measured on other cues
     }
 
 
@@ -37,6 +36,9 @@ def _from_2(arrays: Arrays) -> Arrays:
     return renamed | {
         "rig.readout_s": np.full(cameras, NOMINAL_READOUT_S),
         "rig.delay_s": np.zeros(cameras),
+        "constants.fine_weight": np.array(0.0),  # its leniency was measured on other cues
+        # What is usual, above 0.25, was measured with the worst camera, which about doubles it.
+        "constants.changed_share": (arrays["constants.changed_share"] + 0.25) / 2,
     }
 
 

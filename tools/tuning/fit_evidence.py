@@ -1,165 +1,181 @@
-"""Fit the weights of the cues that judge a pose: python -m tools.tuning.fit_evidence FLOORS OFFICE
+"""Fit the weights of the cues that judge a pose, and try them on sites left out of the fit.
 
-It uses the cases of `landmark_cases`, and richly patterned rooms with look-alikes that share
-a wall. The results belong in models/vision/localizing/evidence.py.
+    python -m tools.tuning.fit_evidence CACHE --floor FLOOR ... --site SITE ... --check FLOOR
+
+The weights belong in models/vision/localizing/evidence.py. CACHE keeps the maps between runs:
+empty it after a change to mapping.
 """
 
-import copy
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import click
+import cv2
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
-from rigd.models.arrays import Floats, norm
-from rigd.models.observation import Views
-from rigd.models.vision.features.corners import HALF_SIZE
-from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
+from rigd.models.arrays import Floats, norm, wrap
+from rigd.models.vision.calibrating.faults import believed_rig
+from rigd.models.vision.features.corners import FINER, HALF_SIZE, TRACKING
+from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.geometry.state import TWIST
+from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.localizing.cells import CELLS
 from rigd.models.vision.localizing.evidence import Cues
+from rigd.models.vision.localizing.query import Pictures
 from rigd.models.vision.localizing.scoring import Hints, judge
-from rigd.models.vision.localizing.search import Searcher
-from rigd.models.vision.mapping.mapper import build_map
+from rigd.models.vision.localizing.search import Registration, Searcher
 from tools.processes import FOLDER
-from tools.sim.rooms import FakeRig, Room, quietly, survey_of
-from tools.tuning.landmark_cases import UNKNOWN, WALK, Plan, cases, on_every_core, plans
+from tools.tuning.landmark_cases import LOOK_ALIKE, Case, floor_plans, left_out_plans, room_plans
 
-RIGHT_M, WRONG_M = 0.2, 0.5
-NOWHERE = np.full(2, np.inf)
-ROOM_CLUSTERS, POSES_PER_ROOM = (120, 250, 400, 600, 900, 1500), 14
-RIDGE = 0.1
+RIGHT_M, RIGHT_RAD, WRONG_M = 0.25, 0.2, 0.5
+SAME_ROOM_M = 3.0  # nearer than this, an imprecise pose is vague rather than wrong
+SLIPS_M = (0.0, 0.6, -1.2)  # along a track: none, and whole tiles
+RIDGE = 0.25
 # Even odds would do if a wrong fine fix were no worse than a right one withheld.
 ODDS_OF_A_FINE_FIX = 10.0
-Random = np.random.Generator
 
 
 @dataclass(frozen=True)
 class Candidate:
     cues: Cues
-    error_m: float
+    precise: bool
+    right: bool
+    wrong: bool  # a pose may be neither
 
 
-Search = list[Candidate]  # the precise poses for one frame set, the highest score first
+@dataclass(frozen=True)
+class Trial:
+    site: str
+    group: str
+    searches: list[list[Candidate]]  # at each effort, the highest score first
 
 
-def searches(searcher: Searcher, views: Views, truth: Floats) -> Iterator[Search]:
-    """At a half_size, and in full."""
-    penalty, half_size = np.zeros(len(searcher.map.keyframes)), searcher.query(views, HALF_SIZE)
-    for query in (half_size, searcher.with_finer_corners(views, half_size)):
+def searches(searcher: Searcher, case: Case) -> Iterator[list[Registration]]:
+    """Quickly and then in full, or as a tracker would look with its two details."""
+    penalty = np.zeros(len(searcher.map.keyframes)) if case.penalty is None else case.penalty
+    offsets_s = np.array(case.offsets_s or np.zeros(len(case.views)))
+    pictures = Pictures(case.views, offsets_s, searcher.map.projection, np.zeros(CELLS, bool))
+    state = believed_rig(searcher.map.rig, False)
+    if case.twist is None:
+        query = pictures.query((HALF_SIZE,), state)
+        yield searcher.quick(query, searcher.putative(query, penalty), penalty)
+        query = query.with_detail(FINER)
         matches = searcher.putative(query, penalty)
-        registrations = searcher.quick(query, matches, penalty)
-        registrations += (
-            searcher.exhaustive(query, matches, penalty) if query is not half_size else []
-        )
-        registrations.sort(key=lambda registration: -registration.score)
-        verdicts = [judge(searcher.map, p, Hints(penalty)) for p in registrations]
-        yield [
-            Candidate(v.evidence.cues, norm(v.registration.pose.position[:2] - truth))
-            for v in verdicts
-            if v.precise
-        ]
-
-
-def planned_searches(plan: Plan) -> list[Search]:
-    found = []
-    for case in cases(plan):
-        if "swapped" not in case.group and WALK not in case.group and case.locator.relocalizer:
-            truth, unknown = np.array(case.truth[:2]), case.group in UNKNOWN
-            for poses in searches(case.locator.relocalizer.searcher, case.observe().views, truth):
-                # A refurnished floor keeps its doors and carpet, which may rightly place the rig.
-                found.append([c for c in poses if c.error_m > WRONG_M or not unknown])
-    return found
-
-
-def _look_alike(room: Any, random: Random) -> Any:
-    """The same shape and materials, laid out anew but for one wall."""
-    other, wall = copy.copy(room), random.integers(4)
-    other.shifts = random.uniform(0, len(room.texture), room.shifts.shape).astype(np.float32)
-    other.shifts[0, wall] = room.shifts[0, wall]
-    return other
-
-
-def _boxes(size: Floats, random: Random) -> list[Any]:
-    """A room, with furniture along two of its walls."""
-    boxes = [((0, 0, 0), (*size, 2.7))]
-    for y in (0, 0, size[1] - 0.6):
-        x = random.uniform(0, size[0] - 1.2)
-        boxes.append(((x, y, 0), (x + 1.2, y + 0.6, random.uniform(0.7, 2))))
-    return boxes
-
-
-def patterned_searches(clusters: int) -> list[Search]:
-    random = np.random.default_rng(clusters)
-    size = random.uniform((6, 4.5), (9, 6))
-    room = Room(_boxes(size, random), clusters, clusters)
-    refurnished = Room(_boxes(size, random), clusters, clusters)
-    redecorated = Room(room.boxes, clusters + 1, clusters)
-    rig = FakeRig(fov_deg=random.uniform(60, 90), radius_m=0.1, random=random)
-    marks = [
-        (x, y, random.uniform(-180, 180))
-        for x in np.linspace(1.5, size[0] - 1.5, 4)
-        for y in (1.5, size[1] - 1.5)
+        found = searcher.quick(query, matches, penalty)
+        found += searcher.exhaustive(query, matches, penalty)
+        yield found + [searcher.improve(best, query, penalty) for best in _ranked(found)[:1]]
+        return
+    state = replace(state, mean=state.mean.copy())
+    state.mean[TWIST] = case.twist
+    x, y, heading = *case.truth[:2], np.radians(case.truth[2])
+    guesses = [
+        Pose.level(x + s * np.cos(heading), y + s * np.sin(heading), heading) for s in SLIPS_M
     ]
-    survey = survey_of(rig.cameras, marks, [rig.views(room, *mark) for mark in marks])
-    searcher, found = (
-        Searcher(LandmarkMap.from_bytes(build_map(survey, quietly).files[MAP_FILE])),
-        [],
-    )
-    for pose in random.uniform((1, 1, -180), (*(size - 1), 180), (POSES_PER_ROOM, 3)):
-        views = rig.views(refurnished, *pose)
-        found += searches(searcher, views, pose[:2])
-        found += searches(searcher, rig.views(_look_alike(room, random), *pose), NOWHERE)
-        # A place that is partly redecorated is still that place.
-        found += searches(searcher, views[:3] + rig.views(redecorated, *pose)[3:], pose[:2])
-    return found
+    for details in ((TRACKING,), (TRACKING, FINER)):
+        query = pictures.query(details, state)
+        found = searcher.quick(query, searcher.putative(query, penalty), penalty)
+        yield found + [searcher.approach(query, guess, penalty) for guess in guesses]
 
 
-def _regress(cues: Floats, found: Sequence[Candidate], known: Floats | float = 0.0) -> Floats:
-    """Logistic regression on top of `known` log-odds. The first sign is the constant."""
-    side = np.array([1 if c.error_m < RIGHT_M else -1 for c in found])
+def _ranked(found: list[Registration]) -> list[Registration]:
+    return sorted(found, key=lambda registration: -registration.score)
 
-    def loss(weights: Floats) -> float:
-        misfit = np.logaddexp(0, -side * (known + cues @ weights)).sum()
-        return float(misfit + RIDGE * (weights[1:] ** 2).sum())
 
-    weights: Floats = minimize(loss, np.zeros(cues.shape[1])).x.round(1)
+def candidates(landmark_map: LandmarkMap, case: Case, found: list[Registration]) -> list[Candidate]:
+    hints, result = Hints(np.zeros(len(landmark_map.keyframes))), []
+    for registration in _ranked(found):
+        verdict, pose = judge(landmark_map, registration, hints), registration.pose
+        error_m = norm(pose.position[:2] - case.truth[:2])
+        turned = abs(wrap(pose.heading - np.radians(case.truth[2]))) > RIGHT_RAD
+        right = case.surveyed and error_m < RIGHT_M and not turned
+        wrong = error_m > (WRONG_M if verdict.precise else SAME_ROOM_M) or case.group == LOOK_ALIKE
+        result.append(Candidate(verdict.evidence.cues, verdict.precise, bool(right), bool(wrong)))
+    return result
+
+
+def fit(trials: Sequence[Trial]) -> Floats:
+    """Logistic regression on the best right pose and the best wrong pose of each search."""
+    chosen: list[Candidate] = []
+    for poses in (poses for trial in trials for poses in trial.searches):
+        chosen += [c for c in poses if c.right][:1] + [c for c in poses if c.wrong][:1]
+    weights = _regress(np.array([c.cues for c in chosen]), chosen)
+    # The odds that matter are those of the poses that would be given.
+    leaders = [c for trial in trials if (c := _leader(trial, weights)) and (c.right or c.wrong)]
+    offset, scale = _regress(np.array([(1, weights @ c.cues) for c in leaders]), leaders)
+    weights *= scale
+    weights[0] += offset - np.log(ODDS_OF_A_FINE_FIX)
     return weights
 
 
-def fit_cues(found: Sequence[Search]) -> Floats:
-    """From the best right pose and the best wrong pose of each search."""
-    chosen = []
-    for poses in found:
-        chosen += [c for c in poses if c.error_m < RIGHT_M][:1]
-        chosen += [c for c in poses if c.error_m > WRONG_M][:1]
-    return _regress(np.array([c.cues for c in chosen]), chosen)
+def _regress(cues: Floats, poses: Sequence[Candidate]) -> Floats:
+    side = np.where([pose.right for pose in poses], 1, -1)
+
+    def loss(weights: Floats) -> float:
+        misfit = np.logaddexp(0, -side * (cues @ weights)).sum()
+        return float(misfit + RIDGE * cues.var(0) @ weights**2)
+
+    weights: Floats = minimize(loss, np.zeros(cues.shape[1])).x
+    return weights
 
 
-def leaders(found: Sequence[Search], weights: Floats) -> list[Candidate]:
-    """The poses that would be given as fine, had they the evidence."""
-    best = [max(poses, key=lambda c: float(weights @ c.cues)) for poses in found if poses]
-    return [c for c in best if not RIGHT_M <= c.error_m <= WRONG_M]
+def _leader(trial: Trial, weights: Floats) -> Candidate | None:
+    precise = [pose for poses in trial.searches for pose in poses if pose.precise]
+    return max(precise, key=lambda pose: float(weights @ pose.cues), default=None)
 
 
-def report(found: Sequence[Search]) -> None:
-    weights = fit_cues(found)
-    best = leaders(found, weights)
-    cues, wrong = np.array([c.cues for c in best]), np.array([c.error_m > WRONG_M for c in best])
-    weights[0] += _regress(cues[:, :1], best, cues @ weights)[0] - np.log(ODDS_OF_A_FINE_FIX)
-    for name, weight in zip(Cues._fields, weights, strict=True):
-        click.echo(f"{name:14}{weight:6.1f}")
-    for title, chosen in (("right", ~wrong), ("wrong", wrong)):
-        click.echo(f"{np.sum(cues[chosen] @ weights >= 0)} of {chosen.sum()} {title} poses pass")
+def tally(trial: Trial, weights: Floats) -> Counter[str]:
+    """By the evidence alone: without rivals, Wi-Fi or a site's own leniency."""
+    poses = [pose for poses in trial.searches for pose in poses if pose.precise]
+    even = [pose for pose in poses if weights @ pose.cues >= -np.log(ODDS_OF_A_FINE_FIX)]
+    fine = [best] if (best := _leader(trial, weights)) and weights @ best.cues >= 0 else []
+    counts = {
+        "cases": True,
+        "found": any(pose.right for pose in poses),
+        "even": any(pose.right for pose in even),
+        "fine": any(pose.right for pose in fine),
+        "wrong even": any(pose.wrong for pose in even),
+        "wrong fine": any(pose.wrong for pose in fine),
+    }
+    return Counter({name: int(count) for name, count in counts.items()})
+
+
+def report(trials: Sequence[Trial], checks: Sequence[str]) -> None:
+    fitted = [trial for trial in trials if trial.site not in checks]
+    for name, weight in zip(Cues._fields, fit(fitted), strict=True):
+        click.echo(f"{name}={weight:.1f},")
+    rows = defaultdict[str, Counter[str]](Counter)
+    for site in sorted({trial.site for trial in trials}):
+        weights = fit([trial for trial in fitted if trial.site != site])
+        for trial in (trial for trial in trials if trial.site == site):
+            rows[f"{site}: {trial.group}"].update(tally(trial, weights))
+    click.echo(
+        f"{'each site left out':26}" + "".join(f"{n:>11}" for n in next(iter(rows.values())))
+    )
+    for title, counts in sorted(rows.items()):
+        click.echo(f"{title:26}" + "".join(f"{count:11}" for count in counts.values()))
 
 
 @click.command()
-@click.argument("floors", type=FOLDER)
-@click.argument("office", type=FOLDER)
-def main(floors: Path, office: Path) -> None:
-    found = on_every_core(planned_searches, plans(floors, office))
-    report(found + on_every_core(patterned_searches, ROOM_CLUSTERS))
+@click.argument("cache", type=FOLDER)
+@click.option("--floor", "floors", type=FOLDER, multiple=True, help="From tools.sim.floors.")
+@click.option("--site", "sites", type=FOLDER, multiple=True, help="Only its reference is read.")
+@click.option("--check", "checks", type=FOLDER, multiple=True, help="A floor that is not fitted.")
+def main(cache: Path, floors: list[Path], sites: list[Path], checks: list[Path]) -> None:
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    plans = [plan for floor in (*floors, *checks) for plan in floor_plans(floor)]
+    plans += [plan for site in sites for plan in left_out_plans(site)]
+    trials = []
+    for plan in plans + room_plans():
+        searcher = Searcher(plan.landmark_map(cache))
+        for case in plan.cases(searcher.map):
+            found = [candidates(searcher.map, case, each) for each in searches(searcher, case)]
+            trials.append(Trial(plan.site, case.group, found))
+    report(trials, [floor.name for floor in checks])
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ class Detail:
 SURVEY = Detail(0, (200, 220, 160, 110, 60, 30))
 HALF_SIZE = Detail(2, (140, 90, 50, 25))
 FINER = Detail(1, (190,))  # added where half size leaves doubt
+FULL_SIZE = Detail(0, (200,))  # the last resort
 TRACKING = Detail(2, (140, 100))
 
 

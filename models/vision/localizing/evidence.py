@@ -1,4 +1,10 @@
-"""How far a pose can be trusted."""
+"""How far a pose can be trusted.
+
+Counting matches is not enough: another room with the same lockers gives many. But there the
+matches lie to one side, or on a floor and ceiling that could be anywhere; expected landmarks stay
+away, and the rig seems to float or sink. Where the pose is right, distinctive matches agree from
+several sides, even if a wide baseline or clutter leaves most of each picture unexplained.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,99 +14,113 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, Mask, dot, norm
 from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.landmark_map import LandmarkMap
-from rigd.models.vision.localizing.cells import CELLS, EYE_LEVEL, ROWS, cell_centres, cells_of
+from rigd.models.vision.localizing.cells import (
+    CELLS,
+    COLUMNS,
+    EYE_LEVEL,
+    ROWS,
+    cell_centres,
+    cells_of,
+)
 from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.search import Registration
+from rigd.models.vision.localizing.settings import EVIDENCE
 
 _CENTRES = cell_centres()
+_AZIMUTHS = np.arctan2(_CENTRES[::ROWS, 1], _CENTRES[::ROWS, 0])
+_BEARINGS = np.exp(1j * _AZIMUTHS)
+# (COLUMNS, COLUMNS): whether a column lies outside the sector round another.
+_OUTSIDE = np.abs(np.angle(_BEARINGS[:, None] / _BEARINGS)) > EVIDENCE.sector_rad / 2
 
 
 class Cues(NamedTuple):
+    """What speaks for or against a pose, on scales on which it adds up. Cells are at eye level."""
+
     constant: float
-    explained: float
-    breadth: float
-    crowding: float
-    recognised: float
-    missing: float
-    afloat: float
+    explained: float  # the share of the textured cells that hold a good match
+    surrounding: float  # good matches that are balanced by others on the far side of the rig
+    corroborated: float  # how far matches beat chance, outside the sector where they do so most
+    level: float  # the share of all matches that lie at eye level
+    due: float  # cells where landmarks should be found: the more, the more is asked
+    missing: float  # textured cells where landmarks were due, and none came
+    afloat: float  # how far the rig seems above or below the nearest keyframe
 
 
-_COEFFICIENTS = Cues(1.1, 6.8, 3.1, -2.1, 1.0, -2.6, -0.6)
+# From tools/tuning/fit_evidence.py.
+WEIGHTS = Cues(
+    constant=-7.2,
+    explained=3.4,
+    surrounding=0.4,
+    corroborated=1.7,
+    level=5.2,
+    due=-0.5,
+    missing=-0.6,
+    afloat=-0.9,
+)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    contradicted: float  # of the textured parts where landmarks were due, the share that had none
+    """Arrays are by camera."""
+
+    contradicted: float  # of the textured cells where landmarks were due, the share that had none
     changed: bool  # more is contradicted than is usual on this site
     cues: Cues
     ranged: int  # matched landmarks of known distance
-    textured: Floats
-    support: Floats
-    matches: Ints
-    recognised: Ints
+    textured: Floats  # cells
+    support: Floats  # the share of them that hold a good match
+    matches: Ints  # good ones
+    recognised: Ints  # good matches of uncommon landmarks
 
     @property
     def weight(self) -> float:
-        return float(np.dot(_COEFFICIENTS, self.cues))
+        """The log-odds of the pose over those that a fine fix needs, before rivals and Wi-Fi."""
+        return float(np.dot(WEIGHTS, self.cues))
 
 
 def is_textured(query: Query) -> bool:
-    return bool(query.texture.sum() >= 10)
+    """Whether the pictures show enough for a surveyed place to be recognised."""
+    return bool(query.texture.sum() >= EVIDENCE.min_textured_cells)
 
 
 def weigh(landmark_map: LandmarkMap, registration: Registration) -> Evidence:
     inliers, landmarks, query = registration.inliers, landmark_map.landmarks, registration.query
-    texture, due = query.texture, _due(landmark_map, registration)
-    cells = query.cells[inliers.feature]
+    cells, view = query.cells[inliers.feature], query.features.view[inliers.feature]
+    commonness = landmarks.commonness[inliers.landmark]
     ranged = np.isfinite(landmarks.sigma[inliers.landmark])
+    near = ~ranged | (landmarks.inverse_depth[inliers.landmark] > 1 / EVIDENCE.max_range_m)
+    good = inliers.similarity > EVIDENCE.good_similarity
+    matched, cameras = _holding(cells[good]), _Cameras(query)
+    seen, due = query.texture * EYE_LEVEL, _due(landmark_map, registration)
 
-    def holding(chosen: Mask) -> Mask:
-        return np.bincount(cells[chosen], minlength=CELLS) > 0
-
-    close = ranged & (landmarks.inverse_depth[inliers.landmark] > 1 / 20)
-    close &= inliers.similarity > 0.8
-    rare = landmarks.commonness[inliers.landmark] < RARITY.rare
-    by_bearing = np.bincount(cells[close & EYE_LEVEL[cells]] // ROWS)
-    breadth = 1 + np.minimum(by_bearing / 2, 1).sum()
-    good = inliers.similarity > 0.75
-    matched = holding(good)
-    explained = texture[EYE_LEVEL & matched].sum() / (texture[EYE_LEVEL].sum() + 1)
-    offsets = landmark_map.keyframes.position - registration.pose.position
-    nearest = offsets[norm(offsets).argmin()]
+    surprise = _surprise(inliers.similarity, commonness) * (ranged & near)
+    by_bearing = _by_bearing(cells, good & near)
+    explained = cameras.jury(seen * matched) / (cameras.jury(seen) + 1)
     cues = Cues(
         constant=1.0,
-        explained=explained,
-        breadth=np.log(breadth),
-        crowding=np.log((3 + by_bearing.sum()) / breadth),
-        recognised=np.log1p(holding(close & rare).sum()),
-        missing=np.log1p(due[EYE_LEVEL & ~matched].sum()),
-        afloat=np.log1p(0.75 * abs(nearest[2]) / landmark_map.constants.height_scatter_m),
+        explained=explained.max(),
+        surrounding=np.log1p(by_bearing.sum() - abs(by_bearing @ _BEARINGS)),
+        corroborated=np.log1p((_OUTSIDE @ _by_bearing(cells, surprise)).min()),
+        level=_level_share(cells),
+        due=np.log1p(due[EYE_LEVEL].sum()),
+        missing=np.sqrt(cameras.jury(due * seen * ~matched).min()),
+        afloat=np.log1p(_afloat(landmark_map, registration)),
     )
-    watched = due * (EYE_LEVEL & (texture > 0))
-    contradicted = (watched.sum() - watched[np.unique(cells)].sum()) / (watched.sum() + 5)
-    dulled = 2 * np.count_nonzero(inliers.similarity < 0.85) > len(inliers)
-    changed = bool(contradicted > landmark_map.constants.changed_share and not dulled)
-    count, view = len(query.rig), query.features.view[inliers.feature]
-    camera = query.cameras[(_CENTRES @ query.rig.rotation[query.cameras, :, 2].T).argmax(1)]
-    textured = np.bincount(camera, texture, count)
-    support = np.bincount(camera, texture * matched, count) / (textured + 0.5)
-    uncommon = landmarks.commonness[inliers.landmark] < RARITY.common
+
+    contradicted = _contradicted(cameras, due * (seen > 0), _holding(cells))
+    # Blur hides landmarks too, but it also dulls the matches that remain.
+    dulled = 2 * np.count_nonzero(inliers.similarity < EVIDENCE.sharp_similarity) > len(inliers)
+    textured, count = cameras.each(query.texture), len(query.rig)
     return Evidence(
-        float(contradicted),
-        changed,
+        contradicted,
+        bool(contradicted > landmark_map.constants.changed_share and not dulled),
         cues,
         int(ranged.sum()),
         textured,
-        support,
+        cameras.each(query.texture * matched) / (textured + EVIDENCE.prior_camera_cells),
         np.bincount(view[good], minlength=count),
-        np.bincount(view[good & uncommon], minlength=count),
+        np.bincount(view[good & (commonness < RARITY.common)], minlength=count),
     )
-
-
-def _due(landmark_map: LandmarkMap, registration: Registration) -> Floats:
-    """For each cell of the view, from 0 to 1: how surely a landmark should be found there."""
-    cells = cells_of(registration.expected.direction)
-    return np.minimum(np.bincount(cells, chances(landmark_map, registration), CELLS) / 4, 1)
 
 
 def chances(landmark_map: LandmarkMap, registration: Registration) -> Floats:
@@ -109,9 +129,77 @@ def chances(landmark_map: LandmarkMap, registration: Registration) -> Floats:
     rows = expected.landmark
     cosine = dot(expected.direction @ registration.pose.rotation.T, landmarks.direction[rows])
     # A landmark is found again if many keyframes saw it, from about this side and distance.
-    chance: Floats = np.exp(
-        24 * (cosine - 1) - 0.55 * (expected.extent - landmarks.extent[rows]) ** 2
-    )
-    chance *= np.minimum(landmarks.observations[rows] / 6, 1)
-    chance *= expected.extent > registration.query.rays.extent.min(initial=np.inf) - 0.5
+    turned = 2 * (1 - cosine) / EVIDENCE.refound_within_rad**2
+    resized = ((expected.extent - landmarks.extent[rows]) / EVIDENCE.refound_within_levels) ** 2
+    chance: Floats = np.exp(-(turned + resized) / 2)
+    chance *= np.minimum(landmarks.observations[rows] / EVIDENCE.sure_observations, 1)
+    finest = registration.query.rays.extent.min(initial=np.inf)
+    chance *= expected.extent > finest - EVIDENCE.levels_below_finest
     return chance
+
+
+class _Cameras:
+    """Sums over the cells that each camera faces."""
+
+    def __init__(self, query: Query) -> None:
+        self._present, self._count = query.cameras, len(query.rig)
+        axes = query.rig.rotation[query.cameras, :, 2]
+        self._facing = query.cameras[(_CENTRES @ axes.T).argmax(1)]
+
+    def each(self, by_cell: Floats) -> Floats:
+        return np.bincount(self._facing, by_cell, self._count)
+
+    def without_each(self, by_cell: Floats) -> Floats:
+        sums = self.each(by_cell)[self._present]
+        others: Floats = sums.sum() - sums
+        return others
+
+    def jury(self, by_cell: Floats) -> Floats:
+        """Any one camera may be blocked, turned or stale, so it is left out if enough remain."""
+        if len(self._present) > EVIDENCE.min_jury:
+            return self.without_each(by_cell)
+        return by_cell.sum(keepdims=True)
+
+
+def _holding(cells: Ints) -> Mask:
+    return np.bincount(cells, minlength=CELLS) > 0
+
+
+def _by_bearing(cells: Ints, worth: Floats | Mask) -> Floats:
+    """For each column at eye level. A cell counts by its best match: neighbours err together."""
+    best = np.zeros(CELLS)
+    np.maximum.at(best, cells, worth.astype(float))
+    sums: Floats = (best * EYE_LEVEL).reshape(COLUMNS, ROWS).sum(1)
+    return sums
+
+
+def _surprise(similarity: Floats, commonness: Floats) -> Floats:
+    """From 0 to 1: the log of how much nearer a match is than chance comes on this site."""
+    ratio = (EVIDENCE.never_alike - commonness) / (EVIDENCE.never_alike - similarity)
+    surprise: Floats = np.clip(np.log(ratio), 0, 1)
+    return surprise
+
+
+def _level_share(cells: Ints) -> float:
+    level = np.count_nonzero(EYE_LEVEL[cells]) + EVIDENCE.prior_level_share * EVIDENCE.prior_matches
+    return float(level / (len(cells) + EVIDENCE.prior_matches))
+
+
+def _afloat(landmark_map: LandmarkMap, registration: Registration) -> float:
+    """About in standard deviations of the survey's own heights."""
+    offsets = landmark_map.keyframes.position - registration.pose.position
+    scatter_m = landmark_map.constants.height_scatter_m * EVIDENCE.height_slack
+    return float(abs(offsets[norm(offsets).argmin(), 2]) / scatter_m)
+
+
+def _contradicted(cameras: _Cameras, watched: Floats, found: Mask) -> float:
+    """Without the worst camera, as one alone can't tell a changed place from its own fault."""
+    absent, due = cameras.without_each(watched * ~found), cameras.without_each(watched)
+    return float((absent / (due + EVIDENCE.prior_due_cells)).min())
+
+
+def _due(landmark_map: LandmarkMap, registration: Registration) -> Floats:
+    """For each cell of the view, from 0 to 1: how surely a landmark should be found there."""
+    cells = cells_of(registration.expected.direction)
+    summed = np.bincount(cells, chances(landmark_map, registration), CELLS)
+    return np.minimum(summed / EVIDENCE.landmarks_for_due, 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from rigd.models.vision.features.corners import FINER
+from rigd.models.vision.features.corners import FINER, FULL_SIZE
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, choose, judge
@@ -57,19 +57,36 @@ class Relocalizer:
         yield judged(searcher.quick(query, matches, penalty))
         harder = judged(searcher.exhaustive(query, matches, penalty))
         yield harder + judged(self._improved(found + harder, hints))
+        if (best := choose(found)) and best.margin >= JUDGING.plausible_margin:
+            closer = judged(self._at_full_size(found, hints))
+            yield closer + judged(self._improved(found + closer, hints))
 
     def _improved(self, found: list[Verdict], hints: Hints) -> list[Registration]:
-        """The best pose, with finer corners. So is a close rival, or effort would break a tie."""
-        if (best := choose(found)) is None:
-            return []
-        rival = choose([verdict for verdict in found if are_rivals(verdict, best)])
+        """With finer corners."""
         return [
-            self.searcher.improve(
-                verdict.registration, verdict.registration.query.with_detail(FINER), hints.penalty
-            )
-            for verdict in (best, rival)
-            if verdict and verdict.merit > best.merit - JUDGING.close_rival_gap
+            self.searcher.improve(each, each.query.with_detail(FINER), hints.penalty)
+            for each in _contenders(found)
         ]
+
+    def _at_full_size(self, found: list[Verdict], hints: Hints) -> list[Registration]:
+        """Far from every keyframe, only the smallest corners show what it saw from close by."""
+        closer = []
+        for each in _contenders(found):
+            query = each.query.with_detail(FINER).with_detail(FULL_SIZE)
+            closer += self.searcher.around(query, each.pose, hints.penalty)
+        return closer
+
+
+def _contenders(found: list[Verdict]) -> list[Registration]:
+    """The best pose and a close rival. Both get the same effort, or effort would break a tie."""
+    if (best := choose(found)) is None:
+        return []
+    rival = choose([verdict for verdict in found if are_rivals(verdict, best)])
+    return [
+        verdict.registration
+        for verdict in (best, rival)
+        if verdict and verdict.merit > best.merit - JUDGING.close_rival_gap
+    ]
 
 
 def _checked(found: list[Verdict], best: Verdict, check: Callable[[Verdict], Verdict]) -> Verdict:

@@ -69,6 +69,15 @@ class Searcher:
         matches, poses = compare(self.map, query, np.argsort(-merit)[: SEARCH.keyframes_compared])
         return self._verify(query, matches, poses + self._proposals(query, matches), penalty)
 
+    def around(self, query: Query, pose: Pose, penalty: Floats) -> list[Registration]:
+        """The same with the keyframes nearest to a pose that may only be in the right room."""
+        distance = norm(self.map.keyframes.position - pose.position)
+        usable = np.flatnonzero(np.isfinite(penalty))
+        nearest = usable[np.argsort(distance[usable])[: SEARCH.keyframes_compared]]
+        matches, poses = compare(self.map, query, nearest)
+        poses += [pose, *self._proposals(query, matches)]
+        return self._verify(query, matches, poses, penalty)
+
     def approach(self, query: Query, guess: Pose, penalty: Floats) -> Registration:
         """The pose near a guess that may be some degrees or decimetres out."""
         nearby = self._guide.nearby(guess.position, query, penalty)

@@ -92,6 +92,31 @@ class PoseFitSettings:
 
 
 @dataclass(frozen=True)
+class EvidenceSettings:
+    """The cues of one pose. Their weights must be fitted again after a change."""
+
+    good_similarity: float = 0.75  # chance seldom reaches it within a degree of a projection
+    sharp_similarity: float = 0.85  # most matches of a sharp picture do
+    never_alike: float = 1.02  # keeps a perfect match's surprise finite
+    max_range_m: float = 20.0  # what lies beyond a window is the same from every room
+    sector_rad: float = radians(90.0)  # about what one shared wall or object fills
+    min_jury: int = 2  # cameras that must remain when the worst is left out
+    height_slack: float = 1.33  # a fix's height is less exact than a keyframe's
+    min_textured_cells: float = 10.0  # fewer would not be recognised anywhere
+    # A landmark's chance of being found again falls off like a Gaussian with these widths.
+    refound_within_rad: float = radians(11.7)  # between the survey's line of sight and the rig's
+    refound_within_levels: float = 0.95  # between its two sizes
+    sure_observations: int = 6  # a landmark seen less often is the less likely to be found
+    levels_below_finest: float = 0.5  # a smaller one is not expected
+    landmarks_for_due: float = 4.0  # with so many sure ones in a cell, one should be found
+    # Shares start from these counts, so that a few cells or matches can't swing them.
+    prior_camera_cells: float = 0.5
+    prior_due_cells: float = 5.0
+    prior_matches: int = 10
+    prior_level_share: float = 0.3  # of those matches, as for a wrong pose
+
+
+@dataclass(frozen=True)
 class JudgingSettings:
     """Margins are log-odds over what a fine fix needs."""
 
@@ -100,7 +125,7 @@ class JudgingSettings:
     belief_weight: float = 0.4  # of their log belief, in choosing between places
     radio_slack: float = 0.7  # of its own radius, from which Wi-Fi objects
     radio_objection: float = 3.0  # for each radius more
-    max_radio_objection: float = 7.0  # so that the surest poses outlast a moved transmitter
+    max_radio_objection: float = 5.0  # so that the surest poses outlast a moved transmitter
     max_radio_consent: float = 1.5  # as Wi-Fi, too, only knows surveyed places
     max_fine_radius_m: float = 0.3
     min_ranged: int = 12  # matched landmarks of known depth, for a fine fix
@@ -115,7 +140,7 @@ class JudgingSettings:
     plausible_margin: float = -5.5  # below it, a pose is hardly worth more work
     sure_margin: float = 0.5  # ends the search
     sure_radius_m: float = 0.1  # if the pose is this tight
-    beyond_doubt: float = 6.0  # ends it anyway
+    beyond_doubt: float = 4.0  # ends it anyway
     last_resort_penalty: float = 0.5  # the more poses are tried, the likelier a lucky wrong one
 
 
@@ -124,4 +149,5 @@ INDEXING = IndexingSettings()
 PROPOSING = ProposingSettings()
 COMPARING = ComparingSettings()
 POSE_FIT = PoseFitSettings()
+EVIDENCE = EvidenceSettings()
 JUDGING = JudgingSettings()

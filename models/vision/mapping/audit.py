@@ -14,8 +14,6 @@ from rigd.models.vision.localizing.scoring import Hints, Verdict, judge
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.settings import AUDIT
 
-_MOST_LENIENT = FINE_WEIGHT - 4.0
-
 
 class Audit:
     def __init__(
@@ -67,10 +65,12 @@ class Audit:
     def fine_weight(self) -> float:
         """The evidence to ask of a fine fix: less where right poses and impostors have little."""
         usual = np.median([found.evidence.weight for found in self._in_place.values()])
-        wanted = max(float(usual) - AUDIT.room_under_usual, _MOST_LENIENT)
-        if wanted >= FINE_WEIGHT or len(impostors := self._impostors()) < AUDIT.min_trials:
+        wanted = max(float(usual) - AUDIT.room_under_usual, FINE_WEIGHT - AUDIT.max_leniency)
+        if wanted >= FINE_WEIGHT:
             return FINE_WEIGHT
-        safe = float(np.quantile(impostors, 0.95)) + AUDIT.lead_over_impostors
+        if len(impostors := self._impostors()) < AUDIT.min_trials:
+            return max(wanted, FINE_WEIGHT - AUDIT.untried_leniency)
+        safe = float(np.quantile(impostors, AUDIT.impostor_quantile)) + AUDIT.lead_over_impostors
         return min(max(wanted, safe), FINE_WEIGHT)
 
     def _impostors(self) -> list[float]:
@@ -88,7 +88,7 @@ class Audit:
                 fooled = (
                     found and found.precise and self._shift_m(keyframe, found) > AUDIT.impostor_m
                 )
-                margin = found.margin if found and fooled else 2 * _MOST_LENIENT
+                margin = found.margin if found and fooled else -2 * AUDIT.max_leniency
                 weights.append(FINE_WEIGHT + margin)
         return weights
 

@@ -161,7 +161,7 @@ class AuditSettings:
 
     stray_m: float = 0.12  # a keyframe found this far off stands elsewhere
     stray_rad: float = radians(8.0)  # or turned this far
-    stray_margin: float = 3.5  # the evidence needed to move it far
+    stray_margin: float = 2.5  # the evidence needed to move it far
     stray_explained: float = 0.4  # and the share of its view explained there
     nearby_m: float = 0.4  # a shorter move needs neither
     # Of the usual number of observations; with fewer, it is sought elsewhere.
@@ -175,7 +175,10 @@ class AuditSettings:
     min_shared_landmarks: int = 30  # a keyframe that shares this many sees the same room
     impostor_m: float = 0.5  # a pose this far off is another place
     lead_over_impostors: float = 1.5  # that a fine fix keeps
-    room_under_usual: float = 4.5  # evidence that a right pose may lack
+    impostor_quantile: float = 0.95  # one twin room must not decide for a whole site
+    room_under_usual: float = 3.5  # evidence that a right pose may lack
+    max_leniency: float = 2.3  # down to even odds; below, wrong poses are common on any site
+    untried_leniency: float = 1.0  # without enough trials; hardly a wrong pose comes this close
     max_scatter_m: float = 0.2  # of the marks; more is a fault of the table, not the tape
     min_camera_share: float = 0.05  # of the busiest camera's observations
 
