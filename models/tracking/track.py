@@ -10,6 +10,7 @@ from rigd.models.tracking.motion import arriving_from, new_views, predict, prior
 from rigd.models.tracking.settings import FLOW, TRACKS
 from rigd.models.vision.calibrating.cross_check import CrossCheck, dissenters, supporters
 from rigd.models.vision.calibrating.linearization import Linearization
+from rigd.models.vision.calibrating.settings import CROSS_CHECK
 from rigd.models.vision.calibrating.update import update
 from rigd.models.vision.features.corners import FINER, TRACKING
 from rigd.models.vision.geometry.rig import Motion
@@ -126,7 +127,8 @@ class Track:
     def _needs_examining(self, time_s: float, verdict: Verdict) -> bool:
         """While cameras are at odds: at once if that is new or was serious, else now and then."""
         before, dissenting = self.verdict, dissenters(verdict)
-        if self._at_odds or verdict.fault_chance > 0.5:
+        fell_silent = (before.evidence.support[dissenting] >= CROSS_CHECK.firm_support).any()
+        if self._at_odds or verdict.fault_chance > 0.5 or fell_silent:
             return True
         due = time_s - self.examined_s >= TRACKS.examine_every_s
         return bool(len(dissenting)) and (due or len(dissenting) > len(dissenters(before)) + 1)

@@ -37,8 +37,6 @@ def _from_2(arrays: Arrays) -> Arrays:
         "rig.readout_s": np.full(cameras, NOMINAL_READOUT_S),
         "rig.delay_s": np.zeros(cameras),
         "constants.fine_weight": np.array(0.0),  # its leniency was measured on other cues
-        # What is usual, above 0.25, was measured with the worst camera, which about doubles it.
-        "constants.changed_share": (arrays["constants.changed_share"] + 0.25) / 2,
     }
 
 

@@ -73,6 +73,14 @@ def test_one_familiar_wall_in_a_strange_room_is_not_enough(locator, views, look_
     assert locator.locate(Observation(None, [views[0], *strange[1:]])).status == "coarse"
 
 
+@pytest.mark.parametrize("camera", range(4))
+def test_one_camera_that_shows_something_else_costs_little(locator, views, look_alike, rig, camera):
+    spoilt = list(views)
+    spoilt[camera] = rig.views(look_alike, *POSE)[camera]
+    sound, verdict = (locator.sight(Observation(None, each)).verdict for each in (views, spoilt))
+    assert verdict.fine and verdict.margin > sound.margin / 2 and not verdict.evidence.changed
+
+
 def test_wifi_vetoes_a_doubtful_place_but_not_a_certain_one(survey, mapped, views, look_alike, rig):
     doubtful = [*views[:2], *rig.views(look_alike, *POSE)[2:]]
     near, far = (locator_of(survey, mapped.files, FixedNetworks((x, 2), 3)) for x in (2, 30))

@@ -64,7 +64,7 @@ class Evidence:
     """Arrays are by camera."""
 
     contradicted: float  # of the textured cells where landmarks were due, the share that had none
-    changed: bool  # more is contradicted than is usual on this site
+    changed: bool  # more is contradicted than is usual on this site, and by several cameras
     cues: Cues
     ranged: int  # matched landmarks of known distance
     textured: Floats  # cells
@@ -107,13 +107,18 @@ def weigh(landmark_map: LandmarkMap, registration: Registration) -> Evidence:
         afloat=np.log1p(_afloat(landmark_map, registration)),
     )
 
-    contradicted = _contradicted(cameras, due * (seen > 0), _holding(cells))
+    watched = cameras.each(due * (seen > 0))
+    absent = cameras.each(due * (seen > 0) * ~_holding(cells))
+    contradicted = float(absent.sum() / (watched.sum() + EVIDENCE.prior_due_cells))
+    # One camera alone can't tell a changed place from a fault of its own.
+    witnesses = absent > EVIDENCE.witness_share * (watched + EVIDENCE.prior_camera_cells)
+    changed = contradicted > landmark_map.constants.changed_share and witnesses.sum() > 1
     # Blur hides landmarks too, but it also dulls the matches that remain.
     dulled = 2 * np.count_nonzero(inliers.similarity < EVIDENCE.sharp_similarity) > len(inliers)
     textured, count = cameras.each(query.texture), len(query.rig)
     return Evidence(
         contradicted,
-        bool(contradicted > landmark_map.constants.changed_share and not dulled),
+        bool(changed and not dulled),
         cues,
         int(ranged.sum()),
         textured,
@@ -149,16 +154,11 @@ class _Cameras:
     def each(self, by_cell: Floats) -> Floats:
         return np.bincount(self._facing, by_cell, self._count)
 
-    def without_each(self, by_cell: Floats) -> Floats:
-        sums = self.each(by_cell)[self._present]
-        others: Floats = sums.sum() - sums
-        return others
-
     def jury(self, by_cell: Floats) -> Floats:
-        """Any one camera may be blocked, turned or stale, so it is left out if enough remain."""
-        if len(self._present) > EVIDENCE.min_jury:
-            return self.without_each(by_cell)
-        return by_cell.sum(keepdims=True)
+        """Totals without each camera in turn, if enough remain: any one may be at fault."""
+        sums = self.each(by_cell)[self._present]
+        totals: Floats = sums.sum() - sums * (len(sums) > EVIDENCE.min_jury)
+        return totals
 
 
 def _holding(cells: Ints) -> Mask:
@@ -190,12 +190,6 @@ def _afloat(landmark_map: LandmarkMap, registration: Registration) -> float:
     offsets = landmark_map.keyframes.position - registration.pose.position
     scatter_m = landmark_map.constants.height_scatter_m * EVIDENCE.height_slack
     return float(abs(offsets[norm(offsets).argmin(), 2]) / scatter_m)
-
-
-def _contradicted(cameras: _Cameras, watched: Floats, found: Mask) -> float:
-    """Without the worst camera, as one alone can't tell a changed place from its own fault."""
-    absent, due = cameras.without_each(watched * ~found), cameras.without_each(watched)
-    return float((absent / (due + EVIDENCE.prior_due_cells)).min())
 
 
 def _due(landmark_map: LandmarkMap, registration: Registration) -> Floats:

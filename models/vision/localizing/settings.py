@@ -101,6 +101,7 @@ class EvidenceSettings:
     max_range_m: float = 20.0  # what lies beyond a window is the same from every room
     sector_rad: float = radians(90.0)  # about what one shared wall or object fills
     min_jury: int = 2  # cameras that must remain when the worst is left out
+    witness_share: float = 0.5  # of a camera's due cells; others seldom lack as many by chance
     height_slack: float = 1.33  # a fix's height is less exact than a keyframe's
     min_textured_cells: float = 10.0  # fewer would not be recognised anywhere
     # A landmark's chance of being found again falls off like a Gaussian with these widths.
