@@ -127,7 +127,7 @@ class Track:
     def _needs_examining(self, time_s: float, verdict: Verdict) -> bool:
         """While cameras are at odds: at once if that is new or was serious, else now and then."""
         before, dissenting = self.verdict, dissenters(verdict)
-        fell_silent = (before.evidence.support[dissenting] >= CROSS_CHECK.firm_support).any()
+        fell_silent = (before.evidence.support[dissenting] >= CROSS_CHECK.remount_support).any()
         if self._at_odds or verdict.fault_chance > 0.5 or fell_silent:
             return True
         due = time_s - self.examined_s >= TRACKS.examine_every_s
