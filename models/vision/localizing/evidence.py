@@ -152,7 +152,7 @@ class _Cameras:
         self._facing = query.cameras[(_CENTRES @ axes.T).argmax(1)]
 
     def each(self, by_cell: Floats) -> Floats:
-        return np.bincount(self._facing, by_cell, self._count)
+        return np.bincount(self._facing, by_cell, self._count).astype(float)
 
     def jury(self, by_cell: Floats) -> Floats:
         """Totals without each camera in turn, if enough remain: any one may be at fault."""
