@@ -68,7 +68,7 @@ class Tracker:
         self._tracks = [t for t in self._tracks if time_s - t.time_s <= MOTION.memory_s]
         self.sighting = sighting = self._sense(time_s, observation)
         verdict = sighting.verdict
-        at_odds = verdict.evidence.changed if verdict and verdict.fine else sighting.textured
+        at_odds = self._at_odds(sighting)
         if not at_odds or self._at_odds_since_s is None:
             self._at_odds_since_s = time_s if at_odds else None
         lasting = at_odds and time_s - (self._at_odds_since_s or 0.0) >= TRACKS.blame_after_s
@@ -81,6 +81,14 @@ class Tracker:
             return estimate
         coarse = self._coasting(time_s, self._places.update(time_s, sighting.coarse))
         return self._answers.estimate(replace(sighting, coarse=coarse), lasting, self.rig)
+
+    def _at_odds(self, sighting: Sighting) -> bool:
+        """With the survey. A plain corridor leaves a pose doubtful through no fault of it."""
+        verdict = sighting.verdict
+        if verdict and verdict.fine:
+            return verdict.evidence.changed
+        followed = verdict and verdict.precise and verdict.margin >= JUDGING.plausible_margin
+        return sighting.textured and not followed
 
     def _sense(self, time_s: float, observation: Observation) -> Sighting:
         """By the cheapest way that leaves no doubt: flow, matching near the tracks, a search."""
