@@ -231,7 +231,8 @@ def test_beyond_this_machine_only_with_keys_and_only_for_their_holder(model, tmp
         assert keyless.receive(0) is None and stranger.receive(0) is None
 
 
-def test_the_sockets_come_back_after_their_folder_was_removed(model, tmp_path, monkeypatch):
+def test_the_sockets_come_back_after_their_folder_was_removed(model, tmp_path_factory, monkeypatch):
+    tmp_path = tmp_path_factory.mktemp("s")  # a socket's path must be short
     monkeypatch.setenv("RIGD_RUNTIME_DIR", str(folder := tmp_path / "run"))
     with walking(model, "--method", "lc-dnn") as daemon, Subscription(model=model) as early:
         assert early.receive(60)
