@@ -122,13 +122,13 @@ class Track:
     def _at_odds(self) -> bool:
         """Whether its cameras were not as believed."""
         verdict = self.verdict
-        return bool(verdict.stale) or not verdict.heading_known or verdict.fault_chance > 0.5
+        return bool(verdict.stale) or not verdict.heading_known or verdict.faulty
 
     def _needs_examining(self, time_s: float, verdict: Verdict) -> bool:
         """While cameras are at odds: at once if that is new or was serious, else now and then."""
         before, dissenting = self.verdict, dissenters(verdict)
         fell_silent = (before.evidence.support[dissenting] >= CROSS_CHECK.remount_support).any()
-        if self._at_odds or verdict.fault_chance > 0.5 or fell_silent:
+        if self._at_odds or verdict.faulty or fell_silent:
             return True
         due = time_s - self.examined_s >= TRACKS.examine_every_s
         return bool(len(dissenting)) and (due or len(dissenting) > len(dissenters(before)) + 1)
@@ -136,4 +136,4 @@ class Track:
 
 def _found_fault(verdict: Verdict) -> bool:
     """With a second camera to tell it from a wrong pose."""
-    return verdict.fault_chance > 0.5 and len(supporters(verdict)) > 1
+    return verdict.faulty and len(supporters(verdict)) > 1

@@ -58,7 +58,7 @@ class Tracker:
         self._latest_s = self._searched_s = self._patient_s = self._heard_s = -np.inf
         self._radio = Estimate()
         self._missed = False  # by the last search; a patient one is too slow to be the first resort
-        self._at_odds_since_s: float | None = None  # with the survey
+        self._at_odds_since_s = np.inf  # with the survey
         self.sighting = Sighting(Estimate(), Estimate())  # what the latest answer rests on
 
     def update(self, time_s: float, observation: Observation) -> Estimate:
@@ -68,10 +68,8 @@ class Tracker:
         self._tracks = [t for t in self._tracks if time_s - t.time_s <= MOTION.memory_s]
         self.sighting = sighting = self._sense(time_s, observation)
         verdict = sighting.verdict
-        at_odds = self._at_odds(sighting)
-        if not at_odds or self._at_odds_since_s is None:
-            self._at_odds_since_s = time_s if at_odds else None
-        lasting = at_odds and time_s - (self._at_odds_since_s or 0.0) >= TRACKS.blame_after_s
+        since_s = min(self._at_odds_since_s, time_s) if self._at_odds(sighting) else np.inf
+        self._at_odds_since_s, lasting = since_s, time_s - since_s >= TRACKS.blame_after_s
         if verdict and verdict.fine and self._learner:
             if not self._tracks[0].carried:
                 self._learner.observe(time_s, verdict)

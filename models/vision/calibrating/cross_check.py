@@ -109,10 +109,8 @@ class CrossCheck:
         if held is None and verdict.state:
             wirings = [each.prior.wiring for each in choices]
             held = wirings.index(verdict.state.wiring) if verdict.state.wiring in wirings else None
-        faulty = verdict.fault_chance > 0.5
-        if ranked[0] == held and gap > (
-            CROSS_CHECK.retry_gap if faulty else CROSS_CHECK.wiring_gap
-        ):
+        decisive = CROSS_CHECK.retry_gap if verdict.faulty else CROSS_CHECK.wiring_gap
+        if ranked[0] == held and gap > decisive:
             return verdict
         # Matches lean towards the wiring that they were sought with, so both seek their own.
         pair = [choices[at] for at in ranked]

@@ -54,6 +54,11 @@ class Verdict:
         return self.margin >= 0 and self.precise
 
     @property
+    def faulty(self) -> bool:
+        """Whether the rig was more likely than not otherwise than believed."""
+        return self.fault_chance > 0.5
+
+    @property
     def merit(self) -> float:
         """For choosing between places. The networks always name one, so they prove nothing."""
         return self.margin + JUDGING.belief_weight * self.believed
