@@ -31,7 +31,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def demo_model(tmp_path_factory):
-    """A model of the shipped slice of the office, trained by the installed command."""
+    """A model of the slice of the office, trained by the installed command."""
     folder = tmp_path_factory.mktemp("trained") / "model"
     rigd("train", "--site", DEMO_SITE, "--out", folder)
     return folder

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 RIGD = str(Path(sys.executable).with_name("rigd"))
-DEMO_SITE = Path(__file__).parent.parent / "rigd" / "demo_site"
+DEMO_SITE = Path(__file__).with_name("office_slice")
 
 
 def rigd(*arguments, code=0, timeout=300, **options):

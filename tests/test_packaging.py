@@ -3,8 +3,8 @@ import subprocess
 import sys
 import zipfile
 
+from rigd.commands.demo import DEMO_SITE
 from tests.conftest import ROOT
-from tests.helpers import DEMO_SITE
 
 
 def test_a_wheel_built_from_the_sdist_holds_every_file_of_one_package(tmp_path):
@@ -19,5 +19,5 @@ def test_a_wheel_built_from_the_sdist_holds_every_file_of_one_package(tmp_path):
     assert packed == {str(path.relative_to(expected.parent)) for path in files}
 
 
-def test_the_demos_slice_stays_under_8_mb():
-    assert sum(path.stat().st_size for path in DEMO_SITE.rglob("*") if path.is_file()) < 8e6
+def test_the_demos_site_stays_under_7_mb():
+    assert sum(path.stat().st_size for path in DEMO_SITE.rglob("*") if path.is_file()) < 7e6

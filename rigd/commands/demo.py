@@ -1,5 +1,6 @@
 """`rigd demo`"""
 
+import shutil
 import signal
 import sys
 import tempfile
@@ -8,12 +9,19 @@ from pathlib import Path
 
 import click
 
-from rigd.commands.options import http_option, json_option, speed_option
+from rigd.commands.options import PATH, http_option, json_option, speed_option
 
 DEMO_SITE = Path(__file__).parent.parent / "demo_site"
 
 
 @click.command("demo")
+@click.option(
+    "--keep",
+    type=PATH,
+    metavar="DIR",
+    help="Keep the site and its model there, to try other commands on. The demo then starts at"
+    " once the next time.",
+)
 @json_option
 @speed_option
 @http_option(default="127.0.0.1:0")
@@ -22,10 +30,10 @@ DEMO_SITE = Path(__file__).parent.parent / "demo_site"
     default=lambda: sys.stdout.isatty(),
     help="Walk again and again, until Ctrl-C.  [default: at a terminal]",
 )
-def command(as_json: bool, speed: float, http: str, loop: bool) -> None:
-    """Train on a small simulated site, then serve a recorded walk through it."""
+def command(keep: Path | None, as_json: bool, speed: float, http: str, loop: bool) -> None:
+    """Map a small simulated floor from one walk, then follow another walk through it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="rigd-demo-") as folder:
+    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="rigd-demo-") as scratch:
         import structlog
 
         from rigd.daemon.plan import Request
@@ -35,12 +43,33 @@ def command(as_json: bool, speed: float, http: str, loop: bool) -> None:
         from rigd.site.site import Site
         from rigd.system.terminal import show_progress
 
-        structlog.get_logger().info(
-            "This demo's data is simulated: ray-traced Wi-Fi and rendered pictures of an office."
-        )
-        model = Path(folder, "model")
-        train_site(Site.open(DEMO_SITE), model, Recipe(), show_progress)
+        log = structlog.get_logger()
+        log.info("This demo's floor is simulated: its pictures are rendered, its Wi-Fi computed.")
+        site = _kept_site(keep) if keep else DEMO_SITE
+        model = (keep or Path(scratch)) / "model"
+        if not model.exists():
+            log.info("Training on the survey walk, which takes about a minute.")
+            train_site(Site.open(site), model, Recipe(), show_progress)
+        log.info("Following a later walk, the other way round.")
         serve(
-            Request(DEMO_SITE, model, replay=DEMO_SITE / "walk", speed=speed, loop=loop),
+            Request(site, model, replay=site / "walks" / "errand", speed=speed, loop=loop),
             Destinations(as_json=as_json, http=http),
         )
+
+
+def _kept_site(folder: Path) -> Path:
+    """A new copy of the demo's site, or the one that is there."""
+    from rigd.site.config import CONFIG_FILE, read_config
+    from rigd.site.outputs import check_outputs
+
+    config = folder / CONFIG_FILE
+    if config.exists() and read_config(config).name == read_config(DEMO_SITE / CONFIG_FILE).name:
+        return folder
+    if folder.exists() and any(folder.iterdir()):
+        raise click.ClickException(f"{folder}: holds other files than the demo's; name a new one")
+    check_outputs([folder])
+    # Without their modes, as the package may be read-only. The last file makes it a site.
+    for file in sorted(DEMO_SITE.rglob("*.*"), key=lambda file: file.name == CONFIG_FILE):
+        (copy := folder / file.relative_to(DEMO_SITE)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    return folder

@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["rigd"]):
     from rigd.site.truth import read_truth
     from rigd.site.walk import Walk
 
-TAKE = DEMO_SITE / "surveys" / "reference" / "1"
+TAKE = DEMO_SITE / "surveys" / "later" / "5"
 SHORT_LOG = (TAKE / "csi.dat").read_bytes()[:1000]
 PART_SEPARATOR = b"<part>"
 scratch = tempfile.TemporaryDirectory(dir="/dev/shm")

@@ -3,7 +3,7 @@
     sudo python -m tools.checks.qemu WORK [--model DIR] [cameras connector transmitter receiver]
 
 Needs debootstrap, qemu-system-x86, e2fsprogs and uv. The guest is built once, in the folder WORK.
-It has no network, and nothing outside WORK is changed. Without a model of the demo's site, the
+It has no network, and nothing outside WORK is changed. Without a model of tests/office_slice, the
 receiver's check ends before `rigd serve`.
 """
 
@@ -78,6 +78,7 @@ def install_checks(guest: Path, checks: tuple[str, ...], model: Path | None) -> 
     folder = guest / "opt/check"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(ROOT / "tools", folder / "tools")
+    shutil.copytree(ROOT / "tests/office_slice", folder / "office_slice")
     if model:
         shutil.copytree(model, folder / "model")
     (guest / "etc/systemd/system/check.service").write_text(_UNIT.format(checks=" ".join(checks)))

@@ -8,7 +8,6 @@ import numpy as np
 from tools.sim.logs import csi_record, frame_record
 from tools.sim.motion import Trajectory
 
-PACKETS_A_SECOND = 40  # from each transmitter
 _LIGHT_M_S, _CARRIER_HZ = 299_792_458, 5.32e9
 _TONES_HZ = 312_500 * np.array([*range(-28, 0, 2), *range(-1, 28, 2), 28])
 _ANTENNAS_M = np.array([-0.028, 0, 0.028])  # to the left of the rig's centre
@@ -27,10 +26,11 @@ class Radio:
     gains_db: Any
     scatterers: Any
     surfaces: Any  # (n, 2 ends, 2)
+    packets_a_second: int = 40  # from each transmitter
 
     def log(self, trajectory: Trajectory, duration_s: float, random: np.random.Generator) -> bytes:
         """What the card writes from time 0, at which its first packet comes."""
-        senders = np.arange(round(duration_s * PACKETS_A_SECOND) * len(self.transmitters))
+        senders = np.arange(round(duration_s * self.packets_a_second) * len(self.transmitters))
         times_s = (senders + random.uniform(0, 0.9, len(senders))) / len(senders) * duration_s
         senders %= len(self.transmitters)
         blocks = np.array_split(np.arange(len(senders)), len(senders) // 1000 + 1)

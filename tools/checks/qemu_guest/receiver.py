@@ -12,9 +12,9 @@ from urllib.request import urlopen
 from rigd.drivers.csi.card import FIRMWARE
 from tools.checks.qemu_guest.shell import rights, seconds_until, sh, shown
 from tools.checks.qemu_guest.virtual import (
-    DEMO_SITE,
     MJPG_CAMERAS,
     MJPG_FPS,
+    OFFICE_SLICE,
     mjpg_cameras,
     transmitters,
 )
@@ -48,11 +48,11 @@ def _make_surveyor_and_site() -> None:
     sh("useradd -m surveyor; chmod 750 /home/surveyor; ln -s /opt/rigd/bin/rigd /usr/local/bin")
     Path("/etc/sudoers.d/surveyor").write_text("Defaults !fqdn\nsurveyor ALL=NOPASSWD: ALL\n")
     sh(f"echo 127.0.0.1 localhost $(hostname) > /etc/hosts; mkdir {QUOTED}")
-    shutil.copy(DEMO_SITE / "points.csv", SITE)
+    shutil.copy(OFFICE_SLICE / "points.csv", SITE)
     config = re.sub(
         r'name = "cam(\d)"\n',
         lambda camera: f'{camera[0]}device = "{MJPG_CAMERAS[int(camera[1])]}"\nfps = {MJPG_FPS}\n',
-        (DEMO_SITE / "site.toml").read_text(),
+        (OFFICE_SLICE / "site.toml").read_text(),
     )
     (SITE / "site.toml").write_text(config + "\n[radio]\nchannel = 6\n")
     sh("chown -R surveyor: /home/surveyor")
@@ -61,7 +61,7 @@ def _make_surveyor_and_site() -> None:
 
 
 def _survey() -> None:
-    point = min(DEMO_SITE.glob("surveys/reference/*")).name
+    point = min(OFFICE_SLICE.glob("surveys/reference/*")).name
     collect = f"collect --point {point} --packets 400 --frames 4"
     print(message := _as_surveyor(f"rigd {collect}", code=1))
     assert "rigd-card" in message

@@ -11,12 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import rigd
 from tools.checks.qemu_guest.shell import sh
 from tools.sim.devices import GROUP, datagrams
 from tools.sim.logs import log_bytes
 
-DEMO_SITE = Path(rigd.__file__).parent / "demo_site"
+OFFICE_SLICE = Path("/opt/check/office_slice")
 MJPG_CAMERAS = [Path(f"/dev/video{10 + n}") for n in range(4)]
 MJPG_FPS = 3
 _VIDIOC_S_FMT, _OUTPUT = 0xC0D05605, 2
@@ -64,9 +63,9 @@ def numbered(jpeg: bytes, number: int) -> bytes:
 
 @contextmanager
 def mjpg_cameras() -> Iterator[list[bytes]]:
-    """Four v4l2loopback devices that show one mark of the demo's site. Gives their pictures."""
+    """Four v4l2loopback devices that show one mark of the office's slice. Gives their pictures."""
     sh("modprobe v4l2loopback devices=4 video_nr=10,11,12,13 max_buffers=4; udevadm settle")
-    take = min(DEMO_SITE.glob("surveys/reference/*"))
+    take = min(OFFICE_SLICE.glob("surveys/reference/*"))
     jpegs = [min(take.glob(f"cam{n}_*.jpg")).read_bytes() for n in range(4)]
     outputs = [os.open(device, os.O_RDWR) for device in MJPG_CAMERAS]
     for output in outputs:

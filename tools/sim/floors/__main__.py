@@ -8,6 +8,7 @@ import click
 import cv2
 
 from tools.sim.floors import FLOORS
+from tools.sim.floors.demo import write_demo_floor
 from tools.sim.floors.standing import write_standing_floor
 from tools.sim.floors.walked import WALKED, write_walked_floor
 
@@ -15,7 +16,9 @@ _STANDING = {f"floor{number:02}": number for number in range(FLOORS)}
 
 
 def _write(out: Path, name: str) -> None:
-    if name in WALKED:
+    if name == "demo_site":
+        write_demo_floor(out / name)
+    elif name in WALKED:
         write_walked_floor(out / name, WALKED[name])
     else:
         write_standing_floor(out / name, _STANDING[name])
@@ -23,7 +26,7 @@ def _write(out: Path, name: str) -> None:
 
 @click.command()
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
-@click.argument("names", nargs=-1, type=click.Choice([*WALKED, *_STANDING]))
+@click.argument("names", nargs=-1, type=click.Choice([*WALKED, *_STANDING, "demo_site"]))
 def main(out: Path, names: tuple[str, ...]) -> None:
     """Render the named floors, or all."""
     with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:

@@ -16,7 +16,6 @@ from tools.sim.radio import Radio
 from tools.sim.rooms import NOISE, FakeRig, World
 
 MARK_SCATTER = 0.015, 0.015, 3.0  # how far the rig stands off a mark: x, y, heading
-_JPEG_SETTINGS = cv2.IMWRITE_JPEG_QUALITY, 80
 _MID_GREY = 125
 _TAKE_S, _FIRST_SET_S, _FRAMES_A_SECOND = 1.25, 0.2, 30
 _SKEWS_S = 0.007, 0.017  # from a set's first frame to its last, at a walk's start and end
@@ -31,6 +30,7 @@ class Sensor:
     vignetting: float = 0.0  # the share of light lost in the corners
     auto_exposure: float = 0.0  # 1 brings every picture to mid grey
     delays_s: Any = 0.0  # by which each camera's time stamps are late
+    jpeg_quality: int = 80
 
 
 class Recorder:
@@ -46,6 +46,12 @@ class Recorder:
         self._noise = (
             np.random.default_rng(0).normal(0, NOISE, 12 * width * height).astype(np.float32)
         )
+
+    def marks(self, places: Any) -> list[int]:
+        """Points without a take, for a walk to stop on. Gives their ids."""
+        ids = [len(self._points) + n for n in range(1, len(places) + 1)]
+        self._points += [f"{n},{x},{y},reference,0" for n, (x, y) in zip(ids, places, strict=True)]
+        return ids
 
     def takes(self, survey: str, typed: Any, world: World, radio: Radio | None = None) -> None:
         """A standing take and a point for each x, y and heading."""
@@ -101,14 +107,14 @@ class Recorder:
         )
         _write_table(truth, "frame,t,x,y,heading_deg", rows)
 
-    def describe(self, **tables: list[dict[str, Any]]) -> None:
+    def describe(self, name: str = "", **tables: list[dict[str, Any]]) -> None:
         """Write points.csv, and site.toml with the cameras and these other tables."""
         _write_table(self.site / "points.csv", "id,x,y,role,heading_deg", self._points)
         tables["cameras"] = [
             {"name": camera.name, "yaw_deg": camera.yaw_deg, "fov_deg": camera.fov_deg}
             for camera in self.rig.cameras
         ]
-        lines = [f'name = "{self.site.name}"']
+        lines = [f'name = "{name or self.site.name}"']
         for kind, entries in tables.items():
             for entry in entries:
                 lines += ["", f"[[{kind}]]", *(f"{k} = {json.dumps(v)}" for k, v in entry.items())]
@@ -117,10 +123,11 @@ class Recorder:
     def _frame_set(
         self, folder: Path, number: int, world: World, trajectory: Trajectory, times_s: Any
     ) -> None:
+        jpeg = cv2.IMWRITE_JPEG_QUALITY, self._sensor.jpeg_quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1
         for index, camera in enumerate(self.rig.cameras):
             light = self.rig.expose(world, index, trajectory, times_s[index])
             file = folder / frame_file(camera.name, number)
-            cv2.imwrite(str(file), self._developed(light), _JPEG_SETTINGS)
+            cv2.imwrite(str(file), self._developed(light), jpeg)
 
     def _developed(self, light: Any) -> Any:
         light = cv2.GaussianBlur(light, (0, 0), self._sensor.softness_px) * self._falloff

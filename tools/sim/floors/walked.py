@@ -21,12 +21,12 @@ from tools.sim.pushing import Pace, Push, push
 from tools.sim.radio import Radio
 from tools.sim.rooms import FakeRig
 
-_SURVEY_PACE, _BRISK_PACE = Pace(0.9, 65, 0.6), Pace(1.3, 120, 1.0)
-_EXPOSURE_S, _DIM_EXPOSURE_S = 0.006, 0.009
+SURVEY_PACE, BRISK_PACE = Pace(0.9, 65, 0.6), Pace(1.3, 120, 1.0)
+EXPOSURE_S, _DIM_EXPOSURE_S = 0.006, 0.009
 _DELAY_SCATTER_S = 0.002
 _MARK_STEP_M, _STOPS = 1.5, 4
 _LATER_TAKES, _UNSURVEYED_TAKES = 25, 8
-_CHANGED_SHARE, _MOVED_SCATTERERS = 0.4, 0.2  # of the loose things and the echoes, after the survey
+CHANGED_SHARE, _MOVED_SCATTERERS = 0.4, 0.2  # of the loose things and the echoes, after the survey
 _SCATTERERS, _GAIN_DRIFT_DB = 40, 1.0
 _PUSHED_VIEW_M = 1.0  # the rear view's width where the pusher stands
 _PASSING_M_S, _PASSING_GAP_M = 1.1, 0.7
@@ -41,6 +41,7 @@ class WalkedFloor:
     barrel: float
     readout_s: float
     height_m: float
+    size: tuple[int, int] = (640, 480)
 
 
 WALKED = {
@@ -55,39 +56,39 @@ def write_walked_floor(site: Path, floor: WalkedFloor) -> None:
     plan = four_rooms(random, floor.ring)
     routes = round_the_ring(plan) if floor.ring else end_to_end(plan)
     furnishing = Furnishing(Building(plan, random), floor.seed, floor.seed, fullness=0.9)
-    radio, later_radio = _radios(plan, random)
-    rig, sensor = _trolley(floor, random)
+    radio, later_radio = radios(plan, random)
+    rig, sensor = trolley(floor, random)
     recorder = Recorder(site, rig, sensor)
-    survey = push(routes.survey, routes.stops, _SURVEY_PACE, rig.height_m, random)
-    errand = push(routes.errand, [], _BRISK_PACE, rig.height_m, random)
-    extension = push(routes.extension, [], _SURVEY_PACE, rig.height_m, random)
+    survey = push(routes.survey, routes.stops, SURVEY_PACE, rig.height_m, random)
+    errand = push(routes.errand, [], BRISK_PACE, rig.height_m, random)
+    extension = push(routes.extension, [], SURVEY_PACE, rig.height_m, random)
 
     areas = [plan.free_floor(name) for name in routes.surveyed]
     recorder.takes("reference", _marks(areas, survey, random), furnishing.scene(0), radio)
-    later, unsurveyed = furnishing.scene(_CHANGED_SHARE), [plan.free_floor(UNSURVEYED)]
+    later, unsurveyed = furnishing.scene(CHANGED_SHARE), [plan.free_floor(UNSURVEYED)]
     recorder.takes("later", anywhere(areas, _LATER_TAKES, random), later, later_radio)
     recorder.takes(
         "unsurveyed", anywhere(unsurveyed, _UNSURVEYED_TAKES, random), later, later_radio
     )
-    recorder.describe(rooms=_rooms(plan), transmitters=_transmitters(radio))
+    recorder.describe(rooms=room_tables(plan), transmitters=transmitter_tables(radio))
     (site / "rig-truth.json").write_text(json.dumps(_rig_truth(rig, sensor), indent=1))
 
     behind_m = _PUSHED_VIEW_M / 2 / np.tan(np.radians(floor.fov_deg) / 2)
-    recorder.rig = rig.but(pusher=Pusher(floor.seed, behind_m), exposure_s=_EXPOSURE_S)
+    recorder.rig = rig.but(pusher=Pusher(floor.seed, behind_m), exposure_s=EXPOSURE_S)
     stops = [n % _STOPS + 1 for n in range(len(routes.stops))]
-    world_at = _with_passers_by(plan, furnishing, 0, survey, random)
+    world_at = with_passers_by(plan, furnishing, 0, survey, random)
     recorder.walk("walks/survey", "reference", survey, 8, world_at, radio, stops)
     recorder.rig = rig.but(pusher=Pusher(floor.seed + 1, behind_m), exposure_s=_DIM_EXPOSURE_S)
-    world_at = _with_passers_by(plan, furnishing, _CHANGED_SHARE, errand, random)
+    world_at = with_passers_by(plan, furnishing, CHANGED_SHARE, errand, random)
     recorder.walk("walks/errand", "test", errand, 4, world_at, later_radio)
     # Outside walks/, so that its room stays unsurveyed until someone moves it there.
     recorder.walk("extension", "reference", extension, 8, lambda _: later, later_radio)
 
 
-def _trolley(floor: WalkedFloor, random: Random) -> tuple[FakeRig, Sensor]:
+def trolley(floor: WalkedFloor, random: Random) -> tuple[FakeRig, Sensor]:
     rig = FakeRig(
         fov_deg=floor.fov_deg,
-        size=(640, 480),
+        size=floor.size,
         radius_m=random.uniform(0.06, 0.12),
         focal_error=floor.focal_error,
         barrel=floor.barrel,
@@ -108,7 +109,7 @@ def _marks(areas: list[Any], survey: Push, random: Random) -> Any:
     return np.vstack([np.pad(stops, ((0, 0), (0, 1))), others[apart]])
 
 
-def _with_passers_by(
+def with_passers_by(
     plan: Plan, furnishing: Furnishing, changed_share: float, walk: Push, random: Random
 ) -> Callable[[float], Scene]:
     """One person walks to and fro along each corridor, and steps round the rig."""
@@ -126,7 +127,7 @@ def _with_passers_by(
     return scene_at
 
 
-def _radios(plan: Plan, random: Random) -> tuple[Radio, Radio]:
+def radios(plan: Plan, random: Random) -> tuple[Radio, Radio]:
     """At the survey, and later. Echoes come from things along the walls."""
     walls = [wall for room in plan.rooms.values() for wall in plan.walls(room)]
     lengths_m = np.array([wall.length_m for wall in walls])
@@ -145,7 +146,7 @@ def _radios(plan: Plan, random: Random) -> tuple[Radio, Radio]:
     return radio, replace(radio, gains_db=random.normal(gains_db, _GAIN_DRIFT_DB), scatterers=moved)
 
 
-def _rooms(plan: Plan) -> list[dict[str, Any]]:
+def room_tables(plan: Plan) -> list[dict[str, Any]]:
     return [
         {"name": name, "outline": [(left, low), (right, low), (right, high), (left, high)]}
         for name, room in plan.rooms.items()
@@ -153,7 +154,7 @@ def _rooms(plan: Plan) -> list[dict[str, Any]]:
     ]
 
 
-def _transmitters(radio: Radio) -> list[dict[str, Any]]:
+def transmitter_tables(radio: Radio) -> list[dict[str, Any]]:
     return [
         {"name": f"tx{n}", "address": f"02:00:00:00:00:{n:02}", "position": position}
         for n, position in enumerate(radio.transmitters.tolist(), 1)

@@ -1,4 +1,4 @@
-"""Cut the demo's slice out of the simulated office: python -m tools.sim.make_demo_site OFFICE"""
+"""Cut the tests' slice out of the simulated office: python -m tools.sim.office_slice OFFICE"""
 
 import shutil
 from pathlib import Path
@@ -13,7 +13,7 @@ from rigd.site.points import Point
 from rigd.site.site import Site
 from rigd.site.take import LOG_FILE, Take
 
-TARGET = Path(__file__).parents[2] / "rigd" / "demo_site"
+TARGET = Path(__file__).parents[2] / "tests" / "office_slice"
 WALK_FRAME_SETS = 58
 WALK_THINNING = 4  # of each transmitter's packets, one in so many is kept
 MARKS, TEST_TAKES = 24, 6
