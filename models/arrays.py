@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.spatial import KDTree
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -95,3 +96,12 @@ def rank_by(group: Ints, score: Floats) -> Ints:
     rank = np.empty(len(group), np.intp)
     rank[order] = np.arange(len(group)) - np.searchsorted(ordered, ordered)
     return rank
+
+
+def spaced(points: Floats, apart: float) -> Mask:
+    """The points that are left when each in turn removes the later ones within `apart`."""
+    kept, tree = np.ones(len(points), bool), KDTree(points)
+    for row, point in enumerate(points):
+        if kept[row]:
+            kept[[other for other in tree.query_ball_point(point, apart) if other > row]] = False
+    return kept

@@ -19,6 +19,10 @@ class Radio:
     antennas: NDArray[np.bool_]  # (n, 3): which antennas `csi` holds
     streams: NDArray[np.uint8]  # (n,): how many streams `csi` holds
     rss_dbm: NDArray[np.float32]  # (n, 3) by antenna; NaN where absent
+    time_s: NDArray[np.float64]  # (n,) on any clock
+
+    def only(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Radio":
+        return Radio(*(column[rows] for column in vars(self).values()))
 
 
 class View(Protocol):
@@ -92,6 +96,15 @@ class Walk:
 
 
 @dataclass(frozen=True)
+class Trail:
+    """An unbroken stretch of a mapped walk."""
+
+    times_s: NDArray[np.float64]  # rising in short steps
+    xy: NDArray[np.float64]  # at each of them
+    radio: Callable[[float, float], Radio | None]  # the packets between two times
+
+
+@dataclass(frozen=True)
 class Survey:
     """Everything that training may see. Every mark has at least one visit."""
 
@@ -102,6 +115,7 @@ class Survey:
     visits: Sequence[Visit]
     rooms: Sequence[NDArray[np.float64]] = ()  # outlines, (corners, 2), where the user gave them
     walks: Sequence[Walk] = ()  # oldest first; only mapping reads them
+    trails: Sequence[Trail] = ()  # what mapping made of them
     walked_first: bool = False  # the first walk is older than every visit
     transmitter_names: Sequence[str] = ()  # for a recipe to choose among them
 

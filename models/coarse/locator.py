@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from rigd.models.coarse.level_map import LEVEL_MAP_FILE, LevelMap
 from rigd.models.coarse.settings import JOIN
 from rigd.models.estimate import Estimate
 from rigd.models.fingerprinting.description import ESTIMATORS, content
@@ -22,6 +23,9 @@ class CoarseLocator:
         # A model of format 1 has the estimators alone, under the networks' names.
         self.estimators = TwoStream(files, ESTIMATORS) if record else self.networks
         self.sensors = self.estimators.sensors
+        self.level_map = None
+        if (layout := self.estimators.description.radio) and LEVEL_MAP_FILE in files:
+            self.level_map = LevelMap.from_bytes(files[LEVEL_MAP_FILE], layout)
         openness = FLOOR.openness(self.estimators.description.spacing_m)
         self._radio_power = JOIN.radio_network_power * openness
         self._head = None

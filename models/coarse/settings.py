@@ -43,6 +43,31 @@ class RadioMapSettings:
 
 
 @dataclass(frozen=True)
+class LevelMapSettings:
+    """What a moment's packets read along the survey's walks."""
+
+    # Of a reading: long enough to average the fading out, while the rig goes under half a metre.
+    window_s: float = 0.3
+    # The received power and two echoes; the third is mostly noise.
+    levels: int = 3
+    # Between places. A doorway changes the levels within twice this.
+    step_m: float = 0.3
+    # Over which readings are averaged, and the most that a place takes.
+    smoothing_m: float = 0.3
+    neighbours: int = 48
+    # Readings nearer to each other than this share their fading, and count as one.
+    same_fading_m: float = 0.1
+    # On the survey's own scatter: a later rig takes another line, among things that were moved.
+    inflation: float = 1.3
+    # Of the levels, besides; it also stands in for the scatter of a walk too short to show any.
+    least_noise_db: float = 0.7
+    # Of the Student's t that judges a transmitter's levels: someone may stand in its way.
+    degrees_of_freedom: float = 6
+    # That a transmitter is heard where it was not, or is silent where it was: it may be off.
+    least_chance: float = 0.15
+
+
+@dataclass(frozen=True)
 class ViewMatcherSettings:
     """Matching the strips of pictures against each mark's."""
 
@@ -77,5 +102,5 @@ class JoinSettings:
     least_belief: float = 0.03
 
 
-CSI_MATCHER, RADIO_MAP = CsiMatcherSettings(), RadioMapSettings()
+CSI_MATCHER, RADIO_MAP, LEVEL_MAP = CsiMatcherSettings(), RadioMapSettings(), LevelMapSettings()
 VIEW_MATCHER, BELIEF_PRODUCT, JOIN = ViewMatcherSettings(), BeliefProductSettings(), JoinSettings()

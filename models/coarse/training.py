@@ -2,6 +2,8 @@
 
 from rigd.models.coarse.belief_product import train_belief_product
 from rigd.models.coarse.csi_matcher_training import train_csi_matcher
+from rigd.models.coarse.level_map import LEVEL_MAP_FILE
+from rigd.models.coarse.level_map_training import fit_level_map
 from rigd.models.coarse.view_matcher_training import train_view_matcher
 from rigd.models.fingerprinting.description import ESTIMATORS, file_of
 from rigd.models.learning.calibration import radius_factor
@@ -24,4 +26,6 @@ def train_estimators(data: TrainingData) -> dict[str, bytes]:
         for method, one in trained.items()
     }
     files = {file_of(method): one.tflite for method, one in trained.items()}
+    if data.radio and data.survey.trails:
+        files[LEVEL_MAP_FILE] = fit_level_map(data.survey, data.radio).to_bytes()
     return files | {ESTIMATORS.description_file: data.described(factors)}

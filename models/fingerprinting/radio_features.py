@@ -98,9 +98,17 @@ def radio_features(radio: Radio | None, layout: RadioLayout) -> RadioFeatures:
     )
     if radio is None or (heard := _gather(radio, layout)) is None:
         return features
-    features.levels_dbm[heard.transmitter] = heard.level_dbm[:, None] + _echoes_db(heard.channels)
+    features.levels_dbm[heard.transmitter] = heard.levels_dbm()
     features.curves[heard.transmitter[heard.as_surveyed]] = _curves(heard)[heard.as_surveyed]
     return features
+
+
+def levels_of(radio: Radio | None, layout: RadioLayout) -> Floats:
+    """The features' `levels_dbm` alone, which take half the time."""
+    levels_dbm = np.full((len(layout.links), LEVELS), np.nan, np.float32)
+    if radio and (heard := _gather(radio, layout)):
+        levels_dbm[heard.transmitter] = heard.levels_dbm()
+    return levels_dbm
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,9 @@ class _Heard:
     has_link: NDArray[np.bool_]  # (rows, 3, streams)
     level_dbm: Floats
     as_surveyed: NDArray[np.bool_]  # on any of the survey's antennas
+
+    def levels_dbm(self) -> Floats:
+        return self.level_dbm[:, None] + _echoes_db(self.channels)
 
 
 def _gather(radio: Radio, layout: RadioLayout) -> _Heard | None:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,7 +91,7 @@ def read_runs(survey: Survey, layout: RadioLayout, count: int, progress: Progres
         wanted = layout.packets * survey.transmitters if layout.packets else TRIALS.shortest_run
         length = min(max(len(packets) // count, wanted), len(packets))
         for start in np.linspace(0, len(packets) - length, count, dtype=np.intp):
-            runs.append(radio_features(radio and _some(radio, packets[start:][:length]), layout))
+            runs.append(radio_features(radio and radio.only(packets[start:][:length]), layout))
     return _stacked(runs)
 
 
@@ -126,11 +125,7 @@ def _moment(radio: Radio, rng: np.random.Generator) -> Radio:
     packets = np.arange(start, min(start + length, len(radio.transmitter)))
     silent = rng.random(radio.transmitter.max() + 1) < TRIALS.silence
     silent[radio.transmitter[start]] = False
-    return _some(radio, packets[~silent[radio.transmitter[packets]]])
-
-
-def _some(radio: Radio, packets: NDArray[np.intp]) -> Radio:
-    return Radio(*(getattr(radio, field.name)[packets] for field in fields(radio)))
+    return radio.only(packets[~silent[radio.transmitter[packets]]])
 
 
 def _drifted(

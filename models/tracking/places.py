@@ -1,56 +1,98 @@
-"""The filter's coarse part: a belief over the marks and the rig's way of going, along the ways."""
+"""The filter's coarse part: a belief over places and the rig's way of going, along the ways."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats
+from rigd.models.coarse.level_map import LevelMap, latest_levels
+from rigd.models.coarse.settings import LEVEL_MAP
 from rigd.models.estimate import Estimate
 from rigd.models.fingerprinting.belief import position_and_spread
-from rigd.models.tracking.settings import PLACES
-from rigd.models.tracking.ways import Ways
+from rigd.models.observation import Radio
+from rigd.models.tracking.listening import Listener
+from rigd.models.tracking.settings import LISTENING, PLACES
+from rigd.models.tracking.ways import Ways, with_trails
 
 _LONGEST_STEP_S = 10.0  # after it, the belief starts anew
-_STANDING_SHARE = 0.5
 
 
 class PlaceFilter:
-    """A hidden Markov model. The rig is at a mark, and stands or heads one of a few ways."""
+    """A hidden Markov model. The rig is at a place, and stands or has one of a few velocities.
 
-    def __init__(self, marks_xy: Floats, ways: Ways) -> None:
+    The places are the marks and, where the survey was walked, those of the level map.
+    """
+
+    def __init__(self, marks_xy: Floats, ways: Ways, level_map: LevelMap | None = None) -> None:
         self._marks_xy, self._spacing_m = marks_xy.astype(float), ways.spacing_m
-        self._rates = _rates(marks_xy, ways)
+        self._level_map, self._listener = level_map, level_map and Listener(level_map)
+        self._xy = level_map.xy if level_map else self._marks_xy
+        self._mark = np.r_[: len(marks_xy), KDTree(marks_xy).query(self._xy[len(marks_xy) :])[1]]
+        self._rates = _rates(self._xy, with_trails(ways, self._xy) if level_map else ways)
         self._fastest = float(-self._rates.diagonal().min())
-        going = np.full(PLACES.headings, (1 - _STANDING_SHARE) / PLACES.headings)
-        self._anywhere = np.outer(
-            [*going, _STANDING_SHARE], np.full(len(marks_xy), 1 / len(marks_xy))
-        )
+        going = self._rates.shape[0] // len(self._xy) - 1
+        shares = [(1 - PLACES.standing_share) / going] * going + [PLACES.standing_share]
+        self._anywhere = np.outer(shares, np.full(len(self._xy), 1 / len(self._xy)))
         self._belief, self._time_s = self._anywhere, -np.inf
 
     def place(self, time_s: float, belief: Floats) -> None:
-        """Where a fine fix has found the rig."""
-        self._belief, self._time_s = self._anywhere * belief * len(belief), time_s
+        """Where a fine fix has found the rig, by mark."""
+        self._belief = self._anywhere * belief[self._mark] / belief[self._mark].mean()
+        self._time_s = time_s
 
-    def update(self, time_s: float, measured: Estimate) -> Estimate:
-        """A coarse estimate, joined with all before it."""
+    def update(self, time_s: float, measured: Estimate, radio: Radio | None = None) -> Estimate:
+        """A coarse estimate and its packets, joined with all before them."""
         if measured.belief is None or measured.radius95_m is None:
             return measured
-        step_s = max(time_s - self._time_s, 0)
-        # A belief's error lasts, so old ones fade: together they never count as more than a few.
-        kept = np.exp(-step_s / PLACES.memory_s)
-        worth = min((1 - kept) * PLACES.beliefs_worth, 1)
-        predicted = self._predicted(step_s)
-        before = predicted.sum(0)
-        likelihood = (measured.belief + 1e-6 / len(before)) ** worth
-        belief = predicted * np.maximum(before, 1e-30) ** (kept - 1) * likelihood
-        self._belief, self._time_s = belief / belief.sum(), time_s
-        by_mark = self._belief.sum(0).astype(np.float32)
-        beliefs = np.stack([by_mark, measured.belief])
+        step_s, self._time_s = max(time_s - self._time_s, 0), time_s
+        by_mark = np.log(measured.belief + 1e-6 / len(measured.belief))[self._mark]
+        levels_dbm = self._level_map and latest_levels(radio, self._level_map.layout)
+        if self._listener and levels_dbm is not None and np.isfinite(levels_dbm).any():
+            # The networks have heard the same packets, and make less of them.
+            seen = by_mark * bool(measured.used_cameras)
+            return self._listening(self._listener, levels_dbm, seen, step_s, measured)
+        self._advance(step_s, PLACES.memory_s, by_mark, 0 * by_mark)
+        belief = self._by_mark()
+        beliefs = np.stack([belief, measured.belief])
         places, spreads = position_and_spread(beliefs, self._marks_xy, self._spacing_m)
         share = max(spreads[0] / spreads[1], PLACES.least_radius_share)
         x, y = places[0].tolist()
-        return replace(measured, xy=(x, y), radius95_m=measured.radius95_m * share, belief=by_mark)
+        return replace(measured, xy=(x, y), radius95_m=measured.radius95_m * share, belief=belief)
+
+    def _listening(
+        self,
+        listener: Listener,
+        levels_dbm: Floats,
+        seen: Floats,
+        step_s: float,
+        measured: Estimate,
+    ) -> Estimate:
+        if listener.is_news(levels_dbm) or step_s > _LONGEST_STEP_S:
+            heard = listener.log_likelihood(levels_dbm, step_s)
+            self._advance(step_s, LISTENING.memory_s, seen, heard)
+            listener.learn(levels_dbm, self._belief.sum(0), step_s)
+        # A reading is of where the rig was in the middle of its window.
+        now = self._predicted(LEVEL_MAP.window_s / 2).sum(0).astype(np.float32)
+        place, spread_m = position_and_spread(now, self._xy, LISTENING.reach_m)
+        x, y = place.tolist()
+        radius_m = float(spread_m) * LISTENING.radius_factor
+        radius_m = max(radius_m, min(radius_m * listener.doubt, LISTENING.unknown_m))
+        return replace(measured, xy=(x, y), radius95_m=radius_m, belief=self._by_mark())
+
+    def _advance(self, step_s: float, memory_s: float, believed: Floats, heard: Floats) -> None:
+        """By the logarithms of the networks' belief, and of the levels' likelihood."""
+        # A belief's error lasts, so old ones fade: together they never count as more than a few.
+        kept = np.exp(-step_s / memory_s)
+        evidence = min((1 - kept) * PLACES.beliefs_worth, 1) * believed + heard
+        predicted = self._predicted(step_s)
+        fading = np.maximum(predicted.sum(0), 1e-30) ** (kept - 1)
+        belief = predicted * fading * np.exp(np.maximum(evidence - evidence.max(), -100))
+        self._belief = belief / belief.sum()
+
+    def _by_mark(self) -> Floats:
+        return np.bincount(self._mark, self._belief.sum(0)).astype(np.float32)
 
     def _predicted(self, step_s: float) -> Floats:
         if step_s > _LONGEST_STEP_S:
@@ -64,20 +106,22 @@ class PlaceFilter:
         ) + carried_off * self._anywhere
 
 
-def _rates(marks_xy: Floats, ways: Ways) -> sparse.csr_array:
-    """(to, from), a second. States go by way of going, with standing last, then by mark."""
-    marks, count = len(marks_xy), PLACES.headings
-    step = (marks_xy[ways.end] - marks_xy[ways.start]) @ [1, 1j]
-    moves = []
-    for heading in np.arange(count) * 2 * np.pi / count:
+def _rates(xy: Floats, ways: Ways) -> sparse.csr_array:
+    """(to, from), a second. States go by speed and heading, with standing last, then by place."""
+    places, headings, speeds = len(xy), PLACES.headings, len(PLACES.speeds_m_s)
+    step = (xy[ways.end] - xy[ways.start]) @ [1, 1j]
+    moves = []  # at 1 m/s
+    for heading in np.arange(headings) * 2 * np.pi / headings:
         along = np.maximum(np.cos(np.angle(step) - heading), 0) ** 4 * ways.weight
-        share = along / np.maximum(np.bincount(ways.start, along, marks), 0.3)[ways.start]
-        rate = share * PLACES.speed_m_s / np.maximum(np.abs(step), PLACES.least_step_m)
-        moves.append(sparse.coo_array((rate, (ways.end, ways.start)), (marks, marks)))
-    changes = np.zeros((count + 1, count + 1))
-    for side in (-1, 1):
-        changes[:count, :count] += np.roll(np.eye(count), side, 0) * PLACES.turn_rate / 2
-    changes[count, :count], changes[:count, count] = PLACES.stop_rate, PLACES.stop_rate / count
-    rates = sparse.block_diag([*moves, sparse.coo_array((marks, marks))])
-    rates = rates + sparse.kron(changes, sparse.eye_array(marks))
+        share = along / np.maximum(np.bincount(ways.start, along, places), 0.3)[ways.start]
+        rate = share / np.maximum(np.abs(step), PLACES.least_step_m)
+        moves.append(sparse.coo_array((rate, (ways.end, ways.start)), (places, places)))
+    turns = np.roll(np.eye(headings), 1, 0) * PLACES.turn_rate / 2
+    changes = np.kron(np.eye(speeds), turns)
+    changes += np.kron(np.eye(speeds, k=1), np.eye(headings)) * PLACES.speed_rate
+    changes = np.pad(changes + changes.T, (0, 1))
+    changes[-1, :headings], changes[:headings, -1] = PLACES.speed_rate, PLACES.speed_rate / headings
+    going = sparse.kron(np.diag(PLACES.speeds_m_s), sparse.block_diag(moves), "coo")
+    rates = sparse.block_diag([going, sparse.coo_array((places, places))], "csr")
+    rates = rates + sparse.kron(changes, sparse.eye_array(places), "csr")
     return sparse.csr_array(rates - sparse.diags_array(np.asarray(rates.sum(0)).ravel()))

@@ -75,21 +75,42 @@ class AttachmentSettings:
 
 @dataclass(frozen=True)
 class PlaceSettings:
-    """The filter over the marks."""
+    """The filter over the places."""
 
     neighbours: int = 8  # the most that a mark leads to
     reach: float = 1.7  # in spacings, so that a grid's diagonals count
     min_shared_landmarks: int = 10  # that show an opening between two marks
     unknown_door: float = 0.1  # the weight of a way between rooms, where no map says
-    least_step_m: float = 0.6  # nearer marks are left no faster
+    trail_reach_m: float = 0.65  # two steps along a walk; a trolley is wider than that with a wall
+    off_trail: float = 0.1  # the weight of a way between marks, where a walk shows the usual ways
+    least_step_m: float = 0.25  # nearer places are left no faster
     headings: int = 8
-    speed_m_s: float = 1.3
+    speeds_m_s: tuple[float, ...] = (0.5, 1.0, 1.5)
+    standing_share: float = 0.3  # of the time
     turn_rate: float = 1.0  # changes of heading a second
-    stop_rate: float = 0.1  # stops a second, and starts
+    speed_rate: float = 0.4  # changes of speed a second, in either direction
     carried_off_rate: float = 0.002  # a second, to anywhere
     memory_s: float = 0.6  # over which a belief fades
     beliefs_worth: float = 3.0  # independent ones, that any run of them counts as
     least_radius_share: float = 0.5  # of a single belief's; part of its error never averages out
+
+
+@dataclass(frozen=True)
+class ListeningSettings:
+    """Following the rig by a level map. A misfit is a reading's squared error over the expected."""
+
+    independent_s: float = 0.4  # readings this far apart count in full
+    least_change: float = 0.08  # as a misfit; a standing rig's readings differ by less
+    memory_s: float = 4.0  # over which they fade, so that a wrong turn is given up
+    drift_s: float = 10.0  # over which a transmitter's power is learned
+    most_drift_db: float = 4.0  # that one reading speaks for
+    usual_misfit: float = 1.1  # beyond it, the radius grows
+    most_misfit: float = 9.0  # that one transmitter counts for
+    doubt_power: float = 2.0  # so fast that an unsurveyed room lies inside it
+    misfit_s: float = 1.0  # over which it is averaged
+    reach_m: float = 0.7  # a place stands for the floor around it as a mark at this spacing does
+    unknown_m: float = 15.0  # the radius where nothing fits; Wi-Fi is never further off
+    radius_factor: float = 1.8  # on the belief's spread
 
 
 MOTION = MotionSettings()
@@ -98,3 +119,4 @@ LEARNING = LearningSettings()
 FLOW = FlowSettings()
 ATTACHMENTS = AttachmentSettings()
 PLACES = PlaceSettings()
+LISTENING = ListeningSettings()

@@ -53,7 +53,9 @@ class Tracker:
 
     def _forget(self) -> None:
         self._tracks: list[Track] = []  # the likeliest first
-        self._places = PlaceFilter(self._answers.marks_xy, self._ways)
+        self._places = PlaceFilter(
+            self._answers.marks_xy, self._ways, self._locator.coarse.level_map
+        )
         self._attachments = Attachments()
         self._latest_s = self._searched_s = self._patient_s = self._heard_s = -np.inf
         self._radio = Estimate()
@@ -77,7 +79,8 @@ class Tracker:
             assert estimate.belief is not None
             self._places.place(time_s, estimate.belief)
             return estimate
-        coarse = self._coasting(time_s, self._places.update(time_s, sighting.coarse))
+        coarse = self._places.update(time_s, sighting.coarse, observation.radio)
+        coarse = self._coasting(time_s, coarse)
         return self._answers.estimate(replace(sighting, coarse=coarse), lasting, self.rig)
 
     def _at_odds(self, sighting: Sighting) -> bool:

@@ -47,6 +47,14 @@ def find_ways(
     )
 
 
+def with_trails(ways: Ways, xy: Floats) -> Ways:
+    """For a level map's places, which lie too close for a wall between neighbours."""
+    pairs = KDTree(xy).query_pairs(PLACES.trail_reach_m, output_type="ndarray")
+    start, end = np.vstack([pairs, pairs[:, ::-1]]).T
+    weight = np.r_[ways.weight * PLACES.off_trail, np.ones(len(start))]
+    return Ways(np.r_[ways.start, start], np.r_[ways.end, end], weight, ways.spacing_m)
+
+
 def _joined(ways: Ways, marks_xy: Floats) -> Ways:
     """The rig got to every mark, so a part that nothing leads to opens where it comes nearest."""
     graph = sparse.coo_array((ways.weight, (ways.start, ways.end)), (len(marks_xy),) * 2)

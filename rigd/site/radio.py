@@ -56,7 +56,8 @@ class RadioSetup(Strict):
             rows = rows[_fair_sample(transmitter[rows])]
         used = packets[rows]
         rss_dbm = used.antenna_rss_dbm.astype(np.float32)
-        return Radio(transmitter[rows], used.csi(), used.antennas, used.streams, rss_dbm)
+        time_s = np.cumsum(packets.steps_s())[rows]
+        return Radio(transmitter[rows], used.csi(), used.antennas, used.streams, rss_dbm, time_s)
 
     def warnings(self, packets: Packets) -> list[str]:
         """What is amiss with these packets, in plain words."""

@@ -25,7 +25,6 @@ from tests.networks.surveys import (
     picture_of,
     quietly,
     radio_at,
-    some_packets,
     survey_of,
     visit,
 )
@@ -72,7 +71,7 @@ def test_long_logs_of_a_moving_receiver_are_recognised_on_open_floor(shared_data
     visits = []
     for one in survey.visits:
         radio = one.radio()
-        long = some_packets(radio, np.repeat(np.arange(len(radio.transmitter)), 9))
+        long = radio.only(np.repeat(np.arange(len(radio.transmitter)), 9))
         visits.append(replace(one, radio=lambda long=long: long))
     marks_xy, learned = 2 * survey.marks_xy, [one for one in visits if one.day != "take3"]
     estimators = estimators_of(replace(survey, marks_xy=marks_xy, visits=learned))

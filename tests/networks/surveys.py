@@ -1,7 +1,5 @@
 """Small made-up surveys: a channel of a few paths, and pictures of random shapes."""
 
-from dataclasses import fields
-
 import cv2
 import numpy as np
 
@@ -51,11 +49,8 @@ def radio_at(xy, transmitters=(0, 1, 2), streams=1, antennas=(0, 1, 2), packets=
         np.tile(held, (count, 1)),
         np.full(count, streams, np.uint8),
         np.concatenate(rss_dbm).astype(np.float32),
+        np.tile(np.arange(packets) / 200, len(transmitters)),
     )
-
-
-def some_packets(radio, chosen):
-    return Radio(*(getattr(radio, field.name)[chosen] for field in fields(radio)))
 
 
 def picture_of(scene, size=(320, 240)):

@@ -19,7 +19,6 @@ from tests.networks.surveys import (
     picture_of,
     quietly,
     radio_at,
-    some_packets,
     survey_of,
     visit,
 )
@@ -123,12 +122,12 @@ def test_ablations_change_just_what_they_name():
     third_antenna = np.array([1, 1, 0.1], np.float32)
     for unused in (
         {"views": [seen.views[0], picture_of(99), seen.views[2]]},
-        {"radio": some_packets(radio, radio.transmitter != 1)},
-        {"radio": some_packets(radio, newest)},
+        {"radio": radio.only(radio.transmitter != 1)},
+        {"radio": radio.only(newest)},
         {"radio": replace(radio, csi=radio.csi * third_antenna[:, None])},
     ):
         assert fingerprint(**unused) == pytest.approx(fingerprint(), abs=1e-5)
-    for used in ({"views": seen.views[::-1]}, {"radio": some_packets(radio, ~newest)}):
+    for used in ({"views": seen.views[::-1]}, {"radio": radio.only(~newest)}):
         assert fingerprint(**used) != pytest.approx(fingerprint(), abs=1e-5)
     assert networks.locate("mi-frm", seen).used_cameras == (0, 2)
     assert networks.locate("lc-dnn", Observation(radio_at(GRID[4], (1,)), [])) == Estimate()

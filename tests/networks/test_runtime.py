@@ -14,7 +14,6 @@ from rigd.models.coarse.locator import CoarseLocator
 from rigd.models.errors import ModelError
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation
-from tests.networks.surveys import some_packets
 
 FILES = (
     *("mi_frm.tflite", "sc_afn.tflite", "sc_afn_head.tflite", "lc_dnn.tflite"),
@@ -73,7 +72,7 @@ def test_nothing_usable_gives_no_position(three, role):
 
 def test_one_packet_gets_an_answer_that_owns_up_to_its_doubt(three, demo):
     for _, truth, whole in demo[1]:
-        one = three.locate(three.family.radio, Observation(some_packets(whole.radio, [0]), []))
+        one = three.locate(three.family.radio, Observation(whole.radio.only([0]), []))
         assert np.linalg.norm(np.subtract(one.xy, truth)) < one.radius95_m
 
 

@@ -22,6 +22,7 @@ class FixedNetworks:
 
     xy: tuple = (3.5, 2.5)
     radius_m: float = 3.0
+    level_map = None
 
     def locate(self, method, observation):
         cameras = tuple(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, norm
-from rigd.models.observation import Survey, Views, Visit, Walk
+from rigd.models.observation import Survey, Trail, Views, Visit, Walk
 from rigd.models.vision.mapping.walks.frames import first_look
 from rigd.models.vision.mapping.walks.settings import PLACES
 
@@ -40,6 +40,7 @@ def with_places(
     length_m = sum(norm(np.diff(piece[:, 1:3], axis=0)).sum() for piece in pieces)
     spacing_m = max(PLACES.spacing_m, length_m / PLACES.max_marks)
     walks = {walk.name: walk for walk in survey.walks}
+    trails = []
     for name, path in paths.items():
         walk, stem = walks[name], name[:_MAX_STEM]
         for stop in walk.stops:
@@ -55,6 +56,7 @@ def with_places(
                 names.append(next(unused))
                 marks.append(place)
             visits += _visits(walk, seen, piece, times_s, KDTree(marks), xy)
+            trails.append(Trail(times_s, xy, walk.radio))
     visited = sorted({visit.mark for visit in visits})
     number = {mark: n for n, mark in enumerate(visited)}
     return replace(
@@ -63,6 +65,7 @@ def with_places(
         marks_xy=np.reshape([marks[mark] for mark in visited], (-1, 2)),
         visits=[replace(visit, mark=number[visit.mark]) for visit in visits],
         walks=(),
+        trails=trails,
     )
 
 
