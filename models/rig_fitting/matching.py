@@ -17,6 +17,7 @@ class Matcher:
 
     def __init__(self, searcher: Searcher) -> None:
         self._searcher, self.landmarks = searcher, searcher.map.landmarks
+        self.is_near = self.landmarks.inverse_depth > 1 / FIT.max_range_m
         self._no_penalty = np.zeros(len(searcher.map.keyframes))
         self._pictures: dict[float, Pictures] = {}
 

@@ -9,7 +9,6 @@ from rigd.models.vision.features.corners import Detail
 _MANY_CORNERS = Detail(1, (400, 300, 200, 100, 50))  # a loud shirt takes the strongest
 _ANY_RIG = RigScatter(
     turn_rad=radians(4.0),
-    shift_m=0.015,
     focal=0.05,
     centre_px=6.0,
     radial=0.015,
@@ -56,14 +55,33 @@ class GuessSettings:
 
 
 @dataclass(frozen=True)
+class Build:
+    """How far the cameras of one kind of trolley sit from where the survey's did."""
+
+    chance: float
+    shift_m: float  # each by itself
+    outwards_m: float  # all together, on a ring of another size
+
+
+_BUILDS = Build(0.8, 0.004, 0.0), Build(0.15, 0.015, 0.1), Build(0.05, 0.15, 0.1)
+_SHAKING = RigScatter(turn_rad=radians(0.06), focal=0.002)
+
+
+@dataclass(frozen=True)
 class FitSettings:
     scatter: RigScatter = _ANY_RIG
+    builds: tuple[Build, ...] = _BUILDS  # the survey's, a larger or smaller one, and any other
+    lens_flaw_px: float = 1.5  # near a picture's corner; that of a slightly tilted lens
+    each_picture: RigScatter = _SHAKING  # and the map's own errors
+    # A point on a level edge matches anywhere along it, so a map may hold it much too far off.
+    # Beside a flat wall, a few such would decide a camera's height and focal length.
+    max_range_m: float = 12.0
+    common_trust: float = 0.2  # in a landmark that looks like many others, as those do
+    steps_per_scale: int = 2  # of the loss
     shared_radial: tuple[float, float] = (0.1, 0.03)  # another make of lens
-    shared_outwards_m: float = 0.1  # another size of the ring on which the cameras sit
     detail: Detail = _MANY_CORNERS
     rounds: int = 2  # of recognising and adjusting; the second has the views that the first missed
     new_view: float = 0.5  # share of a wholly new view, below which one repeats another
-    odd_misfit: float = 3.0  # times the median; a view that misfits by as much counts half
     twist_noise: tuple[float, ...] = (0.02, 0.02, 0.02)  # m/s, m/s, rad/s, from neighbouring sets
     least_twist: float = 0.2  # m/s or rad/s; a slower rig shows nothing of its shutter
     attached_share: float = 0.25  # what came along for as much of a walk is left out of all of it

@@ -61,6 +61,7 @@ def calibrate_rig(
         site=manifest.site.name,
         model=model.id,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
+        doubt_m=round(found.error_m, 4),
         cameras=cameras_of(found.rig, manifest.cameras),
     )
     return Calibrated(file, _report(found, surveyed, manifest.cameras))

@@ -20,7 +20,7 @@ from rigd.models.locator import Locator
 from rigd.models.observation import Observation
 from rigd.pipeline.methods import SERVED
 from rigd.pipeline.model_store import StoredModel, read_model
-from rigd.pipeline.trolley import Trolley, about_base, with_rig_file
+from rigd.pipeline.trolley import Trolley, about_base, with_doubt_of, with_rig_file
 from rigd.site.config import RADIO_SENSOR
 from rigd.site.take import Take
 from rigd.site.timing import TIMES_FILE, frame_times_s, set_time_s, started_s
@@ -139,7 +139,7 @@ class Model:
         """The estimate in the site's own words."""
         said = (*warnings, *estimate.warnings)
         time_s, rig = round(time_s, 3), self.trolley.name
-        estimate = about_base(estimate, self.trolley.base)
+        estimate = about_base(with_doubt_of(estimate, self.trolley.calibration), self.trolley.base)
         if estimate.xy is None:
             return Fix(time=time_s, frame=frame, warnings=said, rig=rig, model=self.id)
         x, y = estimate.xy

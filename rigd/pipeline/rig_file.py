@@ -75,6 +75,7 @@ class RigFile(Strict):
     site: str  # whose survey the heights are measured from
     model: str  # the id of the one that it was fitted to
     created: str
+    doubt_m: Annotated[float, Field(ge=0, le=3)]  # what it adds to a fix's error
     cameras: Annotated[tuple[RigCamera, ...], Field(min_length=1, max_length=MAX_CAMERAS)]
 
     def check_against(self, manifest: Manifest) -> None:

@@ -58,6 +58,13 @@ def name_for_file(path: Path) -> str:
     return laptop_name()[-MAX_NAME_LENGTH:]
 
 
+def with_doubt_of(estimate: Estimate, calibration: RigFile | None) -> Estimate:
+    """A calibration's error is the same in every fix, so no filter can see it or average it out."""
+    if calibration is None or (covariance := _covariance(estimate)) is None:
+        return estimate
+    return _with_covariance(estimate, covariance + np.diag([1, 1, 0]) * calibration.doubt_m**2 / 2)
+
+
 def about_base(estimate: Estimate, base: Base) -> Estimate:
     """The estimate of that place. With a position, it always has a covariance."""
     if estimate.xy is None or (covariance := _covariance(estimate)) is None:
@@ -76,16 +83,17 @@ def about_base(estimate: Estimate, base: Base) -> Estimate:
         xy, heading_deg = xy + np.array([arm.real, arm.imag]), heading_deg + base.yaw_deg
         if reach_m:
             velocity = _swung(estimate, swing)
-    growth_m = _radius95_m(moved) - _radius95_m(covariance)
-    radius95_m = max((estimate.radius95_m or _radius95_m(covariance)) + growth_m, 0)
+    estimate = _with_covariance(estimate, moved)
     return replace(
-        estimate,
-        xy=(float(xy[0]), float(xy[1])),
-        heading_deg=heading_deg,
-        radius95_m=radius95_m,
-        covariance=moved,
-        velocity=velocity,
+        estimate, xy=(float(xy[0]), float(xy[1])), heading_deg=heading_deg, velocity=velocity
     )
+
+
+def _with_covariance(estimate: Estimate, covariance: NDArray[np.float64]) -> Estimate:
+    """Its radius grows by as much as the covariance's does."""
+    before_m = _radius95_m(covariance if (own := _covariance(estimate)) is None else own)
+    radius95_m = (estimate.radius95_m or before_m) + _radius95_m(covariance) - before_m
+    return replace(estimate, covariance=covariance, radius95_m=max(radius95_m, 0))
 
 
 def _covariance(estimate: Estimate) -> NDArray[np.float64] | None:

@@ -35,11 +35,11 @@ CART = spoilers.lasting(
 )
 
 
-def as_the_cart(source, target, sets=None):
+def as_the_cart(source, target, sets=None, cart=CART):
     take = Take(source)
     shutil.copytree(source, target, ignore=shutil.ignore_patterns("*.jpg"))
     for number in list(take.frame_sets)[:sets]:
-        for camera, jpeg in CART(frames_of(take, number), 0).items():
+        for camera, jpeg in cart(frames_of(take, number), 0).items():
             (target / take.frame_sets[number][camera]).write_bytes(jpeg)
     return target
 
@@ -91,10 +91,28 @@ def test_the_second_cart_is_located_as_the_first(site, calibrated):
     for take, fix in zip(takes, json_lines(done.stdout), strict=True):
         x, y, heading = (float(POINTS[take.name][key]) for key in ("x", "y", "heading_deg"))
         assert (fix["status"], fix["rig"], fix["warnings"]) == ("fine", "cart 2", [])
-        assert math.hypot(fix["x"] - x, fix["y"] - y) < 0.05
+        assert math.hypot(fix["x"] - x, fix["y"] - y) < min(0.05, fix["radius95_m"])
         assert abs((fix["heading_deg"] - heading + 180) % 360 - 180) < 3
     assert Model.load(site / "model", rig=calibrated[0]).locate(takes[-1]).x == fix["x"]
     assert "rigd calibrate" in Model.load(site / "model").locate(takes[0]).warnings[0]
+
+
+def test_a_camera_that_faces_a_flat_wall_stays_in_its_place(site, loaded, tmp_path):
+    """The walk runs along a whiteboard, whose frame the map holds partly at a wrong depth."""
+    cart = spoilers.lasting(spoilers.another_cart(3), spoilers.reframed((800, 500)))
+    walk = as_the_cart(DEMO_SITE / "walk", tmp_path / "walk", sets=14, cart=cart)
+    rigd("calibrate", "--model", site / "model", "--out", tmp_path / "rig.json", walk)
+    places = [camera.position_m for camera in read_rig_file(tmp_path / "rig.json").cameras]
+    assert places == pytest.approx(loaded.locator.rig.offset, abs=0.02)
+
+
+def test_the_calibrations_doubt_is_in_the_radius(site, edited):
+    sure, doubtful = (
+        Model.load(site / "model", rig=edited(doubt_m=doubt_m)).locate(site / "surveys/between/102")
+        for doubt_m in (0, 0.1)
+    )
+    assert doubtful.covariance[0][0] - sure.covariance[0][0] == pytest.approx(0.005, rel=0.01)
+    assert doubtful.radius95_m == pytest.approx(math.hypot(sure.radius95_m, 0.173), rel=0.03)
 
 
 def test_evaluate_takes_the_rig(site, calibrated):
