@@ -7,6 +7,7 @@ from typing import Self
 
 import structlog
 
+from rigd.errors import InputError
 from rigd.evaluation.outcomes import Outcome, Truth
 from rigd.evaluation.predictions import Guest, read_guests
 from rigd.evaluation.walks import TrackedWalk, WalkTruth, survey_of, track_of, truth_of
@@ -14,7 +15,9 @@ from rigd.fix import Fix
 from rigd.models.observation import Progress
 from rigd.pipeline.methods import SERVED, Estimator
 from rigd.pipeline.model import Model
+from rigd.site.duplicates import as_copy, overlaps
 from rigd.site.site import Site, SiteTake
+from rigd.site.take import Take
 from rigd.site.walk import STOPS_FILE, TRUTH_FILE, Walk
 
 log = structlog.get_logger()
@@ -35,7 +38,13 @@ class Exam:
                 walks[walk] = truth
             else:
                 log.warning(f"{walk.path} is left out: no {TRUTH_FILE} or {STOPS_FILE} scores it")
-        takes = site.takes("test") or ([] if walks else site.takes("reference"))
+        takes = site.takes("test")
+        if takes or walks:
+            copies = _copies_of_reference(site, [*(take.open() for take in takes), *walks])
+            takes = [take for take in takes if take.path not in copies]
+            walks = {walk: truth for walk, truth in walks.items() if walk.path not in copies}
+        else:
+            takes = site.takes("reference")
         asked = [(take.survey, take.point.id) for take in takes]
         asked += [
             (survey_of(w.name), each.id) for w, truth in walks.items() for each in truth.truths
@@ -90,6 +99,24 @@ class Exam:
             for warning in walk.warnings():
                 log.warning(f"{walk.path}: {warning}")
         return outcomes, tracked
+
+
+def _copies_of_reference(site: Site, tests: Sequence[Take]) -> set[Path]:
+    """They would score a model on what it has learned by heart."""
+    reference = [take.open() for take in site.takes() if take.role == "reference"]
+    reference += [walk for walk in site.walks() if walk.role == "reference"]
+    found = overlaps([*reference, *tests])
+    copies = {
+        test.path: as_copy(test, other)
+        for test in tests
+        for other in found.get(test, ())
+        if other in reference
+    }
+    if len(copies) == len(tests):
+        raise InputError(f"{site.path}: nothing to score, as {copies[tests[0].path]}")
+    for copy in copies.values():
+        log.warning(f"{copy}, so it is not scored")
+    return set(copies)
 
 
 def _of_guests(model: Model, guests: Sequence[Guest], survey: str, truth: Truth) -> list[Outcome]:

@@ -17,7 +17,7 @@ from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Progress
 from rigd.pipeline.methods import BASELINES, Estimator, fit_baseline
 from rigd.pipeline.model import Model
-from rigd.pipeline.survey import Reference, as_trained, load_reference
+from rigd.pipeline.survey import Reference, load_reference
 from rigd.pipeline.training import require_training_extra, train_model
 from rigd.site.floor import floor_of
 from rigd.site.site import Site, SiteTake
@@ -42,23 +42,21 @@ class Bench:
         if "vgg16" in self.methods:
             require_training_extra()
         model = Model.load(folder, rig=rig)
-        seen, copies = self._seen_by(model, folder)
+        seen = self._seen_by(model, folder)
         needs_survey = self.exam.takes and set(self.methods) & set(BASELINES)
         reference = _same_reference(self.site, seen, model) if needs_survey else None
         by = f"a model of {len(model.manifest.marks)} marks"
         by += f" with the rig {model.trolley.name!r}" if rig else ""
-        return replace(self._run(model, reference, seen), explanation=self._explain(by, copies))
+        return replace(self._run(model, reference, seen), explanation=self._explain(by))
 
     def of_recipe(self, recipe: Recipe, seeds: int | None) -> Evaluation:
         """Train anew, for each seed. A site without tests has its marks left out in turn."""
         takes = self.site.takes("reference")
         by = f"{seeds} models with a seed each" if seeds and seeds > 1 else "a model"
         if self.exam.has_tests:
-            trained = {as_trained(take).fingerprint for take in takes}
-            copies = sum(as_trained(take).fingerprint in trained for take in self.exam.takes)
             walks = self.site.walks("reference")
             whole = Evaluation.joined(list(self._runs(takes, recipe, seeds, walks)))
-            return replace(whole, explanation=self._explain(f"{by}, trained just now", copies))
+            return replace(whole, explanation=self._explain(f"{by}, trained just now"))
         groups = self._groups_of_marks()
         explanation = (
             f"The site has no test takes, so its {sum(map(len, groups))} marks are left out in"
@@ -136,31 +134,20 @@ class Bench:
             raise InputError(f"the survey lacks the sensors for {', '.join(self.methods)}")
         return estimators
 
-    def _seen_by(self, model: Model, folder: Path) -> tuple[list[SiteTake], int]:
-        """The reference takes that it was trained on, and how many test takes are their copies."""
-        trained_on = {take.fingerprint for take in model.manifest.takes}
-        prints = {take: as_trained(take).fingerprint for take in self.site.takes()}
-        seen = [take for take in prints if take.role == "reference" and prints[take] in trained_on]
-        copies = [take for take in self.exam.takes if prints[take] in trained_on]
-        stale = [take.path for take in copies if prints[take] not in map(prints.get, seen)]
-        walked = {walk.fingerprint for walk in model.manifest.walks}
-        walk_copies = {w.path: p for w in self.exam.walks if (p := w.fingerprint()) in walked}
-        if walk_copies:
-            surveys = {walk.fingerprint() for walk in self.site.walks("reference")}
-            stale += [
-                path for path, fingerprint in walk_copies.items() if fingerprint not in surveys
-            ]
-        if stale:
-            raise InputError(
-                f"{stale[0]}: it is for testing now, but {folder} was trained on it;"
-                " train again first"
-            )
-        return seen, len(copies) + len(walk_copies)
+    def _seen_by(self, model: Model, folder: Path) -> list[SiteTake]:
+        """The site's takes that it was trained on. None may have become a test since."""
+        trained_on = {each.fingerprint for each in (*model.manifest.takes, *model.manifest.walks)}
+        for test in (*(take.open() for take in self.exam.takes), *self.exam.walks):
+            if test.fingerprint() in trained_on:
+                raise InputError(
+                    f"{test.path}: it is for testing now, but {folder} was trained on it;"
+                    " train again first"
+                )
+        reference = (take for take in self.site.takes() if take.role == "reference")
+        return [take for take in reference if take.open().fingerprint() in trained_on]
 
-    def _explain(self, by: str, copies: int) -> str:
-        doubt = f"BEWARE: {copies} of them are copies of what training has seen."
-        doubt = doubt if copies else "Training has seen none of them."
-        return f"{self.exam.describe()}, located by {by}. {doubt}"
+    def _explain(self, by: str) -> str:
+        return f"{self.exam.describe()}, located by {by}. Training has seen none of them."
 
     def _groups_of_marks(self) -> list[set[str]]:
         marks = list(dict.fromkeys(take.point.id for take in self.exam.takes))

@@ -87,7 +87,7 @@ def _marks_of_walks(
 def _doubts(site: Site, misplaced: list[Misplaced], entries: list[SiteTake]) -> Iterator[str]:
     for flaw in layout_flaws(list(site.points.values()), site.config):
         yield f"{POINTS_FILE}: {flaw.text}"
-    yield from copies({entry: as_trained(entry).fingerprint for entry in entries})
+    yield from copies([*(entry.open() for entry in entries), *site.walks()])
     listed = {entry.path for entry in entries}  # these are among the weak takes
     yield from (str(take) for take in misplaced if take.path not in listed)
     if misplaced:

@@ -13,7 +13,7 @@ from rigd.models.vision.mapping.walks.places import with_places
 from rigd.pipeline.model_store import Manifest, TrainedTake
 from rigd.pipeline.survey_walks import as_walked, in_mapping_order, paths_of
 from rigd.site.config import CameraConfig
-from rigd.site.duplicates import copies
+from rigd.site.duplicates import copies, refuse_copies
 from rigd.site.layout import check_layout
 from rigd.site.points import POINTS_FILE, Point
 from rigd.site.radio import RadioSetup, find_setup
@@ -40,7 +40,7 @@ class Reference:
         """The files that were left out of whatever has read the survey so far, and copied takes."""
         recordings = (*self.takes.values(), *self.walks)
         left_out = [f"{t.path}: {warning}" for t in recordings for warning in t.warnings()]
-        return [*left_out, *copies({entry: t.fingerprint() for entry, t in self.takes.items()})]
+        return [*left_out, *copies(recordings)]
 
     def walked_as_in(self, manifest: Manifest) -> "Reference":
         """With the marks and visits that the model's training made along its walks."""
@@ -84,6 +84,7 @@ def load_reference(site: Site, chosen: Sequence[SiteTake], walks: Sequence[Walk]
             usable[entry] = take
         else:
             take.problems["the take"] = "left out, as it holds nothing usable"
+    refuse_copies(usable)
     surveyed = {entry.point.id for entry in usable}
     marks = tuple(point for point in site.points.values() if point.id in surveyed)
     if len(marks) < 2 and not walks:

@@ -13,7 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from rigd.commands.demo import DEMO_SITE as WALKED_SITE
 from rigd.errors import InputError
+from rigd.evaluation.exam import Exam
 from rigd.pipeline.survey import load_survey
 from rigd.site.config import Room, SiteConfig
 from rigd.site.importing.cameras import name_frames
@@ -117,10 +119,39 @@ def test_an_import_refuses_a_recording_or_a_place_twice(small_site, rows, cause)
     assert contents(small_site) == before
 
 
-def test_a_cut_copy_is_named(small_site, capsys):
-    small_site.with_name("cut.dat").write_bytes(log_bytes(100, first=1050))
-    run_import(small_site, "cut.dat,7,7,0")
-    assert "in part the same recording as reference/1" in "".join(capsys.readouterr())
+def test_a_cut_copy_is_refused_but_the_next_stretch_of_a_log_is_not(small_site):
+    small_site.with_name("cut.dat").write_bytes(log_bytes(400, first=1100))
+    with pytest.raises(InputError, match="in part the same recording as reference/1"):
+        run_import(small_site, "cut.dat,7,7,0")
+    small_site.with_name("next.dat").write_bytes(log_bytes(400, first=1195))
+    assert run_import(small_site, "next.dat,7,7,0") == (1, 0)
+
+
+def test_a_take_that_was_copied_to_another_mark_by_hand_trains_no_model(small_site):
+    takes = small_site / "surveys/reference"
+    (takes / "3/take.json").unlink()
+    shutil.copy(takes / "1/csi.dat", takes / "3")
+    with pytest.raises(InputError, match="reference/3 is the same recording as reference/1"):
+        load_survey(Site.open(small_site))
+    (takes / "3/csi.dat").write_bytes(log_bytes(100, first=1050))
+    assert "1 is in part the same recording as" in rigd("status", "--site", small_site).stdout
+
+
+@pytest.mark.parametrize("copied", ["csi.dat", "cam?_000.jpg"])
+def test_a_test_take_with_readings_of_the_survey_is_not_scored(tmp_path, copied):
+    site = shutil.copytree(DEMO_SITE, tmp_path / "site", ignore=shutil.ignore_patterns("walk"))
+    for file in site.glob(f"surveys/reference/1/{copied}"):
+        shutil.copy(file, site / "surveys/between/104")
+    scored = [take.name for take in Exam.of(Site.open(site)).takes]
+    assert len(scored) == 5 and "between/104" not in scored
+
+
+def test_a_test_walk_that_was_cut_from_the_survey_walk_is_not_scored(tmp_path):
+    site = shutil.copytree(WALKED_SITE, tmp_path / "site", ignore=shutil.ignore_patterns("later"))
+    cut = shutil.ignore_patterns("cam?_00?.jpg", "take.json")
+    shutil.copytree(site / "walks/survey", site / "walks/errand", ignore=cut, dirs_exist_ok=True)
+    with pytest.raises(InputError, match="errand is in part the same recording as walks/survey"):
+        Exam.of(Site.open(site))
 
 
 @pytest.mark.parametrize(
