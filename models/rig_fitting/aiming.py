@@ -23,6 +23,8 @@ from rigd.models.vision.localizing.settings import SEARCH
 
 def aimed(matcher: Matcher, rig: Rig, views: Sequence[PlacedView], cameras: Sequence[int]) -> Rig:
     """A camera stays as it is unless enough of its matches agree on a change."""
+    if not cameras:
+        return rig
     found = [_pairs(matcher, rig, view) for view in views]
     taken_by, pairs = (np.concatenate(column) for column in zip(*found, strict=True))
     rotation, zooms = rig.rotation.copy(), np.ones(len(rig))

@@ -49,7 +49,9 @@ def calibrate(
         acceptance.require_views(followed)
         adjusted = calibrator.adjust(followed.views)
         rig = calibrator.settled(adjusted.rig)
-        followed = calibrator.follow(rig)
+        before, followed = followed, calibrator.follow(rig)
+        if before.fine >= FIT.enough_share * followed.fine:
+            break
     acceptance.require_views(followed)
     acceptance.require_one_rig(rig, followed.views, names)
     acceptance.require_cameras(adjusted, names)
@@ -117,7 +119,9 @@ class _Calibrator:
         for number, guess in enumerate(self._progress(self._guesses, "looking for the place")):
             # The nominal rig is by far the likeliest, so it gets every chance.
             some = probes[number % stride :: stride] if number else probes
-            found = self._search(some, guess, patient=not number)
+            found = self._search(some, guess, patient=False)
+            if not number and sum(view.fine for view in found) < GUESSES.probes_per_guess:
+                found = self._search(some, guess, patient=True)
             best = max(found, key=lambda view: view.margin, default=None)
             if best and (best.fine or best.margin > record):
                 record = max(record, best.margin) if number else record

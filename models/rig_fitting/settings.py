@@ -81,6 +81,7 @@ class FitSettings:
     shared_radial: tuple[float, float] = (0.1, 0.03)  # another make of lens
     detail: Detail = _MANY_CORNERS
     rounds: int = 2  # of recognising and adjusting; the second has the views that the first missed
+    enough_share: float = 0.9  # of the frame sets that end up fine; with it, one round will do
     new_view: float = 0.5  # share of a wholly new view, below which one repeats another
     twist_noise: tuple[float, ...] = (0.02, 0.02, 0.02)  # m/s, m/s, rad/s, from neighbouring sets
     least_twist: float = 0.2  # m/s or rad/s; a slower rig shows nothing of its shutter

@@ -63,6 +63,23 @@ def test_a_cart_of_another_height_with_other_cameras_is_fitted(locator, room):
         assert error_m(estimate, pose) < min(0.04, estimate.radius95_m)
 
 
+def test_cameras_in_other_places_on_the_cart_are_found(locator, room):
+    random = np.random.default_rng(1)
+    cart = FakeRig(mount_scatter_deg=2, focal_error=0, height_m=1.2, random=random)
+    places = random.uniform(-1, 1, (4, 3)) * (0.25, 0.2, 0.1)
+    places -= places.mean(0)
+    cart.true_cameras = [
+        replace(camera, position=place)
+        for camera, place in zip(cart.true_cameras, places, strict=True)
+    ]
+    found = calibrated(locator, [cart.views(room, *pose) for pose in STOPS])
+    assert found.rig.offset == pytest.approx(places - (0, 0, 0.1), abs=0.03)
+    for pose in LATER:
+        estimate = locator.with_rig(found.rig).locate(Observation(None, cart.views(room, *pose)))
+        assert (estimate.status, estimate.warnings) == ("fine", ())
+        assert error_m(estimate, pose) < 0.02
+
+
 def test_a_walk_shows_the_shutter_and_a_knocked_camera_behind_the_pusher(locator, room, rig):
     cart = rig.knocked(2, yaw_deg=6).but(
         readout_s=0.032, pusher=Pusher(), tilt_deg=0, height_scatter_m=0
