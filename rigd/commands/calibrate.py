@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from rigd.commands import options
 from rigd.commands.options import PATH, FiniteRange
@@ -38,8 +37,7 @@ def command(
     Give a short walk, a folder of `serve --record`, or a few takes, all from surveyed places.
     With none, push the live rig about while it is watched.
     """
-    source = click.get_current_context().get_parameter_source("seconds")
-    if recordings and (csi or source is not ParameterSource.DEFAULT):
+    if recordings and (csi or options.is_given("seconds")):
         raise click.UsageError("--seconds and --csi are for the live rig, so name no recording")
     from rigd.pipeline.calibration import calibrate_rig, played, watched
     from rigd.pipeline.model import Model

@@ -6,9 +6,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
-from rigd.commands.options import PATH, FiniteRange, csi_option, site_option, speed_option
+from rigd.commands.options import PATH, FiniteRange, csi_option, is_given, site_option, speed_option
 
 
 @click.command("collect")
@@ -47,7 +46,10 @@ def command(
     replay: Path | None,
     speed: float,
 ) -> None:
-    """Record a walk or a take. With neither, lead through the points that are still missing."""
+    """Record a survey walk, or takes at the marks.
+
+    Without --walk or --point, it leads through the points that are still missing.
+    """
     if walk is not None:
         _refuse_options_of_takes()
     elif point is None and (redo or csi == "-"):
@@ -112,5 +114,5 @@ def command(
 
 def _refuse_options_of_takes() -> None:
     for name in ("point", "survey", "packets", "frames"):
-        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+        if is_given(name):
             raise click.UsageError(f"--{name} is for a standing take, so it can't go with --walk")

@@ -31,7 +31,7 @@ DEMO_SITE = Path(__file__).parent.parent / "demo_site"
     help="Walk again and again, until Ctrl-C.  [default: at a terminal]",
 )
 def command(keep: Path | None, as_json: bool, speed: float, http: str, loop: bool) -> None:
-    """Map a small simulated floor from one walk, then follow another walk through it."""
+    """Map a simulated floor from one walk, and follow another."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="rigd-demo-") as scratch:
         import structlog

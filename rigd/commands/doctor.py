@@ -14,9 +14,9 @@ from rigd.commands.options import csi_option, json_option, model_folder, model_o
 @csi_option
 @json_option
 def command(site: Path, model: Path | None, csi: str | None, as_json: bool) -> None:
-    """Check card, transmitters, cameras, disk and model, and say how to mend each.
+    """Check the rig, and say how to mend what is wrong.
 
-    The exit code is 1 if something is wrong.
+    It checks card, transmitters, cameras, disk and model. The exit code is 1 if something is wrong.
     """
     from rigd.doctor.examine import Machine, examine
 

@@ -4,9 +4,15 @@ import json
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
-from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
+from rigd.commands.options import (
+    PATH,
+    is_given,
+    json_option,
+    model_folder,
+    model_option,
+    site_option,
+)
 from rigd.commands.recipe_options import recipe_option, set_option
 from rigd.commands.trolley_options import rig_option
 from rigd.pipeline.methods import METHODS, QUICK_BASELINES, SLOW_BASELINES
@@ -59,7 +65,7 @@ def command(
     csv: Path | None,
     plots: Path | None,
 ) -> None:
-    """Give every method's errors on the test takes, by survey, and on the test walks.
+    """Give every method's errors on the test takes and walks.
 
     With --recipe, --set or --seeds the networks are trained anew, and no model is read or kept.
     On a site without tests, marks are left out in turn, which trains five models.
@@ -76,12 +82,9 @@ def command(
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part
     check_outputs([report, csv, plots], [site, model, rig, Path(recipe), *predictions])
-    source = click.get_current_context().get_parameter_source("recipe")
-    anew = bool(seeds or overrides or source != ParameterSource.DEFAULT)
-    if anew and model:
-        raise click.UsageError("--recipe, --set and --seeds train anew, so they take no --model")
-    if anew and rig:
-        raise click.UsageError("--recipe, --set and --seeds train anew, so they take no --rig")
+    anew = bool(seeds or overrides or is_given("recipe"))
+    if anew and (model or rig):
+        raise click.UsageError("--recipe, --set and --seeds train anew: give no --model or --rig")
     usual = NETWORK_METHODS if anew else (*METHODS, *QUICK_BASELINES)
     chosen = list(dict.fromkeys([*(methods or usual), *SLOW_BASELINES * vgg16]))
     opened = Site.open(site)

@@ -12,6 +12,7 @@ from rigd.commands.options import (
     model_folder,
     model_option,
     site_of_model,
+    site_of_recording,
     site_option,
 )
 from rigd.commands.trolley_options import trolley_of, trolley_options
@@ -49,7 +50,7 @@ def command(
     base: str | None,
     as_json: bool,
 ) -> None:
-    """Show why one fix of a take, a walk or a recording is what it is."""
+    """Show why one fix of a take or a walk is what it is."""
     from rigd.explain.cases import find_case
     from rigd.explain.gathering import explain
     from rigd.pipeline.misfits import warn_of_misfits
@@ -58,6 +59,7 @@ def command(
     from rigd.site.take import Take
 
     take.stat()
+    site = site_of_recording(site, model, take)
     folder, own_site = model_folder(site, model), site_of_model(site, model)
     loaded = Model.load(folder, trolley_of(rig, rig_name, base))
     check_outputs([out], [take, folder, rig, own_site if own_site and own_site.is_dir() else None])
@@ -74,5 +76,6 @@ def command(
 def _in_words(facts: "Explanation") -> str:
     frame = "" if facts.fix.frame is None else f", frame {facts.fix.frame}"
     lines = [f"{facts.take}{frame}: {facts.fix.describe()}", facts.chosen]
-    lines += [f"- {reason.says} {reason.advice or ''}".rstrip() for reason in facts.reasons]
+    for reason in facts.reasons:
+        lines += [f"- {reason.says}", *([f"  -> {reason.advice}"] if reason.advice else [])]
     return "\n".join([*lines, facts.served.says] if facts.served else lines)

@@ -3,11 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from rigd.commands.options import PATH, method_option, model_folder, model_option, site_option
+from rigd.commands.options import (
+    PATH,
+    is_given,
+    method_option,
+    model_folder,
+    model_option,
+    site_of_recording,
+    site_option,
+)
 from rigd.commands.trolley_options import trolley_of, trolley_options
 
 if TYPE_CHECKING:
@@ -20,12 +28,11 @@ class _Request:
     out: Path
     site: Path
     model: Path
+    trolley: "Trolley"
     method: str
     poses: str
     all_positions: bool
     image_width: int
-    trolley: "Trolley"
-    needs_model: bool  # it was named
 
 
 def _write_trajectory(request: _Request) -> str:
@@ -60,7 +67,7 @@ def _write_bag(request: _Request) -> str:
         raise click.UsageError("name a take, a walk or a folder of them")
     walks, model = walks_in(request.recording), None
     if not all(map(has_own_fixes, walks)):
-        if request.needs_model or request.model.exists():
+        if is_given("model") or request.model.exists():
             model = Model.load(request.model, request.trolley)
         else:
             structlog.get_logger().warning(f"no model in {request.model}, so no fixes; see --model")
@@ -126,13 +133,10 @@ def command(
     out: Path,
     site: Path,
     model: Path | None,
-    method: str,
     rig: Path | None,
     rig_name: str | None,
     base: str | None,
-    poses: str,
-    all_positions: bool,
-    image_width: int,
+    **choices: Any,
 ) -> None:
     """Write recordings and results for other tools.
 
@@ -147,20 +151,7 @@ def command(
         raise click.ClickException(f"{out}: the name must end in {', '.join(_WRITERS)}")
     for path in filter(None, (recording, out.parent)):
         path.stat()  # a mistyped path is an error before the long part
+    site = site_of_recording(site, model, recording)
     check_outputs([out], [recording, site, model, rig])
     folder, trolley = model_folder(site, model), trolley_of(rig, rig_name, base)
-    written = write(
-        _Request(
-            recording,
-            out,
-            site,
-            folder,
-            method,
-            poses,
-            all_positions,
-            image_width,
-            trolley,
-            bool(model),
-        )
-    )
-    click.echo(f"{out}: {written}")
+    click.echo(f"{out}: {write(_Request(recording, out, site, folder, trolley, **choices))}")

@@ -12,8 +12,9 @@ from rigd.commands.options import PATH, site_option
 @site_option
 @click.option("--walk", "name", metavar="NAME", help="The walk's name.  [default: its folder's]")
 def command(source: Path, site: Path, name: str | None) -> None:
-    """Make or extend a site from existing logs and images, or copy a walk's folder into one.
+    """Bring existing logs, pictures or a walk into a site.
 
+    A manifest makes or extends a site; a walk's folder is copied into one.
     MANIFEST is a table (CSV or a workbook) with the columns file, point, x and y, and optionally
     survey, role, heading_deg, camera, transmitter and recorded_at. A file is a CSI log, a picture
     or a take's folder.

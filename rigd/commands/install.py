@@ -29,7 +29,7 @@ root_option = click.option(
 
 @click.group("install")
 def command() -> None:
-    """Install and start the systemd units of a receiver or a transmitter (as root)."""
+    """Install and start the systemd units (as root)."""
 
 
 @command.command()

@@ -11,6 +11,7 @@ from rigd.commands.options import (
     model_folder,
     model_option,
     site_of_model,
+    site_of_recording,
     site_option,
 )
 from rigd.commands.trolley_options import trolley_of, trolley_options
@@ -33,7 +34,10 @@ def command(
     base: str | None,
     as_json: bool,
 ) -> None:
-    """Give one fix for each take (a folder, or a .dat file), and for each frame set of a walk."""
+    """Give a fix for each take, and for each frame set of a walk.
+
+    A take is a folder, or a .dat file.
+    """
     import structlog
 
     from rigd.pipeline.misfits import warn_of_misfits
@@ -44,6 +48,7 @@ def command(
 
     for take in takes:
         Path(take).stat()  # a mistyped path is an error before any answer is printed
+    site = site_of_recording(site, model, Path(takes[0]))
     loaded = Model.load(model_folder(site, model), trolley_of(rig, rig_name, base))
     changes = warn_of_misfits(loaded.manifest, site_of_model(site, model), loaded.trolley)
     for take in takes:

@@ -22,7 +22,7 @@ takes_argument = click.argument("takes", nargs=-1, required=True, metavar="TAKE.
 @json_option
 @click.pass_context
 def command(context: click.Context, site: Path, as_json: bool) -> None:
-    """List takes and walks, move them, change their roles, set them aside and restore them.
+    """List, move, set aside and restore takes and walks.
 
     A TAKE is named as in the list (reference/17, walks/survey), or by its folder. Nothing is ever
     deleted.

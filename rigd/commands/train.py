@@ -36,9 +36,9 @@ def command(
     seed: int | None,
     undo: int | None,
 ) -> None:
-    """Train the networks and map the landmarks, from the reference takes.
+    """Map the landmarks and train the networks.
 
-    The model that this replaces is kept beside the new one, in model.set-aside.
+    It uses the reference walks and takes. The model that it replaces is kept in model.set-aside.
     """
     folder = model_folder(site, out)
     if undo is not None:
@@ -47,15 +47,13 @@ def command(
     from rigd.pipeline.recipes import read_recipe
     from rigd.pipeline.training import train_site
     from rigd.site.site import Site
-    from rigd.system.terminal import show_progress
+    from rigd.system.terminal import counted, show_progress
 
     chosen = read_recipe(recipe, overrides if seed is None else (*overrides, f"seed={seed}"))
     model = train_site(Site.open(site), folder, chosen, show_progress)
-    marks, takes = len(model.manifest.marks), len(model.manifest.takes)
     walks = sum(bool(walk.pieces) for walk in model.manifest.walks)
-    used = [f"{takes} takes"] * bool(takes) + [f"{walks} walk{'s' * (walks > 1)}"] * bool(walks)
-    files = ", ".join(model.files)
-    click.echo(f"{folder}: trained on {' and '.join(used)} at {marks} marks ({files})")
+    used = counted({"take": len(model.manifest.takes), "walk": walks})
+    click.echo(f"{folder}: trained on {used} at {len(model.manifest.marks)} marks")
 
 
 def _undo(folder: Path, number: int) -> None:

@@ -19,6 +19,7 @@ from rigd.site.duplicates import as_copy, overlaps
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
 from rigd.site.walk import STOPS_FILE, TRUTH_FILE, Walk
+from rigd.system.terminal import counted
 
 log = structlog.get_logger()
 
@@ -57,8 +58,7 @@ class Exam:
         return bool(self.walks) or any(take.role == "test" for take in self.takes)
 
     def describe(self) -> str:
-        counts = {"test take": len(self.takes), "test walk": len(self.walks)}
-        return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
+        return counted({"test take": len(self.takes), "test walk": len(self.walks)})
 
     def at_marks(self, marks: set[str]) -> Self:
         return replace(self, takes=[take for take in self.takes if take.point.id in marks])
@@ -90,7 +90,7 @@ class Exam:
             for method in progress(served, f"following {survey}"):
                 track = track_of(model, walk, method)
                 if method == served[0]:
-                    tracked.append(TrackedWalk(walk.name, truth.scored_by, method, track))
+                    tracked.append(TrackedWalk(walk.path, truth.scored_by, method, track))
                 for each, fix in zip(truth.truths, truth.fixes_in(track), strict=True):
                     outcomes.append(_outcome(model, method, survey, each, fix))
             guests = [g for g in self.guests if any(key[0] == survey for key in g.estimates)]

@@ -26,7 +26,8 @@ def as_text(evaluation: Evaluation) -> str:
     blocks = [textwrap.fill(evaluation.explanation, _WIDTH)]
     for table in (*survey_tables(evaluation), *walks, *paper, *measure_index_tables(evaluation)):
         cells = aligned([table.header, *table.rows])
-        blocks.append("\n".join([table.title, cells, *textwrap.wrap(table.note, _WIDTH)]))
+        lines = table.title, cells, *textwrap.wrap(table.note, _WIDTH), table.command
+        blocks.append("\n".join(filter(None, lines)))
     blocks += [textwrap.fill(paper_note(evaluation), _WIDTH)] * bool(paper)
     return "\n\n".join([*blocks, textwrap.fill(verdict(evaluation), _WIDTH)])
 

@@ -1,7 +1,8 @@
 """An evaluation in words and tables, the same for the terminal and the report."""
 
+import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rigd.evaluation.learning import recipe_in_words
 from rigd.evaluation.outcomes import Figures
@@ -17,6 +18,7 @@ class TextTable:
     rows: list[list[str]]
     note: str = ""
     best: str | None = None  # a row's name
+    command: str = ""  # to which the note leads
 
 
 def metres(value: float | None) -> str:
@@ -77,10 +79,12 @@ def walk_table(evaluation: Evaluation, walk: TrackedWalk) -> TextTable:
     note = (
         f"The worst stretch of {walk.method} is at {' to '.join(span)} s: {', and '.join(faults)}."
     )
-    if stretch.frame is not None and walk.method == "auto":
-        note += f" See why with: rigd explain {walk.survey} --frame {stretch.frame}"
     unit = "true poses" if walk.scored_by == "truth.csv" else "stops"
-    return _table(evaluation, walk.survey, f"Walk {walk.name}", unit, note)
+    table = replace(_table(evaluation, walk.survey, f"Walk {walk.name}", unit), note=note)
+    if stretch.frame is None or walk.method != "auto":
+        return table
+    command = shlex.join(["rigd", "explain", str(walk.path), "--frame", str(stretch.frame)])
+    return replace(table, note=f"{note} To see why:", command=command)
 
 
 def paper_note(evaluation: Evaluation) -> str:
@@ -132,14 +136,11 @@ def paper_tables(evaluation: Evaluation) -> list[TextTable]:
     return tables
 
 
-def _table(
-    evaluation: Evaluation, survey: str | None, title: str, unit: str, note: str = ""
-) -> TextTable:
+def _table(evaluation: Evaluation, survey: str | None, title: str, unit: str) -> TextTable:
     figures = evaluation.figures_by_method(survey)
     return TextTable(
         f"{title}: {next(iter(figures.values())).takes} {unit}",
         ["method", *_COLUMNS],
         [[name, *(cell(f) for cell in _COLUMNS.values())] for name, f in figures.items()],
-        note,
-        evaluation.best(survey) if len(figures) > 1 else None,
+        best=evaluation.best(survey) if len(figures) > 1 else None,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -25,10 +26,14 @@ Track = Sequence[tuple[float, Fix]]  # by the walk's own seconds
 class TrackedWalk:
     """A walk, with the track of the first method that followed it."""
 
-    name: str
+    path: Path
     scored_by: Literal["truth.csv", "stops.csv"]
     method: str
     track: Track
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
     @property
     def survey(self) -> str:

@@ -53,6 +53,9 @@ def floor_figure(facts: Explanation, floor: Floor, width_in: float) -> Figure:
     for number, rival in enumerate(landmarks.shown_rivals if landmarks else (), 1):
         draw("rival" if number == 1 else None, rival, RED, marker="x", **hollow)
         labels.beside(f"rival {number}", rival.x, rival.y, RED)
+    for mark in floor.marks:
+        if mark.id == fix.point:
+            labels.beside(mark.id, mark.x, mark.y)
     name_floor(labels, floor)
     legend_below(figure, [*handles, *ground])
     return figure

@@ -1,6 +1,7 @@
 """From a site's reference takes and walks to a model."""
 
 import hashlib
+import sys
 from datetime import UTC, datetime
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -78,5 +79,5 @@ def require_training_extra() -> None:
     if not all(map(find_spec, ("tensorflow", "keras", "huggingface_hub", "safetensors"))):
         raise InputError(
             "training needs TensorFlow, which is in the extra `train`:"
-            " run pip install '.[train]' in rigd's checkout"
+            f" run {sys.executable} -m pip install 'rigd[train]'"
         )

@@ -24,13 +24,7 @@ def grid_of_marks(rooms: Sequence[Room], spacing_m: float) -> list[Point]:
     """Marks clear of each room's walls, numbered so that the rig snakes along the rows."""
     places: list[tuple[float, float]] = []
     for room in rooms:
-        outline = shapely.Polygon(room.outline)
-        if not (outline.is_valid and outline.area):
-            raise InputError(
-                f"room {room.name!r}: its walls cross, or enclose nothing; give the corners in"
-                " their order round the room"
-            )
-        marks = _marks_in(outline, spacing_m)
+        marks = _marks_in(shapely.Polygon(room.outline), spacing_m)
         if marks is None or len(places) + len(marks) > MAX_MARKS:
             raise InputError(
                 f"room {room.name!r} brings the marks over the limit of {MAX_MARKS}; is it given in"
@@ -38,6 +32,15 @@ def grid_of_marks(rooms: Sequence[Room], spacing_m: float) -> list[Point]:
             )
         places += [(round(x, 3) + 0.0, round(y, 3) + 0.0) for x, y in marks.tolist()]
     return [Point(id=str(n), x=x, y=y) for n, (x, y) in enumerate(dict.fromkeys(places), 1)]
+
+
+def check_outline(room: Room) -> None:
+    outline = shapely.Polygon(room.outline)
+    if not (outline.is_valid and outline.area):
+        raise InputError(
+            f"room {room.name!r}: its walls cross, or enclose nothing; give the corners in"
+            " their order round the room"
+        )
 
 
 def _marks_in(outline: shapely.Polygon, spacing_m: float) -> Places | None:

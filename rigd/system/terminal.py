@@ -1,7 +1,7 @@
 """Logs, progress and tables for a person at a terminal."""
 
 import sys
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from typing import Any, TypeVar
 
 import structlog
@@ -36,6 +36,11 @@ def show_progress(items: Sequence[Item], label: str) -> Iterable[Item]:
 
     bar: Iterable[Item] = tqdm(items, label, leave=False)
     return bar
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Such as "2 takes and 1 walk". What there is none of is left out."""
+    return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
 
 
 def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:

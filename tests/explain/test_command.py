@@ -46,7 +46,7 @@ def test_a_recording_shows_the_served_fix_that_the_replay_contradicts(demo_model
 def test_released_models_are_explained(version):
     site = RELEASED / version
     take = min((site / "surveys").glob("*/*"))
-    facts = json.loads(rigd("explain", take, "--site", site, "--json").stdout)
+    facts = json.loads(rigd("explain", take, "--json").stdout)  # by the site that it lies in
     assert facts["fix"]["status"] != "none"
     assert facts["reasons"]
 

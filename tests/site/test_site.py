@@ -158,6 +158,15 @@ def test_init_lays_out_a_grid_and_never_overwrites(tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_init_takes_the_marks_of_a_walk(tmp_path):
+    init = "init", "--site", tmp_path, "--room", "lab:16x4", "--marks"
+    assert "three places" in rigd(*init, "1,1 15,1", code=2).stderr
+    assert "centimetres" in rigd(*init, "100,100 1500,100 1500,340", code=1).stderr
+    rigd(*init, "1,1 15,1 15,3.4")
+    marks = [(point.id, point.x, point.y) for point in Site.open(tmp_path).points.values()]
+    assert marks == [("1", 1, 1), ("2", 15, 1), ("3", 15, 3.4)]
+
+
 def test_init_refuses_too_many_marks_and_writes_nothing(tmp_path):
     assert "limit" in rigd("init", "--site", tmp_path / "s", "--room", "a:900x900", code=1).stderr
     assert not contents(tmp_path)

@@ -50,6 +50,12 @@ def test_a_walk_holds_what_was_sensed_and_the_stops_and_is_private(site, played)
     assert review(Site.open(site), Walk(walk)).problems == []
 
 
+def test_a_rehearsal_says_where_its_recording_stops(site, played):
+    stopped = shutil.copytree(played, site.with_name("stopped"))
+    (stopped / "stops.csv").write_text("time_s,point\n3,4\n")
+    assert "stops on point 4: name it now" in collect(site, stopped, typed="").stderr
+
+
 def test_status_lists_walks_and_what_is_wrong_with_them(site, played):
     for name in ("row", "spoilt"):
         shutil.copytree(played, site / "walks" / name)

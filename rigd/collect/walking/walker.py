@@ -10,6 +10,7 @@ from rigd.collect.walking.saver import WalkSaver
 from rigd.collect.walking.screen import Screen
 from rigd.errors import InputError
 from rigd.site.site import Site
+from rigd.site.walk import Stop, Walk
 from rigd.system.keyboard import END_OF_INPUT, Keyboard
 
 _KEYS = (
@@ -17,6 +18,7 @@ _KEYS = (
     " u, Enter: undo a stop. q, Enter or Ctrl-C: finish."
 )
 _LOW_DISK_S = 180.0
+_CUE_AHEAD_S = 1.0  # the time that it takes to read and type
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,15 @@ class Walker:
     def _record(self, timeout_s: float) -> OSError | None:
         """Returns the disk's error, if that is what ended it."""
         self._screen.say(_KEYS)
-        started_s = None
+        started_s, cues = None, self._recorded_stops()
         try:
             while not self._ending and (readings := self._source.rig.poll()):
                 self._saver.save(readings, self._lookout.see(readings))
                 self._book.follow(self._lookout.is_moving)
                 for trouble in self._lookout.stretches.begun:
                     self._screen.say(f"{trouble.what}: {trouble.advice}", alarm=trouble.spoils)
+                while cues and cues[0].time_s - _CUE_AHEAD_S <= readings.time_s:
+                    self._screen.say(f"The replay stops on point {cues.pop(0).point}: name it now.")
                 for line in self._keyboard.lines() if self._saver.writer else ():
                     self._obey(line)
                 self._screen.progress(self._progress, self._prompt)
@@ -77,6 +81,11 @@ class Walker:
         finally:
             self._screen.clear()
         return None
+
+    def _recorded_stops(self) -> list[Stop]:
+        """Whoever rehearses on a replay can't see where the rig stands."""
+        take = self._source.take
+        return Walk(take.path).stops(self._site.points) if take else []
 
     def _problems(self, failure: OSError | None) -> Iterator[str]:
         writer = self._saver.writer
