@@ -2,12 +2,16 @@
 
 import math
 import signal
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rigd.commands.options import PATH, FiniteRange, csi_option, is_given, site_option, speed_option
+
+if TYPE_CHECKING:
+    from rigd.capture.source import Source
 
 
 @click.command("collect")
@@ -62,54 +66,32 @@ def command(
     import structlog
 
     from rigd.capture.devices import STANDARD_INPUT, csi_source
-    from rigd.capture.source import Source, open_live, open_replay
-    from rigd.collect.collector import Collector
-    from rigd.collect.guide import ProgressLine, collect_and_tell, guide
+    from rigd.capture.source import open_live, open_replay
     from rigd.collect.recording import Goal
-    from rigd.errors import InputError
+    from rigd.collect.session import collect_takes
+    from rigd.collect.walking.session import collect_walk
     from rigd.site.layout import layout_flaws
     from rigd.site.points import POINTS_FILE
     from rigd.site.site import Site
+    from rigd.system.keyboard import open_keyboard
 
     opened = Site.open(site)
     for flaw in layout_flaws(list(opened.points.values()), opened.config):
         structlog.get_logger().warning(f"{site / POINTS_FILE}: {flaw.text}")
-    if walk is not None:
-        from rigd.collect.walking.session import collect_walk
-        from rigd.system.keyboard import open_keyboard
 
-        source = open_replay(replay, speed) if replay else open_live(opened.config, site, csi)
-        takes_stdin = not replay and csi_source(opened.config, site, csi) == STANDARD_INPUT
-        with closing(source.rig), open_keyboard("/dev/tty" if takes_stdin else None) as keyboard:
-            limit_s = timeout or math.inf
-            collect_walk(
-                opened, walk, source, keyboard, as_test=as_test, redo=redo, timeout_s=limit_s
-            )
+    def open_source() -> "Source":
+        return open_replay(replay, speed) if replay else open_live(opened.config, site, csi)
+
+    if walk is None:
+        timeout = timeout or (math.inf if replay else max(20, packets / 100, frames / 5))
+        goal = Goal(packets, frames, timeout)
+        collect_takes(opened, point, survey, goal, open_source, as_test=as_test, redo=redo)
         return
-    if point is not None and point not in opened.points:
-        raise InputError(f"{site / POINTS_FILE} has no point {point!r}; add it there first")
-    if not opened.points:
-        raise InputError(f"{site / POINTS_FILE} has no points yet; type them in first")
-    timeout = timeout or (math.inf if replay else max(20, packets / 100, frames / 5))
-    goal = Goal(packets, frames, timeout)
-    with ExitStack() as stack:
-        # The devices stay open between takes; a replay starts anew for each.
-        source = open_replay(replay, speed) if replay else open_live(opened.config, site, csi)
-        stack.enter_context(closing(source.rig))
-
-        def ready() -> Source:
-            if replay:
-                return open_replay(replay, speed)
-            if point is None:
-                source.rig.poll()  # discards what was sensed on the way to the mark
-            return source
-
-        progress = ProgressLine(opened.config, goal)
-        collector = Collector(opened, survey, as_test, goal, ready, progress)
-        if point is None:
-            guide(collector)
-        else:
-            collect_and_tell(collector, opened.points[point], redo)
+    source = open_source()
+    takes_stdin = not replay and csi_source(opened.config, site, csi) == STANDARD_INPUT
+    with closing(source.rig), open_keyboard("/dev/tty" if takes_stdin else None) as keyboard:
+        limit_s = timeout or math.inf
+        collect_walk(opened, walk, source, keyboard, as_test=as_test, redo=redo, timeout_s=limit_s)
 
 
 def _refuse_options_of_takes() -> None:

@@ -79,18 +79,16 @@ def _write_arrays(request: _Request) -> str:
 
     from rigd.export.arrays import export_arrays
     from rigd.pipeline.model import Model
-    from rigd.system.atomic import blaming, replacing
+    from rigd.site.outputs import private_output
     from rigd.system.terminal import show_progress
 
     if request.recording:
         raise click.UsageError("arrays are those of a whole site: give it as --site")
-    if request.out.exists() and not request.out.is_file():
-        raise click.ClickException(f"{request.out}: not a plain file; give another name")
     model = Model.load(request.model)
     arrays = export_arrays(
         request.site, model, image_width=request.image_width, progress=show_progress
     )
-    with blaming(request.out), replacing(request.out.resolve(), private=True) as file:
+    with private_output(request.out) as file:
         np.savez(file, allow_pickle=False, **arrays)
     return f"{len(arrays['take'])} samples ({', '.join(arrays)})"
 

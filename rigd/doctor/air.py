@@ -46,8 +46,9 @@ def check_air(
 
 
 def _listen(feed: PacketFeed, listen_s: float) -> tuple[Packets, int]:
-    taken, end_s = [], time.monotonic() + listen_s
-    while time.monotonic() < end_s:
+    taken: list[tuple[Packets, int]] = []
+    end_s = time.monotonic() + listen_s
+    while not taken or time.monotonic() < end_s:
         time.sleep(POLL_S)
         taken.append(feed.take())
     return Packets.join([packets for packets, _ in taken]), sum(overruns for _, overruns in taken)

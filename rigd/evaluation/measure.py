@@ -10,7 +10,7 @@ import structlog
 
 from rigd.errors import InputError
 from rigd.evaluation.exam import Exam
-from rigd.evaluation.learning import fingerprints_of
+from rigd.evaluation.fingerprints import fingerprints_of
 from rigd.evaluation.paper import NETWORK_METHODS
 from rigd.evaluation.results import Evaluation
 from rigd.models.networks.recipe import Recipe

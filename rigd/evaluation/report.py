@@ -3,11 +3,11 @@
 from importlib.metadata import version
 from typing import Any
 
-from rigd.evaluation.learning import settings_of
 from rigd.evaluation.outcomes import MISLEADING_DEG, MISLEADING_RADII, Outcome, worst_first
 from rigd.evaluation.plots.catalogue import plots_of
 from rigd.evaluation.plots.places import not_fine
 from rigd.evaluation.plots.plot import Plot
+from rigd.evaluation.recipe_text import settings_of
 from rigd.evaluation.results import Evaluation
 from rigd.evaluation.saving import errors_csv
 from rigd.evaluation.tables import (
@@ -32,7 +32,7 @@ def report_html(evaluation: Evaluation) -> str:
     with house_style():
         plots = {part: [*map(_embedded, each)] for part, each in plots_of(evaluation).items()}
     surveys = survey_tables(evaluation)
-    return template("rigd.evaluation", "report.html").render(
+    return template("evaluation/report.html").render(
         site=evaluation.floor.config.name,
         explanation=evaluation.explanation,
         verdict=verdict(evaluation),

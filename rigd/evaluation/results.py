@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from rigd.evaluation.learning import Fingerprints
+from rigd.evaluation.fingerprints import Fingerprints
 from rigd.evaluation.outcomes import Figures, Outcome, figures_of
 from rigd.evaluation.predictions import Guest
 from rigd.evaluation.walks import Stretch, TrackedWalk, worst_stretch

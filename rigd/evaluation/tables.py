@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rigd.evaluation.learning import recipe_in_words
 from rigd.evaluation.outcomes import Figures
 from rigd.evaluation.paper import Spread, compare, paper_name, spread_of
+from rigd.evaluation.recipe_text import recipe_in_words
 from rigd.evaluation.results import Evaluation
 from rigd.evaluation.walks import TrackedWalk
 

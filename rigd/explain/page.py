@@ -22,7 +22,7 @@ def page_html(facts: Explanation, views: Views, floor: Floor) -> str:
             data_url("image/svg+xml", render(floor_figure(facts, floor, width_in), "svg"))
             for width_in in (PAGE_IN, PHONE_IN)
         )
-    return template("rigd.explain", "page.html").render(
+    return template("explain/page.html").render(
         facts=facts,
         pictures=[view and _embedded(view) for view in views],
         floor={"wide": wide, "narrow": narrow},

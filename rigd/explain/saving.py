@@ -11,22 +11,18 @@ from rigd.models.observation import Views
 from rigd.pipeline.model_store import Manifest
 from rigd.pipeline.walked_floor import trained_floor
 from rigd.site.config import CONFIG_FILE
-from rigd.site.outputs import write_output
+from rigd.site.outputs import private_output
 from rigd.site.site import Site
-from rigd.system.atomic import blaming, replacing
 
 
 def save(
     out: Path, facts: Explanation, views: Views, manifest: Manifest, site: Path | None
 ) -> None:
-    """Closed to other users, whatever the rights of a file that it replaces."""
+    """As a page, or as JSON if its name says so."""
     as_json = out.suffix.lower() == ".json"
     text = f"{facts.model_dump_json()}\n" if as_json else _page(facts, views, manifest, site)
-    if out.exists() and not out.is_file():
-        write_output(out, text.encode())
-    else:
-        with blaming(out), replacing(out.resolve(), private=True) as file:
-            file.write(text.encode())
+    with private_output(out) as file:
+        file.write(text.encode())
 
 
 def _page(facts: Explanation, views: Views, manifest: Manifest, site: Path | None) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.errors import InputError
-from rigd.evaluation.learning import features_of
+from rigd.evaluation.fingerprints import features_of
 from rigd.evaluation.samples import LabelledSample, samples_of_take, samples_of_walk
 from rigd.models.observation import Progress, Radio, Views
 from rigd.pipeline.model import Model

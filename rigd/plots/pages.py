@@ -5,16 +5,16 @@ import base64
 import jinja2
 
 
-def template(package: str, name: str) -> jinja2.Template:
-    """Whatever it is given stays text."""
+def template(path: str) -> jinja2.Template:
+    """By its path in the package. Whatever it is given stays text."""
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(package, "."),
+        loader=jinja2.PackageLoader("rigd", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return pages.get_template(name)
+    return pages.get_template(path)
 
 
 def data_url(media_type: str, content: bytes) -> str:

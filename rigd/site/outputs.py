@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from rigd.drivers.csi.reader import LogReader
 from rigd.drivers.csi.records import CSI_CODE, FRAME_CODE
@@ -18,7 +19,7 @@ from rigd.site.take import LOG_FILE
 from rigd.site.take_info import INFO_FILE
 from rigd.site.walk import WALKS_FOLDER, is_recording_file
 from rigd.site.workbook import WORKBOOK_SUFFIXES
-from rigd.system.atomic import write_file
+from rigd.system.atomic import blaming, replacing, write_file
 from rigd.system.shelf import SET_ASIDE
 
 _RECORDINGS = [name + end for name in (SURVEYS_FOLDER, WALKS_FOLDER) for end in ("", SET_ASIDE)]
@@ -50,6 +51,16 @@ def write_output(path: Path, content: bytes) -> None:
     """Write an output whole or not at all, unless `check_outputs` refuses it."""
     check_outputs([path])
     write_file(path, content)
+
+
+@contextmanager
+def private_output(path: Path) -> Iterator[BinaryIO]:
+    """For what holds pictures of people: whatever the rights of a file that it replaces."""
+    check_outputs([path])
+    with blaming(path):
+        is_stream = path.exists() and not path.is_file()
+        with path.open("wb") if is_stream else replacing(path.resolve(), private=True) as file:
+            yield file
 
 
 def _harms(output: Path, inputs: list[Path]) -> Iterator[str]:

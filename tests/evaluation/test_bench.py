@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from rigd import Model
-from rigd.evaluation.learning import fingerprints_of, recipe_in_words, settings_of
+from rigd.evaluation.fingerprints import fingerprints_of
 from rigd.evaluation.plots.learning import learning_plots
+from rigd.evaluation.recipe_text import recipe_in_words, settings_of
 from rigd.evaluation.results import Evaluation
 from rigd.evaluation.tables import measure_index_tables
 from rigd.models.networks.recipe import Recipe

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from rigd.evaluation.learning import Fingerprints
+from rigd.evaluation.fingerprints import Fingerprints
 from rigd.evaluation.plots.plot import Plot, dots, panels
 from rigd.evaluation.results import Evaluation
 from rigd.models.networks.record import Record

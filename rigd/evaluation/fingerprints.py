@@ -1,16 +1,13 @@
-"""What the paper's networks have learned: their training's record, and their fingerprints."""
+"""The feature vectors that the paper's networks give a site's samples."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rigd.evaluation.samples import samples_of_take, samples_of_walk, thinned
-from rigd.models.networks.recipe import RECIPES, Recipe
 from rigd.models.networks.runtime import Networks
 from rigd.models.observation import Observation
 from rigd.pipeline.model import Model
@@ -28,30 +25,6 @@ class Fingerprints:
     marks: Sequence[str]  # the nearest to each
     marks_xy: NDArray[np.float64]  # (samples, 2)
     is_test: NDArray[np.bool_]
-
-
-def settings_of(recipe: Recipe) -> dict[str, str]:
-    """Each as `--set` would give it."""
-
-    def flattened(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-        for key, value in table.items():
-            if isinstance(value, dict):
-                yield from flattened(value, f"{prefix}{key}.")
-            elif value is not None:
-                yield f"{prefix}{key}", json.dumps(value, ensure_ascii=False)
-
-    return dict(flattened(recipe.model_dump(exclude={"seed"}), ""))
-
-
-def recipe_in_words(recipe: Recipe) -> str:
-    """The named recipe that is most like it, and what differs from that."""
-    settings = settings_of(recipe).items()
-    changes = {
-        name: [f"{key}={value}" for key, value in settings if settings_of(named).get(key) != value]
-        for name, named in RECIPES.items()
-    }
-    name = min(changes, key=lambda name: len(changes[name]))
-    return f"the {name} recipe" + (f", but {', '.join(changes[name])}" if changes[name] else "")
 
 
 def features_of(networks: Networks, seen: Observation) -> dict[str, NDArray[np.float32] | None]:
