@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.helpers import DEMO_SITE, rigd
+from tests.helpers import DEMO_SITE, ROOT, rigd
 
 settings.register_profile(
     "quick",
@@ -16,8 +16,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("quick")
-
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session")

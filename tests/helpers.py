@@ -1,6 +1,7 @@
 """Run rigd as a user does."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -9,8 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+ROOT = Path(__file__).parent.parent
 RIGD = str(Path(sys.executable).with_name("rigd"))
-DEMO_SITE = Path(__file__).with_name("office_slice")
+DEMO_SITE = ROOT / "tests" / "office_slice"  # a standing survey, test takes and a walk
 
 
 def rigd(*arguments, code=0, timeout=300, **options):
@@ -43,3 +45,10 @@ def jpeg_of(pixels):
 def contents(folder):
     """Every file below a folder, hidden ones too, to compare before and after."""
     return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+
+
+def examples(page, language):
+    """The blocks of code on a page of the manual."""
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert found
+    return found

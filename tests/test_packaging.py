@@ -4,7 +4,7 @@ import sys
 import zipfile
 
 from rigd.commands.demo import DEMO_SITE
-from tests.conftest import ROOT
+from tests.helpers import ROOT
 
 
 def test_a_wheel_built_from_the_sdist_holds_every_file_of_one_package(tmp_path):

@@ -26,7 +26,9 @@ class Truth:
 
     @classmethod
     def at(cls, point: Point) -> Self:
-        return cls(point.id, point.x, point.y, point.heading_deg)
+        """A mark has an arrow, but a test point may have been typed without a heading."""
+        is_known = point.role == "reference" or "heading_deg" in point.model_fields_set
+        return cls(point.id, point.x, point.y, point.heading_deg if is_known else None)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def _labels(model: Model, sample: LabelledSample) -> Arrays:
         "role": sample.role,
         "frame": -1 if sample.frame is None else sample.frame,
         "xy": (truth.x, truth.y),
-        "heading_deg": truth.heading_deg,
+        "heading_deg": np.nan if truth.heading_deg is None else truth.heading_deg,
         "mark": marks.index(model.nearest_mark(truth.x, truth.y)),
         "has_image": np.array([view is not None for view in sample.observation.views], bool),
     }

@@ -8,6 +8,7 @@ from rigd.evaluation.results import Evaluation
 from rigd.evaluation.tables import paper_tables
 from rigd.evaluation.walks import worst_stretch
 from rigd.fix import Fix
+from rigd.site.points import read_points
 from tests.outputs.samples import OFFICE
 
 
@@ -64,3 +65,10 @@ def test_the_papers_table_gives_the_spread_over_seeds_and_whether_its_order_hold
     errors["sc-afn"] = (0.5, 0.5, 0.5)
     images, fusion = compare(evaluation())
     assert (images.order_holds, fusion.order_holds, fusion.order[0]) == (None, False, "sc-afn")
+
+
+def test_a_test_point_that_was_typed_without_a_heading_has_none(tmp_path):
+    (table := tmp_path / "points.csv").write_text(
+        "id,x,y,role,heading_deg\n1,0,0,reference,\n2,1,0,test,\n3,2,0,test,0\n"
+    )
+    assert [Truth.at(point).heading_deg for point in read_points(table).values()] == [0, None, 0]

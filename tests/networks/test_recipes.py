@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from rigd.errors import InputError
 from rigd.models.networks.recipe import RECIPES, Recipe
 from rigd.pipeline.recipes import read_recipe
-from tests.conftest import ROOT
-from tests.helpers import DEMO_SITE, rigd
+from tests.helpers import DEMO_SITE, ROOT, rigd
 
 TEXT = 'base = "paper"\nseed = 3\n[mi_frm]\nmargin = 0.5\n[inputs]\ncameras = ["cam0"]\n'
 

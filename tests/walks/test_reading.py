@@ -17,8 +17,7 @@ from rigd.site.take_info import TakeInfo
 from rigd.site.truth import read_truth
 from rigd.site.walk import Walk, is_walk
 from rigd.site.walk_writer import WalkWriter
-from tests.conftest import ROOT
-from tests.helpers import DEMO_SITE, contents, rigd
+from tests.helpers import DEMO_SITE, ROOT, contents, rigd
 from tests.walks.conftest import OFFSETS_S
 from tools.sim.logs import frame_record, log_bytes
 
