@@ -136,7 +136,8 @@ class Bench:
 
     def _seen_by(self, model: Model, folder: Path) -> list[SiteTake]:
         """The site's takes that it was trained on. None may have become a test since."""
-        trained_on = {each.fingerprint for each in (*model.manifest.takes, *model.manifest.walks)}
+        trained_on = {take.fingerprint for take in model.manifest.takes}
+        trained_on |= {walk.fingerprint for walk in model.manifest.walks}
         for test in (*(take.open() for take in self.exam.takes), *self.exam.walks):
             if test.fingerprint() in trained_on:
                 raise InputError(
