@@ -15,7 +15,7 @@ from rigd.fix import Fix
 from rigd.models.observation import Progress
 from rigd.pipeline.methods import SERVED, Estimator
 from rigd.pipeline.model import Model
-from rigd.site.duplicates import as_copy, overlaps
+from rigd.site.duplicates import as_copy, overlaps, refuse_copies
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
 from rigd.site.walk import STOPS_FILE, TRUTH_FILE, Walk
@@ -40,6 +40,7 @@ class Exam:
             else:
                 log.warning(f"{walk.path} is left out: no {TRUTH_FILE} or {STOPS_FILE} scores it")
         takes = site.takes("test")
+        refuse_copies({take: take.open() for take in takes})
         if takes or walks:
             copies = _copies_of_reference(site, [*(take.open() for take in takes), *walks])
             takes = [take for take in takes if take.path not in copies]

@@ -24,7 +24,8 @@ def as_text(evaluation: Evaluation) -> str:
     walks = [walk_table(evaluation, walk) for walk in evaluation.walks]
     paper = paper_tables(evaluation)
     blocks = [textwrap.fill(evaluation.explanation, _WIDTH)]
-    for table in (*survey_tables(evaluation), *walks, *paper, *measure_index_tables(evaluation)):
+    training = measure_index_tables(evaluation) if "mi-frm" in evaluation.methods else []
+    for table in (*survey_tables(evaluation), *walks, *paper, *training):
         cells = aligned([table.header, *table.rows])
         lines = table.title, cells, *textwrap.wrap(table.note, _WIDTH), table.command
         blocks.append("\n".join(filter(None, lines)))

@@ -54,8 +54,10 @@ def verdict(evaluation: Evaluation) -> str:
     mean, median = metres(figures[best].mean_m), metres(figures[best].median_m)
     text = f"{best} {'is best, with' if len(figures) > 1 else 'has'} a mean error of {mean} m"
     text += f" and a median of {median} m"
+    if evaluation.surveys and evaluation.walks:
+        text += " on the takes"
     if figures[best].answered < 1:
-        text += f" on the {figures[best].answered:.1%} that it answered"
+        text += f", over the {figures[best].answered:.1%} that it answered"
     if best == "auto":
         return f"{text}. It is what rigd serve runs."
     auto = f"has {metres(figures['auto'].mean_m)} m" if "auto" in figures else "was not run here"

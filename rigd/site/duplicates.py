@@ -72,12 +72,13 @@ def as_copy(take: Take, other: Take) -> str:
 
 
 def refuse_copies(takes: Mapping[SiteTake, Take]) -> None:
-    """A take that lies at two marks is wrong at one of them, and nothing tells at which."""
+    """A take that lies at two places is wrong at one of them, and nothing tells at which."""
     firsts: dict[str, SiteTake] = {}
     for entry, take in takes.items():
-        if (first := firsts.setdefault(take.fingerprint(), entry)).point != entry.point:
+        first = firsts.setdefault(take.fingerprint(), entry)
+        if (take.log or take.frame_sets) and not first.point.place.is_on(entry.point.place):
             raise InputError(
-                f"{entry.path} is the same recording as {first.name}, which is of another mark;"
+                f"{entry.path} is the same recording as {first.name}, which is of another place;"
                 f" set the copy aside, as with `rigd takes set-aside {entry.name}`"
             )
 

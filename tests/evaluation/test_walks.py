@@ -46,6 +46,13 @@ def test_a_walk_without_truth_is_scored_at_its_stops(site, demo_model, tmp_path)
     assert figures["mean_m"] == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_truth_in_centimetres_is_not_held_against_the_fixes(site):
+    (site / "walks/errand/truth.csv").write_text(
+        "frame,t,x,y,heading_deg\n0,0,160,220,0\n9,2,310,220,0"
+    )
+    assert "centimetres" in rigd("evaluate", "--site", site, code=1).stderr
+
+
 def test_a_walk_without_frames_is_matched_to_its_truth_by_time(site, demo_model):
     for file in (*site.glob("walks/errand/*.jpg"), site / "walks/errand/times.csv"):
         file.unlink()

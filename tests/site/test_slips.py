@@ -146,6 +146,13 @@ def test_a_test_take_with_readings_of_the_survey_is_not_scored(tmp_path, copied)
     assert len(scored) == 5 and "between/104" not in scored
 
 
+def test_a_test_take_that_was_copied_to_another_point_is_refused(tmp_path):
+    site = shutil.copytree(WALKED_SITE, tmp_path / "site", ignore=shutil.ignore_patterns("walks"))
+    shutil.copytree(site / "surveys/later/5", site / "surveys/later/6", dirs_exist_ok=True)
+    with pytest.raises(InputError, match="later/6 is the same recording as later/5"):
+        Exam.of(Site.open(site))
+
+
 def test_a_test_walk_that_was_cut_from_the_survey_walk_is_not_scored(tmp_path):
     site = shutil.copytree(WALKED_SITE, tmp_path / "site", ignore=shutil.ignore_patterns("later"))
     cut = shutil.ignore_patterns("cam?_00?.jpg", "take.json")
