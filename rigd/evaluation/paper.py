@@ -67,7 +67,7 @@ class Compared:
         here = "It holds here." if self.order_holds else f"It does not hold here: {ours}."
         text = f"The paper's order, best first, is {papers}. {here}"
         if len(holds := self.order_holds_by_seed) > 1:
-            text += f" The paper's holds for {sum(holds)} of {len(holds)} seeds."
+            text += f" The paper's order holds for {sum(holds)} of {len(holds)} seeds."
         return text
 
 
