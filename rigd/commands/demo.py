@@ -12,6 +12,7 @@ import click
 from rigd.commands.options import PATH, http_option, json_option, speed_option
 
 DEMO_SITE = Path(__file__).parent.parent / "demo_site"
+_ANY_FREE_PORT = "127.0.0.1:0"
 
 
 @click.command("demo")
@@ -24,13 +25,13 @@ DEMO_SITE = Path(__file__).parent.parent / "demo_site"
 )
 @json_option
 @speed_option
-@http_option(default="127.0.0.1:0")
+@http_option
 @click.option(
     "--loop/--no-loop",
     default=lambda: sys.stdout.isatty(),
     help="Walk again and again, until Ctrl-C.  [default: at a terminal]",
 )
-def command(keep: Path | None, as_json: bool, speed: float, http: str, loop: bool) -> None:
+def command(keep: Path | None, as_json: bool, speed: float, http: str | None, loop: bool) -> None:
     """Map a simulated floor from one walk, and follow another."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="rigd-demo-") as scratch:
@@ -53,7 +54,7 @@ def command(keep: Path | None, as_json: bool, speed: float, http: str, loop: boo
         log.info("Following a later walk, the other way round.")
         serve(
             Request(site, model, replay=site / "walks" / "errand", speed=speed, loop=loop),
-            Destinations(as_json=as_json, http=http),
+            Destinations(as_json=as_json, http=http or _ANY_FREE_PORT),
         )
 
 

@@ -37,7 +37,7 @@ def command() -> None:
 @model_option
 @csi_option
 @trolley_options
-@http_option(default=None)
+@http_option
 @click.option("--mqtt", metavar="URL", help="As for `rigd serve`.")
 @click.option("--publish", metavar="ENDPOINT", help="As for `rigd serve`.")
 @click.option("--keys", type=PATH, metavar="DIR", help="As for `rigd serve`.")

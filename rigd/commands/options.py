@@ -82,18 +82,14 @@ record_mb_option = click.option(
     metavar="MB",
     help=f"The most that --record keeps.  [default: {RECORDER.default_mb}]",
 )
-
-
-def http_option(default: str | None) -> Callable[[Verb], Verb]:
-    """`--http`, with or without an address."""
-    return click.option(
-        "--http",
-        metavar="[HOST:PORT]",
-        is_flag=False,
-        flag_value="127.0.0.1:8765",
-        default=default,
-        help="Serve the live map, /api/fix and /metrics. Alone, it means 127.0.0.1:8765.",
-    )
+# With any `default`, click 8.3 would ask for the address.
+http_option = click.option(
+    "--http",
+    metavar="[HOST:PORT]",
+    is_flag=False,
+    flag_value="127.0.0.1:8765",
+    help="Serve the live map, /api/fix and /metrics. Alone, it means 127.0.0.1:8765.",
+)
 
 
 def model_folder(site: Path, model: Path | None) -> Path:

@@ -23,7 +23,7 @@ from rigd.commands.trolley_options import trolley_of, trolley_options
 @options.csi_option
 @options.json_option
 @click.option("--quiet", is_flag=True, help="Print no fixes.")
-@options.http_option(default=None)
+@options.http_option
 @click.option("--mqtt", metavar="URL", help="Publish to mqtt[s]://HOST[:PORT][/PREFIX].")
 @click.option("--publish", metavar="ENDPOINT", help="Also publish on ZeroMQ: tcp://0.0.0.0:5556.")
 @click.option("--keys", type=PATH, metavar="DIR", help="For --publish; `rigd keys` makes them.")

@@ -10,7 +10,7 @@ FRAMES = 12
 
 @pytest.fixture
 def site(tmp_path):
-    """The demo's site with the start of its walk as the test walk `errand`, and no take."""
+    """The office's slice with the start of its walk as the test walk `errand`, and no take."""
     folder = tmp_path / "site"
     (walk := folder / "walks/errand").mkdir(parents=True)
     for name in ("site.toml", "points.csv"):

@@ -33,7 +33,7 @@ def take(tmp_path):
 
 @pytest.fixture
 def walk(tmp_path):
-    """The first twelve frame sets of the demo's."""
+    """The first twelve frame sets of the office's."""
     path = shutil.copytree(DEMO_SITE / "walk", tmp_path / "walks" / "short")
     for file in path.glob("cam*.jpg"):
         if int(file.stem[-3:]) >= 12:

@@ -33,7 +33,7 @@ def read_bag(path):
 
 @pytest.fixture
 def walk(tmp_path):
-    """The first eight frame sets of the demo's."""
+    """The first eight frame sets of the office's."""
     folder = tmp_path / "walks/short"
     shutil.copytree(DEMO_SITE / "walk", folder, ignore=shutil.ignore_patterns("*.csv"))
     for frame in folder.glob("*.jpg"):

@@ -46,7 +46,7 @@ def as_the_cart(source, target, sets=None, cart=CART):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, demo_model):
-    """The demo's, with tests that the second cart took."""
+    """The office's slice, with tests that the second cart took."""
     site = tmp_path_factory.mktemp("second") / "site"
     shutil.copytree(DEMO_SITE, site, ignore=shutil.ignore_patterns("between", "walk"))
     shutil.copytree(demo_model, site / "model")

@@ -20,7 +20,7 @@ SETS, STARTED_S = 8, 1_577_836_800
 
 @pytest.fixture(scope="module")
 def dated(tmp_path_factory):
-    """The start of the demo's walk, recorded in 2020; its first frames precede its log."""
+    """The start of the office's walk, recorded in 2020; its first frames precede its log."""
     folder, rows = tmp_path_factory.mktemp("dated"), ["file,time_s"]
     (folder / "csi.dat").write_bytes((DEMO_SITE / "walk/csi.dat").read_bytes()[:60_000])
     for number in range(SETS):

@@ -133,5 +133,6 @@ def _draw_scale(figure: Figure, drawn: Sequence[Axes], scale: Normalize, extend:
         aspect=30,
         pad=0.02,
     )
-    bar.ax.collections[-1].set_edgecolor("face")  # or viewers show seams between the shades
+    if bar.solids:
+        bar.solids.set_edgecolor("face")  # or viewers show seams between the shades
     in_plain_numbers(bar.ax.xaxis)
