@@ -99,7 +99,7 @@ class Picture:
 
 def _orientation(jpeg: bytes) -> int:
     """As EXIF numbers it: 1 is upright. Damaged EXIF data says nothing, as in a viewer."""
-    for _, place in header_segments(jpeg):
+    for _, place in header_segments(jpeg) if _EXIF in jpeg else ():
         if jpeg.startswith(_EXIF, place.start + 4):
             from PIL import Image  # webcams write no EXIF, so the daemon does without it
 

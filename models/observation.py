@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -15,14 +16,20 @@ class Radio:
     """One or more packets of one channel width, oldest first."""
 
     transmitter: NDArray[np.intp]  # (n,) index among the survey's transmitters
-    csi: NDArray[np.complex64]  # (n, 30 tones, 3 antennas, streams), scaled; 0 where absent
+    decode: Callable[[], NDArray[np.complex64]]  # a rig that the cameras follow seldom needs it
     antennas: NDArray[np.bool_]  # (n, 3): which antennas `csi` holds
     streams: NDArray[np.uint8]  # (n,): how many streams `csi` holds
     rss_dbm: NDArray[np.float32]  # (n, 3) by antenna; NaN where absent
     time_s: NDArray[np.float64]  # (n,) on any clock
 
+    @cached_property
+    def csi(self) -> NDArray[np.complex64]:
+        """(n, 30 tones, 3 antennas, streams), scaled; 0 where absent."""
+        return self.decode()
+
     def only(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Radio":
-        return Radio(*(column[rows] for column in vars(self).values()))
+        columns = self.antennas, self.streams, self.rss_dbm, self.time_s
+        return Radio(self.transmitter[rows], lambda: self.csi[rows], *(c[rows] for c in columns))
 
 
 class View(Protocol):

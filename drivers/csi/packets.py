@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import csiread
@@ -12,6 +13,7 @@ from rigd.drivers.csi.records import (
     ANTENNAS,
     CSI_HEAD,
     RATE_40_MHZ,
+    SOUND_SHAPES,
     TONES,
     UNKNOWN_SENDER,
     antennas_of,
@@ -20,6 +22,7 @@ from rigd.drivers.csi.records import (
 )
 
 _RSSI_TO_DBM = -44
+_RSSI_POWER = np.r_[0, 10 ** (np.arange(1, 256) / 10)]  # 0 is an absent antenna's
 _UNMEASURED_NOISE, _ASSUMED_NOISE_DBM = -127, -92
 _STREAM_GAIN = np.array([np.nan, 1, 2, 10**0.45])
 _HAS_ANTENNA = np.array(
@@ -77,6 +80,26 @@ class Packets:
         pairs = zip(self.leads, self.records, strict=True)
         return b"".join([lead + with_length(record) for lead, record in pairs])
 
+    def to_buffers(self) -> list[bytes]:
+        """For another process of rigd, which reads them faster than a log."""
+        pieces = [*self.records, *self.leads]
+        lengths = np.array(list(map(len, pieces)), np.uint32)
+        return [self.sender.tobytes(), lengths.tobytes(), b"".join(pieces)]
+
+    @classmethod
+    def from_buffers(cls, senders: bytes, lengths: bytes, joined: bytes) -> Self:
+        """Raises `ValueError` unless every record is whole, so that decoding it is safe."""
+        sender, sizes = np.frombuffer(senders, np.int64), np.frombuffer(lengths, np.uint32)
+        ends, count = [0, *sizes.cumsum().tolist()], len(sender)
+        if len(sizes) != 2 * count or ends[-1] != len(joined):
+            raise ValueError("their parts differ in size")
+        pieces = [joined[start:end] for start, end in pairwise(ends)]
+        packets = cls.of(sender.tolist(), pieces[:count], pieces[count:])
+        columns = (packets.head[name].tolist() for name in ("chains", "streams", "matrix_bytes"))
+        if not set(zip(sizes[:count].tolist(), *columns, strict=True)) <= SOUND_SHAPES.keys():
+            raise ValueError("one is of no known shape")
+        return packets
+
     def sender_counts(self) -> dict[str, int]:
         """Packets by sender's address, or "unknown"."""
         senders, counts = np.unique(self.sender, return_counts=True)
@@ -107,7 +130,8 @@ class Packets:
     @property
     def rss_dbm(self) -> NDArray[np.float64]:
         """(n,) signal strength of all antennas together."""
-        return np.asarray(10 * np.log10(np.nansum(10 ** (self.antenna_rss_dbm / 10), axis=1)))
+        offset = _RSSI_TO_DBM - self.head["agc_db"].astype(np.float64)
+        return np.asarray(10 * np.log10(_RSSI_POWER[self.head["rssi"]].sum(1)) + offset)
 
     def steps_s(self, after_clock_us: int | None = None) -> NDArray[np.float64]:
         """(n,) time since the packet before, through wraps and restarts of the card's clock."""

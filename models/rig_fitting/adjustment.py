@@ -52,7 +52,8 @@ def adjust(
     for window in windows:
         equations = [ViewEquations(matcher, view, cameras, window) for view in views]
         for scale in np.repeat(window.scales, FIT.steps_per_scale):
-            information, pull = map(sum, zip(*(v.reduced(scale) for v in equations), strict=True))
+            parts = zip(*(each.reduced(scale) for each in equations), strict=True)
+            information, pull = (np.sum(part, axis=0) for part in parts)
             step, covariance = prior.step(cameras.mean[MOTION_SIZE:], information, pull)
             for each in equations:
                 each.follow(step)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from rigd.bus.codec import BadMessage, Header, decode, encode
 from rigd.drivers.csi.packets import Packets
-from rigd.drivers.csi.reader import LogReader
 
 SAMPLE_TOPIC, END_TOPIC = b"sample", b"end"
 
@@ -42,9 +41,8 @@ class Sample:
     ages_s: NDArray[np.float32]  # (packets,)
 
     def to_message(self) -> list[bytes]:
-        """The packets travel in the CSI tool's format, so the one reader checks them again."""
         jpegs = [self.jpegs[camera] for camera in self.header.frame_times_s]
-        buffers = [self.packets.to_log(), self.ages_s.tobytes(), *jpegs]
+        buffers = [*self.packets.to_buffers(), self.ages_s.tobytes(), *jpegs]
         return encode(SAMPLE_TOPIC, self.header, buffers)
 
     @classmethod
@@ -52,10 +50,13 @@ class Sample:
         """Raises `BadMessage` unless every part fits the others."""
         header, buffers = decode(message, SAMPLE_TOPIC, SampleHeader)
         cameras = list(header.frame_times_s)
-        if len(buffers) != 2 + len(cameras):
+        if len(buffers) != 4 + len(cameras):
             raise BadMessage(f"a sample of {len(cameras)} frames in {len(buffers)} parts")
-        log, ages, *jpegs = buffers
-        packets = LogReader().feed(log)
+        senders, lengths, records, ages, *jpegs = buffers
+        try:
+            packets = Packets.from_buffers(senders, lengths, records)
+        except ValueError as error:
+            raise BadMessage(f"a sample with malformed packets: {error}") from None
         if len(ages) != len(packets) * np.float32().itemsize:
             raise BadMessage("a sample whose packets and their ages differ in number")
         by_camera = dict(zip(cameras, jpegs, strict=True))

@@ -122,4 +122,4 @@ def _packets(radio: RadioSetup, sample: Sample) -> tuple[Packets, list[SensorHea
                 rss_dbm=round(rss_dbm[own].mean(), 1) if heard else None,
             )
         )
-    return sample.packets[keep], healths
+    return sample.packets if keep.all() else sample.packets[keep], healths

@@ -35,9 +35,12 @@ class Base(Strict):
     yaw_deg: float = 0  # of its own forward, counter-clockwise from the rig's
 
 
+_CENTRE = Base()
+
+
 class Trolley(Strict):
     name: Label = Field(default_factory=laptop_name)
-    base: Base = Base()
+    base: Base = _CENTRE
     calibration: RigFile | None = None  # without one, its cameras are the survey's
 
 
@@ -69,6 +72,8 @@ def about_base(estimate: Estimate, base: Base) -> Estimate:
     """The estimate of that place. With a position, it always has a covariance."""
     if estimate.xy is None or (covariance := _covariance(estimate)) is None:
         return estimate
+    if base == _CENTRE:
+        return replace(estimate, covariance=covariance)
     reach_m = math.hypot(base.forward_m, base.left_m)
     xy, heading_deg, velocity = np.array(estimate.xy), estimate.heading_deg, estimate.velocity
     if heading_deg is None:  # the base lies anywhere on a circle

@@ -54,15 +54,15 @@ class RadioSetup(Strict):
             return None
         if len(rows) > _MOST_PACKETS:
             rows = rows[_fair_sample(transmitter[rows])]
-        used = packets[rows]
+        used = packets if len(rows) == len(packets) else packets[rows]
         rss_dbm = used.antenna_rss_dbm.astype(np.float32)
         time_s = np.cumsum(packets.steps_s())[rows]
-        return Radio(transmitter[rows], used.csi(), used.antennas, used.streams, rss_dbm, time_s)
+        return Radio(transmitter[rows], used.csi, used.antennas, used.streams, rss_dbm, time_s)
 
     def warnings(self, packets: Packets) -> list[str]:
         """What is amiss with these packets, in plain words."""
         index = self.transmitter_of(packets)
-        heard = set(np.unique(index).tolist())
+        heard = set(index.tolist())
         warnings = [f"{t.name} silent" for n, t in enumerate(self.transmitters) if n not in heard]
         if heard == {-1}:
             if (width := main_width(packets)) != self.width_mhz:

@@ -36,7 +36,7 @@ def heard(xy_at, start_s, end_s, floor=FLOOR):
     dbm = 10 * np.log10((np.abs(channels) ** 2).mean(1), dtype=np.float32)
     held, streams = np.ones((count, 3), bool), np.ones(count, np.uint8)
     return Radio(
-        senders, 1e4 * channels[..., None].astype(np.complex64), held, streams, dbm, times_s
+        senders, lambda: 1e4 * channels[..., None].astype(np.complex64), held, streams, dbm, times_s
     )
 
 

@@ -1,4 +1,4 @@
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,7 +45,7 @@ def test_links_beyond_the_layout_change_nothing(antennas, streams):
 def test_a_cards_gain_and_common_phase_change_nothing():
     radio, rng = radio_at(GRID[2], streams=2), np.random.default_rng(0)
     gains = rng.uniform(0.2, 5, (60, 1, 1, 1)) * np.exp(6j * rng.random((60, 1, 1, 1)))
-    other = replace(radio, csi=(radio.csi * gains).astype(np.complex64))
+    other = replace(radio, decode=lambda: (radio.csi * gains).astype(np.complex64))
     assert_same(*(radio_features(one, layout(streams=2)) for one in (radio, other)))
 
 
@@ -53,18 +53,18 @@ def test_quarter_turns_between_antennas_and_flips_between_streams_change_nothing
     radio, rng = radio_at(GRID[2], (0,), streams=2), np.random.default_rng(0)
     turns = 1j ** rng.integers(0, 4, (20, 1, 3, 1))
     turns[0] = 1
-    turned = replace(radio, csi=(radio.csi * turns).astype(np.complex64))
+    turned = replace(radio, decode=lambda: (radio.csi * turns).astype(np.complex64))
     assert_same(*(radio_features(one, layout(streams=2)) for one in (radio, turned)))
-    flipped = replace(radio, csi=radio.csi * np.array([1, -1], np.complex64))
+    flipped = replace(radio, decode=lambda: radio.csi * np.array([1, -1], np.complex64))
     assert_same(*(radio_features(one, layout(streams=2)) for one in (radio, flipped)))
 
 
 def test_stray_packets_with_fewer_streams_are_left_out():
     usual, stray = radio_at(GRID[3], streams=2), radio_at(GRID[9], streams=2, packets=2)
     stray.streams[:], stray.csi[..., 1] = 1, 0
-    mixed = Radio(
-        *(np.concatenate([getattr(usual, f.name), getattr(stray, f.name)]) for f in fields(Radio))
-    )
+    names = "transmitter", "csi", "antennas", "streams", "rss_dbm", "time_s"
+    senders, csi, *rest = (np.concatenate([getattr(usual, n), getattr(stray, n)]) for n in names)
+    mixed = Radio(senders, lambda: csi, *rest)
     assert_same(*(radio_features(one, layout(streams=2)) for one in (usual, mixed)))
 
 

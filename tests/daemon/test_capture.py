@@ -138,7 +138,7 @@ def test_a_sample_crosses_the_bus_unchanged(message):
     assert Sample.from_message(message).to_message() == message
 
 
-@given(st.integers(0, 3), st.binary(max_size=40), st.booleans())
+@given(st.integers(0, 5), st.binary(max_size=40), st.booleans())
 def test_a_malformed_message_is_refused(message, part, junk, drop):
     broken = [*message[:part], *([] if drop else [junk]), *message[part + 1 :]]
     with pytest.raises(BadMessage):

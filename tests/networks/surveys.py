@@ -45,7 +45,7 @@ def radio_at(xy, transmitters=(0, 1, 2), streams=1, antennas=(0, 1, 2), packets=
     count = packets * len(transmitters)
     return Radio(
         np.repeat(transmitters, packets),
-        np.concatenate(csi).astype(np.complex64),
+        lambda: np.concatenate(csi).astype(np.complex64),
         np.tile(held, (count, 1)),
         np.full(count, streams, np.uint8),
         np.concatenate(rss_dbm).astype(np.float32),

@@ -124,7 +124,7 @@ def test_ablations_change_just_what_they_name():
         {"views": [seen.views[0], picture_of(99), seen.views[2]]},
         {"radio": radio.only(radio.transmitter != 1)},
         {"radio": radio.only(newest)},
-        {"radio": replace(radio, csi=radio.csi * third_antenna[:, None])},
+        {"radio": replace(radio, decode=lambda: radio.csi * third_antenna[:, None])},
     ):
         assert fingerprint(**unused) == pytest.approx(fingerprint(), abs=1e-5)
     for used in ({"views": seen.views[::-1]}, {"radio": radio.only(~newest)}):
