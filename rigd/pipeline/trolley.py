@@ -72,7 +72,7 @@ def about_base(estimate: Estimate, base: Base) -> Estimate:
     """The estimate of that place. With a position, it always has a covariance."""
     if estimate.xy is None or (covariance := _covariance(estimate)) is None:
         return estimate
-    if base == _CENTRE:
+    if base == _CENTRE and estimate.radius95_m is not None:
         return replace(estimate, covariance=covariance)
     reach_m = math.hypot(base.forward_m, base.left_m)
     xy, heading_deg, velocity = np.array(estimate.xy), estimate.heading_deg, estimate.velocity
