@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Item = TypeVar("Item")
+Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Radio:
         return self.decode()
 
     def only(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Radio":
-        columns = self.antennas, self.streams, self.rss_dbm, self.time_s
-        return Radio(self.transmitter[rows], lambda: self.csi[rows], *(c[rows] for c in columns))
+        columns = self.antennas[rows], self.streams[rows], self.rss_dbm[rows], self.time_s[rows]
+        return Radio(self.transmitter[rows], lambda: self.csi[rows], *columns)
 
 
 class View(Protocol):
@@ -79,6 +80,7 @@ class Visit:
     radio: Callable[[], Radio | None]
     frame_sets: int
     views: Callable[[int], Views]  # of the frame set with this index
+    digest: Callable[[], str] = str  # of its readings, for a `Memo`
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ class Walk:
     views: Callable[[int], Views]  # of the frame set with this index
     radio: Callable[[float, float], Radio | None]  # the packets between two times
     stops: Sequence[Stop]
+    digest: Callable[[], str] = str  # of its readings and their times, for a `Memo`
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,12 @@ class Survey:
     trails: Sequence[Trail] = ()  # what mapping made of them
     walked_first: bool = False  # the first walk is older than every visit
     transmitter_names: Sequence[str] = ()  # for a recipe to choose among them
+
+
+class Memo(Protocol):
+    """Runs a stage, or recalls what it gave. `inputs` spells out all that it depends on."""
+
+    def __call__(self, inputs: str, stage: Callable[[], Arrays]) -> Arrays: ...
 
 
 class Progress(Protocol):

@@ -16,7 +16,7 @@ from rigd.models.networks.recipe import Recipe
 from rigd.models.networks.settings import SAMPLES
 
 
-class LevelMap(Protocol):
+class LevelModel(Protocol):
     """Knows each transmitter's levels all over the floor."""
 
     def moved(
@@ -31,7 +31,7 @@ class LevelMap(Protocol):
 
 
 # From (marks, transmitters, levels), which are NaN where a transmitter was not heard.
-Teacher = Callable[[Floats, Floor], LevelMap]
+Teacher = Callable[[Floats, Floor], LevelModel]
 
 
 class RadioSamples:

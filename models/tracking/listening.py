@@ -20,13 +20,13 @@ class Listener:
     @property
     def doubt(self) -> float:
         """By how much the readings stray more than the survey's did, as they do off its path."""
-        return max((self._misfit or 0) / LISTENING.usual_misfit, 1) ** LISTENING.doubt_power
+        return float(max((self._misfit or 0) / LISTENING.usual_misfit, 1) ** LISTENING.doubt_power)
 
     def is_news(self, levels_dbm: Floats) -> bool:
         """A standing rig hears the same fading over and over, which must count only once."""
         change = self._map.misfit(levels_dbm - self._last_dbm)
         change = change[np.isfinite(change)]
-        return not len(change) or change.mean() > LISTENING.least_change
+        return not len(change) or bool(change.mean() > LISTENING.least_change)
 
     def log_likelihood(self, levels_dbm: Floats, step_s: float) -> Floats:
         """By place. Readings that overlap share their worth."""

@@ -28,13 +28,13 @@ class PlaceFilter:
     def __init__(self, marks_xy: Floats, ways: Ways, level_map: LevelMap | None = None) -> None:
         self._marks_xy, self._spacing_m = marks_xy.astype(float), ways.spacing_m
         self._level_map, self._listener = level_map, level_map and Listener(level_map)
-        self._xy = level_map.xy if level_map else self._marks_xy
+        self._xy = (level_map.xy if level_map else marks_xy).astype(np.float64)
         self._mark = np.r_[: len(marks_xy), KDTree(marks_xy).query(self._xy[len(marks_xy) :])[1]]
         self._rates = _rates(self._xy, with_trails(ways, self._xy) if level_map else ways)
         self._fastest = float(-self._rates.diagonal().min())
         going = self._rates.shape[0] // len(self._xy) - 1
         shares = [(1 - PLACES.standing_share) / going] * going + [PLACES.standing_share]
-        self._anywhere = np.outer(shares, np.full(len(self._xy), 1 / len(self._xy)))
+        self._anywhere: Floats = np.outer(shares, np.full(len(self._xy), 1 / len(self._xy)))
         self._belief, self._time_s = self._anywhere, -np.inf
 
     def place(self, time_s: float, belief: Floats) -> None:
@@ -48,7 +48,7 @@ class PlaceFilter:
             return measured
         step_s, self._time_s = max(time_s - self._time_s, 0), time_s
         by_mark = np.log(measured.belief + 1e-6 / len(measured.belief))[self._mark]
-        levels_dbm = self._level_map and latest_levels(radio, self._level_map.layout)
+        levels_dbm = latest_levels(radio, self._level_map.layout) if self._level_map else None
         if self._listener and levels_dbm is not None and np.isfinite(levels_dbm).any():
             # The networks have heard the same packets, and make less of them.
             seen = by_mark * bool(measured.used_cameras)
@@ -101,9 +101,8 @@ class PlaceFilter:
         for _ in range(steps):
             belief = belief + step_s / steps * (self._rates @ belief)
         carried_off = PLACES.carried_off_rate * step_s
-        return (1 - carried_off) * belief.reshape(
-            self._anywhere.shape
-        ) + carried_off * self._anywhere
+        stayed: Floats = (1 - carried_off) * belief.reshape(self._anywhere.shape)
+        return stayed + carried_off * self._anywhere
 
 
 def _rates(xy: Floats, ways: Ways) -> sparse.csr_array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -10,8 +11,9 @@ import structlog
 from rigd.errors import InputError
 from rigd.models.observation import Camera, Radio, Survey, Views, Visit
 from rigd.models.vision.mapping.walks.places import with_places
+from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_store import Manifest, TrainedTake
-from rigd.pipeline.survey_walks import as_walked, in_mapping_order, paths_of
+from rigd.pipeline.survey_walks import as_walked, check_size, in_mapping_order, paths_of
 from rigd.site.config import CameraConfig
 from rigd.site.duplicates import copies, refuse_copies
 from rigd.site.layout import check_layout
@@ -65,6 +67,7 @@ def load_reference(site: Site, chosen: Sequence[SiteTake], walks: Sequence[Walk]
     """The chosen takes and walks, less any that is for testing or holds nothing usable."""
     takes = {entry: entry.open() for entry in oldest_first(chosen) if entry.role == "reference"}
     walks = in_mapping_order([walk for walk in walks if walk.role == "reference"], site.points)
+    check_size(walks)
     logs = chain(
         ((take.path, take.packets()) for take in takes.values()),
         ((walk.path, packets) for walk in walks for packets in walk.stream_packets()),
@@ -141,4 +144,5 @@ def _visit(
         pictures = take.pictures(numbers[index])
         return [pictures.get(camera) for camera in cameras]
 
-    return Visit(mark, entry.point.heading_deg, entry.survey, radio, len(numbers), views)
+    digest = partial(digest_of, take)
+    return Visit(mark, entry.point.heading_deg, entry.survey, radio, len(numbers), views, digest)

@@ -1,17 +1,34 @@
 """A site's reference walks as mapping sees them, and their paths as a model keeps them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
+from rigd.errors import InputError
 from rigd.models import observation
 from rigd.models.observation import Radio, Stop, Views
+from rigd.models.vision.mapping.walks.frames import usable_sets
 from rigd.models.vision.mapping.walks.places import WalkedPath
+from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_store import TrainedWalk
 from rigd.site.points import Point
 from rigd.site.radio import RadioSetup
 from rigd.site.timing import started_s
 from rigd.site.walk import Walk
+
+MAX_MAPPED_SETS = 9_000  # of one walk, at five a second or fewer; it is adjusted as a whole
+
+
+def check_size(walks: Sequence[Walk]) -> None:
+    """Refuse a walk that would not fit in memory, before any time is spent."""
+    for walk in walks:
+        if (sets := len(usable_sets(np.array(list(walk.set_times_s.values()))))) > MAX_MAPPED_SETS:
+            raise InputError(
+                f"{walk.path}: too long to map, with {sets:,} frame sets to follow; the limit is"
+                f" {MAX_MAPPED_SETS:,}, half an hour of pushing. Record the floor as several walks,"
+                " each beginning inside an earlier one, and move this one out of walks/"
+            )
 
 
 def in_mapping_order(walks: Sequence[Walk], points: Mapping[str, Point]) -> list[Walk]:
@@ -40,6 +57,7 @@ def as_walked(
         views,
         radio,
         [Stop(time_s, point.id, (point.x, point.y)) for time_s, point in stood],
+        partial(digest_of, walk),
     )
 
 

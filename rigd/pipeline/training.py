@@ -1,24 +1,32 @@
 """From a site's reference takes and walks to a model."""
 
 import hashlib
+import json
 import sys
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import structlog
 
 from rigd.errors import InputError
+from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.models.networks.recipe import Recipe
-from rigd.models.observation import Progress
+from rigd.models.observation import Arrays, Progress
 from rigd.models.vision.mapping.mapper import build_map
+from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_shelf import check_replaceable, model_shelf
 from rigd.pipeline.model_store import Manifest, StoredModel
+from rigd.pipeline.stage_cache import cached
 from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.pipeline.survey_walks import as_trained_walks
 from rigd.site.points import Point
 from rigd.site.site import Site
+from rigd.site.take import parse_frame_file
 from rigd.system.atomic import fill
 
 log = structlog.get_logger()
@@ -44,13 +52,13 @@ def train_model(
 ) -> StoredModel:
     """The landmark map, where the pictures allow one; then the networks, at the places it gives."""
     require_training_extra()
-    from rigd.models.training import train_coarse
-
-    landmarks = build_map(reference.survey, progress)
+    landmarks = build_map(reference.survey, progress, partial(_recalled, reference))
     survey = landmarks.survey
     if len(survey.mark_names) < 2:
         first = "".join(f" ({warning})" for warning in reference.warnings()[:1])
         raise InputError(f"{site.path}: nothing to train on{first}. {' '.join(landmarks.notes)}")
+    from rigd.models.training import train_coarse
+
     files = train_coarse(survey, recipe, progress) | landmarks.files
     typed = {mark.id: mark for mark in reference.marks}
     marks = tuple(
@@ -74,8 +82,30 @@ def train_model(
     return StoredModel(manifest, files)
 
 
+def _recalled(reference: Reference, inputs: str, stage: Callable[[], Arrays]) -> Arrays:
+    """A stage that is not run again reads no frames, so those it could not use are kept too."""
+    recordings = {one: digest_of(one) for one in (*reference.takes.values(), *reference.walks)}
+
+    def with_bad_frames() -> Arrays:
+        arrays = stage()
+        bad_frames = {
+            digest: {name: why for name, why in one.problems.items() if parse_frame_file(name)}
+            for one, digest in recordings.items()
+        }
+        return arrays | {"bad_frames": np.array(json.dumps(bad_frames))}
+
+    radio = reference.radio and (reference.radio.transmitters, reference.radio.width_mhz)
+    arrays = cached(f"{radio!r} {inputs}", with_bad_frames)
+    bad_frames = json.loads(str(arrays["bad_frames"]))
+    for one, digest in recordings.items():
+        one.problems |= bad_frames.get(digest, {})
+    return arrays
+
+
 def require_training_extra() -> None:
     """Say how to get TensorFlow, where it is missing."""
+    if lacks_avx():
+        raise InputError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
     if not all(map(find_spec, ("tensorflow", "keras", "huggingface_hub", "safetensors"))):
         raise InputError(
             "training needs TensorFlow, which is in the extra `train`:"

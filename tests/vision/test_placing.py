@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rigd.models.vision.mapping.walks.anchors import Anchors
 from rigd.models.vision.mapping.walks.loops import Loops, radio_agrees
 from rigd.models.vision.mapping.walks.placing import Placing
 from rigd.models.vision.mapping.walks.pose_graph import Edges, PoseGraph
@@ -86,3 +87,12 @@ def test_mirrored_stops_place_nothing():
 def test_wifi_vetoes_a_look_alike_but_not_silence():
     others = np.array([[-52, -68, np.nan], [-70, -50, -60], [np.nan] * 3])
     assert radio_agrees(np.array([-50, -70, -80]), others).tolist() == [True, False, True]
+
+
+def test_stops_that_fit_badly_are_trusted_less():
+    corners = np.array([0, 8, 8 + 4j, 4j])
+    stops = Anchors.at_any_heading(np.arange(4), corners, np.full(4, 0.02))
+    xy = np.column_stack([corners.real, corners.imag])
+    assert stops.as_they_fit(xy + 0.01).information == pytest.approx(stops.information)
+    xy[0] += 0.08
+    assert stops.as_they_fit(xy).information == pytest.approx(stops.information / 8)

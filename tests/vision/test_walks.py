@@ -103,6 +103,10 @@ def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
     assert errors_m(replace(walked.paths["survey"], pieces=annex["pieces"]), FURTHER).max() < 0.04
     found = LandmarkMap.from_bytes((tmp_path / "model" / MAP_FILE).read_bytes())
     assert np.ptp(found.keyframes.position[:, 0]) > 4.5
+    again = rigd("train", "--site", tmp_path, "--out", tmp_path / "again")
+    assert "following the walk" not in again.stderr and "cam0_028.jpg: black" in again.stderr
+    for name in json.loads((tmp_path / "model/manifest.json").read_text())["sha256"]:
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "model" / name).read_bytes()
 
 
 @pytest.mark.parametrize("sets", [0, 1, 5])

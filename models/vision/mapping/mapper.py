@@ -11,12 +11,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats
-from rigd.models.observation import Progress, Survey, Views, Walk
+from rigd.models.observation import Arrays, Memo, Progress, Survey, Views, Walk
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.audit import Audit
 from rigd.models.vision.mapping.keyframes import spread
-from rigd.models.vision.mapping.marks import MappedMarks, map_marks, with_audited_constants
+from rigd.models.vision.mapping.marks import as_mapped, map_marks, with_audited_constants
 from rigd.models.vision.mapping.notes import camera_notes
+from rigd.models.vision.mapping.parts import MapPart, recalled
+from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.loops import radio_levels
 from rigd.models.vision.mapping.walks.mapper import Atlas, MappedWalk, map_walk
 from rigd.models.vision.mapping.walks.merging import merged, thinned
@@ -40,37 +42,45 @@ class MapResult:
     paths: Mapping[str, WalkedPath] = field(compare=False)  # by walk, in the order of mapping
 
 
-def build_map(survey: Survey, progress: Progress) -> MapResult:
+def _afresh(inputs: str, stage: Callable[[], Arrays]) -> Arrays:
+    return stage()
+
+
+def build_map(survey: Survey, progress: Progress, memo: Memo = _afresh) -> MapResult:
     if survey.walked_first:
-        mapper = _Mapper(survey, progress)
+        mapper = _Mapper(survey, progress, memo)
         mapper.add_walks()
         if mapper.atlas:
             mapper.notes += [_TAKES_AFTER_WALK] * any(visit.frame_sets for visit in survey.visits)
             return mapper.result()
-    mapper = _Mapper(survey, progress)
+    mapper = _Mapper(survey, progress, memo)
     mapper.add_takes()
     mapper.add_walks()
     return mapper.result()
 
 
 class _Mapper:
-    def __init__(self, survey: Survey, progress: Progress) -> None:
+    def __init__(self, survey: Survey, progress: Progress, memo: Memo) -> None:
         self.atlas: Atlas | None = None
         self.notes: list[str] = []
-        self._survey, self._progress = survey, progress
+        self._survey, self._progress, self._memo = survey, progress, memo
         self._paths: dict[str, WalkedPath] = {}
         self._views: dict[str, Callable[[int], Views]] = {}
         self._why_none = "no walk could be placed"
+        self._inputs = repr(survey.cameras)  # all that has gone into the atlas
 
     def add_takes(self) -> None:
-        if self._survey.walks and not self._survey.visits:
+        survey = self._survey
+        if survey.walks and not survey.visits:
             return
-        mapped = map_marks(self._survey, self._progress)
+        takes = [(one.mark, one.heading_deg, one.day, one.digest()) for one in survey.visits]
+        inputs = repr((self._inputs, survey.mark_names, survey.marks_xy.tolist(), takes))
+        mapped = recalled(self._memo, inputs, lambda: map_marks(survey, self._progress))
         if isinstance(mapped, str):
             self._why_none = mapped
             return
         self.notes += mapped.notes
-        self._survey = mapped.survey
+        self._survey, self._inputs = as_mapped(survey, mapped), inputs
         self.atlas = Atlas(mapped.landmark_map, self._levels_at(mapped))
 
     def add_walks(self) -> None:
@@ -102,25 +112,38 @@ class _Mapper:
 
     def _add(self, walk: Walk) -> str | None:
         """Returns why the walk could not be added."""
-        earlier = self.atlas
-        mapped = map_walk(walk, self._survey, earlier, self._progress)
-        if isinstance(mapped, str):
-            return mapped
-        work, atlas = mapped.work, mapped.atlas
-        pushed = mapped.frames.carried.looks if mapped.frames.carried else ()
-        self.notes += walk_notes(mapped) + camera_notes(work, self._survey, pushed)
+        survey, earlier = self._survey, self.atlas
+        rooms = [room.tolist() for room in survey.rooms]
+        own = repr((walk.name, walk.stops, walk.digest(), rooms, survey.transmitters))
+        added = recalled(self._memo, self._inputs + own, lambda: self._mapped(walk))
+        if isinstance(added, str):
+            return added
+        self._inputs += own
+        self.notes += added.notes
+        own_map, atlas = added.landmark_map, Atlas(added.landmark_map, added.levels)
         if earlier is None:
-            atlas = replace(atlas, landmark_map=self._audited(mapped))
-            self._survey = with_true_yaws(self._survey, work.rig)
+            self._survey = with_true_yaws(survey, own_map.rig)
         elif not self._paths:
             # Standing takes can't show the shutter.
-            known = earlier.landmark_map
-            rig = replace(known.rig, readout_s=work.rig.readout_s, delay_s=work.rig.delay_s)
+            known, timed = earlier.landmark_map, own_map.rig
+            rig = replace(known.rig, readout_s=timed.readout_s, delay_s=timed.delay_s)
             earlier = replace(earlier, landmark_map=replace(known, rig=rig))
-        atlas = thinned(atlas, work.placed & work.linked)
-        self.atlas = merged(earlier, atlas, self._survey.rooms) if earlier else atlas
-        self._paths[walk.name], self._views[walk.name] = walked_path(mapped), mapped.frames.views
+        self.atlas = merged(earlier, atlas, survey.rooms) if earlier else atlas
+        self._paths[walk.name] = added.path
+        self._views[walk.name] = Frames(walk, own_map.rig, own_map.projection, added.carried).views
         return None
+
+    def _mapped(self, walk: Walk) -> MapPart | str:
+        mapped = map_walk(walk, self._survey, self.atlas, self._progress)
+        if isinstance(mapped, str):
+            return mapped
+        work, atlas, carried = mapped.work, mapped.atlas, mapped.frames.carried
+        assert carried
+        notes = walk_notes(mapped) + camera_notes(work, self._survey, carried.looks)
+        if self.atlas is None:
+            atlas = replace(atlas, landmark_map=self._audited(mapped))
+        atlas = thinned(atlas, work.placed & work.linked)
+        return MapPart(atlas.landmark_map, notes, carried, walked_path(mapped), atlas.levels)
 
     def _audited(self, mapped: MappedWalk) -> LandmarkMap:
         """On a sample of the keyframes that turn least, as the audit takes them for standing."""
@@ -133,7 +156,7 @@ class _Mapper:
             landmark_map, Audit(work, landmark_map, self._progress, sample)
         )
 
-    def _levels_at(self, mapped: MappedMarks) -> Floats:
+    def _levels_at(self, mapped: MapPart) -> Floats:
         """Only a walk asks for them, so without one the logs stay unread."""
         survey, marks = self._survey, mapped.landmark_map.keyframes.mark
         levels = np.full((len(survey.mark_names), survey.transmitters), np.nan)

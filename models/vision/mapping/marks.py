@@ -1,7 +1,7 @@
 """Map a survey's standing takes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from rigd.models.vision.mapping.keyframes import distant_pairs, nearest_pairs, r
 from rigd.models.vision.mapping.matcher import Matcher, learn_projection
 from rigd.models.vision.mapping.mirror import is_mirrored
 from rigd.models.vision.mapping.notes import survey_notes
+from rigd.models.vision.mapping.parts import MapPart
 from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES, YAWS
 from rigd.models.vision.mapping.standing import StandingReconstruction
 from rigd.models.vision.mapping.yaws import best_fitting, plausible_rigs, with_true_yaws
@@ -34,14 +35,13 @@ _NO_OVERLAP = "no two marks see enough of the same things"
 _MIRRORED = "the pictures show the marks as a mirror image; y must lie counter-clockwise from x"
 
 
-@dataclass(frozen=True)
-class MappedMarks:
-    landmark_map: LandmarkMap
-    notes: tuple[str, ...]
-    survey: Survey  # with true yaws, and without whatever travels with the rig
+def as_mapped(survey: Survey, part: MapPart) -> Survey:
+    """With true yaws, and without whatever travels with the rig."""
+    visits = [replace(visit, views=_hiding(part.carried, visit.views)) for visit in survey.visits]
+    return with_true_yaws(replace(survey, visits=visits), part.landmark_map.rig)
 
 
-def map_marks(survey: Survey, progress: Progress) -> MappedMarks | str:
+def map_marks(survey: Survey, progress: Progress) -> MapPart | str:
     """The map, or why there can be none."""
     if not survey.cameras or not any(visit.frame_sets for visit in survey.visits):
         return "the survey has no pictures"
@@ -74,11 +74,8 @@ def map_marks(survey: Survey, progress: Progress) -> MappedMarks | str:
         if (landmark_map := _mapped(work, projection, _REFINEMENT, progress)) is None:
             return _NO_OVERLAP
         audit = Audit(work, landmark_map, progress)
-    visits = [replace(visit, views=_hiding(carried, visit.views)) for visit in survey.visits]
-    seen = with_true_yaws(replace(survey, visits=visits), work.rig)
-    return MappedMarks(
-        with_audited_constants(landmark_map, audit), survey_notes(work, survey), seen
-    )
+    landmark_map = with_audited_constants(landmark_map, audit)
+    return MapPart(landmark_map, survey_notes(work, survey), carried)
 
 
 def with_audited_constants(landmark_map: LandmarkMap, audit: Audit) -> LandmarkMap:

@@ -1,10 +1,10 @@
 """What holds a walk in the site's axes: its stops, and the landmarks of an earlier map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Table, best_by, norm
+from rigd.models.arrays import Floats, Ints, Table, best_by, dot, norm
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.two_view import find_candidates
@@ -33,6 +33,16 @@ class Anchors(Table):
     def at_any_heading(cls, keyframe: Ints, place: Floats, sigma_m: Floats) -> "Anchors":
         pose = np.column_stack([0 * sigma_m, place.real, place.imag])
         return cls(keyframe, pose, np.multiply.outer(sigma_m**-2, np.diag([0, 1, 1])))
+
+    def as_they_fit(self, xy: Floats) -> "Anchors":
+        """Stops that miss their keyframes' places by more than expected are trusted that much less.
+
+        So a slip of the tape that is too small to be named still widens the radius.
+        """
+        misses = self.pose[:, 1:] - xy[self.keyframe]
+        freedoms = max(2 * len(np.unique(self.pose, axis=0)) - 4, 1)
+        excess = float(self.information[:, 1, 1] @ dot(misses, misses)) / freedoms
+        return replace(self, information=self.information / max(excess, 1))
 
 
 def anchors_in(earlier: LandmarkMap, work: Reconstruction, keyframes: Ints) -> Anchors:

@@ -1,7 +1,7 @@
 """A walk's frame sets as features, without whatever travels with the rig."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 import numpy as np
@@ -24,21 +24,24 @@ from rigd.models.vision.mapping.yaws import plausible_rigs
 QUICK = Detail(1, (110, 110, 70, 35))  # enough to follow the rig
 
 
+def usable_sets(times_s: Floats) -> Ints:
+    """Those that are worth reading."""
+    sets, last_s = [], -np.inf
+    for index, time_s in enumerate(times_s.tolist()):
+        if time_s - last_s >= FRAMES.min_interval_s:
+            sets.append(index)
+            last_s = time_s
+    return np.array(sets, np.intp)
+
+
 @dataclass(frozen=True)
 class Frames:
     walk: Walk
     nominal: Rig
     projection: Projection | None = None
     carried: Carried | None = None
-
-    def usable(self) -> Ints:
-        """The sets that are worth reading."""
-        sets, last_s = [], -np.inf
-        for index, time_s in enumerate(self.walk.times_s.tolist()):
-            if time_s - last_s >= FRAMES.min_interval_s:
-                sets.append(index)
-                last_s = time_s
-        return np.array(sets, np.intp)
+    # Quick corners that were found ahead of the odometry, by set. Copies share them.
+    _previewed: dict[int, Features] = field(default_factory=dict)
 
     def offsets_s(self, sets: Ints | int) -> Floats:
         """By camera, from a set's time to its frame's."""
@@ -54,11 +57,23 @@ class Frames:
         return self.carried.hidden_in(views, features)
 
     def features(self, index: int, detail: Detail) -> Features:
+        previewed = self._previewed.pop(index, None) if detail is QUICK else None
+        return self._prepared(previewed or self._corners(index, detail))
+
+    def preview(self, index: int) -> Features:
+        """The quick features of a set that will be asked for again."""
+        if index not in self._previewed:
+            self._previewed[index] = self._corners(index, QUICK)
+        return self._prepared(self._previewed[index])
+
+    def _corners(self, index: int, detail: Detail) -> Features:
         views = [
             view if view and view.size == tuple(size) else None
             for view, size in zip(self.walk.views(index), self.nominal.size, strict=True)
         ]
-        found = extract(views, self.nominal.fov_deg, detail)
+        return extract(views, self.nominal.fov_deg, detail)
+
+    def _prepared(self, found: Features) -> Features:
         found = self.projection(found) if self.projection else found
         return self.carried.without(found) if self.carried else found
 
@@ -114,7 +129,7 @@ def _pairs(frames: Frames, first: int, last: int) -> Iterator[_Sampled]:
     for start in dict.fromkeys(start for start in starts if start not in starts[:first]):
         interval_s = FRAMES.intervals_s[start % len(FRAMES.intervals_s) if first else 0]
         end = min(np.searchsorted(times_s, times_s[start] + interval_s), len(times_s) - 1)
-        yield start, (frames.features(start, QUICK), frames.features(int(end), QUICK))
+        yield start, (frames.preview(start), frames.preview(int(end)))
 
 
 def _turns(frames: Frames, sampled: Iterable[_Sampled]) -> dict[int, Shifts]:

@@ -14,8 +14,14 @@ from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.matcher import Matcher
 from rigd.models.vision.mapping.rig_prior import RigPrior
-from rigd.models.vision.mapping.walks.anchors import anchors_in
-from rigd.models.vision.mapping.walks.frames import QUICK, FirstLook, Frames, first_look
+from rigd.models.vision.mapping.walks.anchors import Anchors, anchors_in
+from rigd.models.vision.mapping.walks.frames import (
+    QUICK,
+    FirstLook,
+    Frames,
+    first_look,
+    usable_sets,
+)
 from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
 from rigd.models.vision.mapping.walks.odometry import follow
 from rigd.models.vision.mapping.walks.path import Path
@@ -39,7 +45,8 @@ _PILOT_ALIGNMENT: _Stages = ((30, (20, 12, 8, 5, 3)), (10, (5, 3, 2, 2)))
 _PILOT: _Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
 _ALIGNMENT = 50, (20, 8, 3)
 _BEFORE_LOOPS: _Stages = ((10, (6, 3, 2)), (6, (3, 2, 2)), (4, (2, 1)))
-_AFTER_LOOPS: _Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2, 2)), (2.5, (1.5, 1, 1)))
+_AFTER_LOOPS: _Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)))
+_LAST = 2.5, (1.5, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -64,10 +71,11 @@ def map_walk(
 ) -> MappedWalk | str:
     """The mapped walk, or why no part of it has a place in the site."""
     known = earlier.landmark_map if earlier else None
-    if not (look := first_look(walk, survey, known)):
+    (look,) = (first_look(one, survey, known) for one in progress([walk], f"reading {walk.name}"))
+    if not look:
         return _NO_PATH
-    frames, sets = look.frames, look.frames.usable().tolist()
-    rig_prior, rig = _calibrated(look)
+    frames, sets = look.frames, usable_sets(walk.times_s).tolist()
+    ((rig_prior, rig),) = map(_calibrated, progress([look], "calibrating the rig"))
     quick = partial(frames.features, detail=QUICK)
     path = follow(
         frames, quick, progress(sets, "following the walk"), rig, ODOMETRY.calibrated_noise_rad
@@ -80,7 +88,8 @@ def map_walk(
     matcher = Matcher([frames.features(index, SURVEY) for index in chosen], frames.nominal)
     work = WalkReconstruction(frames, path, rows, matcher, rig_prior, rig)
     work.align(*_ALIGNMENT)
-    _densify(work, _BEFORE_LOOPS, progress)
+    for stage in progress(_BEFORE_LOOPS, "mapping landmarks"):
+        work.densify(*stage, last=stage is _BEFORE_LOOPS[-1])
     if not work.linked.any():
         return _NO_PATH
 
@@ -99,10 +108,12 @@ def map_walk(
     if not (placed := graph.grounded[:GROUND]).any():
         return placing.objection or _unanchored(earlier)
     work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placed)
-    work.anchor(placing.anchors)
-    if known:
-        work.anchor(anchors_in(known, work, np.flatnonzero(placed)))
-    _densify(work, _AFTER_LOOPS, progress)
+    found = anchors_in(known, work, np.flatnonzero(placed)) if known else Anchors.none()
+    work.anchor(placing.anchors, found)
+    for stage in progress(_AFTER_LOOPS, "adjusting the whole walk"):
+        work.settle(*stage)
+    work.anchor(placing.anchors.as_they_fit(work.keyframes.xy), found)
+    work.densify(*_LAST)
     if not (work.linked & placed).any():
         return _NO_PATH
     return MappedWalk(
@@ -115,19 +126,14 @@ def _unanchored(earlier: Atlas | None) -> str:
     return f"it matches no mapped place, so {stops}, or to begin in the map" if earlier else stops
 
 
-def _densify(work: WalkReconstruction, stages: _Stages, progress: Progress) -> None:
-    for stage in progress(stages, "mapping landmarks"):
-        work.densify(*stage, last=stage is stages[-1])
-
-
 def _calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
     """A first calibration, from the stretch with the most turns. Odometry drifts without one."""
-    frames, sets = look.frames, look.frames.usable()
+    frames, sets = look.frames, usable_sets(look.frames.walk.times_s)
     turns = np.bincount(np.searchsorted(sets, look.turning), minlength=len(sets) + 1)
     around = np.convolve(turns, np.hanning(PATH.pilot_sets), "full")
     first = max(int(around.argmax()) - PATH.pilot_sets, 0)
     stretch = sets[first : first + PATH.pilot_sets].tolist()
-    quick = cache(partial(frames.features, detail=QUICK))
+    quick = cache(frames.preview)
 
     def pilot(prior: RigPrior, rig: Rig, noise_rad: float) -> WalkReconstruction | None:
         path = follow(frames, quick, stretch, rig, noise_rad).without_scraps()

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, Ints, Mask
+from rigd.models.arrays import Floats, Ints, Mask, spaced
 from rigd.models.vision.landmark_map import Keyframes, Landmarks
 from rigd.models.vision.mapping.walks.mapper import Atlas
 from rigd.models.vision.mapping.walks.settings import PLACES
@@ -19,9 +19,7 @@ def thinned(atlas: Atlas, usable: Mask) -> Atlas:
     facing = PLACES.kept_lever_m * np.array([np.cos(keyframes.heading), np.sin(keyframes.heading)])
     views = np.column_stack([keyframes.position[:, :2], *facing])
     kept = usable.copy()
-    for keyframe, alike in enumerate(KDTree(views).query_ball_point(views, PLACES.kept_m)):
-        if kept[keyframe]:
-            kept[[other for other in alike if other > keyframe]] = False
+    kept[usable] = spaced(views[usable], PLACES.kept_m)
     return _only(atlas, kept)
 
 
@@ -34,7 +32,9 @@ def merged(earlier: Atlas, later: Atlas, rooms: Sequence[Floats]) -> Atlas:
     same_room = (room >= 0) & (room == _rooms_of(new_xy, rooms)[nearest])
     rest = _only(earlier, apart_m > np.where(same_room, PLACES.renewed_in_room_m, PLACES.renewed_m))
     # The later walk is no truer than the map that it was found in.
-    new = replace(new, variance=new.variance + old.variance[KDTree(old_xy).query(new_xy)[1]])
+    beyond_m, holder = KDTree(old_xy).query(new_xy)
+    inherited = old.variance[holder] * (1 + (beyond_m / PLACES.lever_m) ** 2)
+    new = replace(new, variance=new.variance + inherited)
     kept, added = rest.landmark_map, later.landmark_map.landmarks
     added = replace(
         added,

@@ -75,6 +75,19 @@ class WalkReconstruction(Reconstruction):
             self.adjust(scales, self.prior)
             self._follow()
 
+    def settle(self, band: float, scales: tuple[float, ...]) -> None:
+        """Densify until no step between keyframes changes any more.
+
+        A keyframe that odometry misplaced gains its true matches only as it comes near them, and
+        until then bends the whole map.
+        """
+        for _ in range(PATH.max_rounds):
+            before = self.keyframes.place
+            self.densify(band, scales, last=False)
+            steps = (np.diff(self.keyframes.piece) == 0) & self.placed[1:]
+            if np.abs(np.diff(self.keyframes.place - before))[steps].max() < PATH.settled_m:
+                return
+
     def place(self, place: Floats, heading: Floats, placed: Mask) -> None:
         """Move the keyframes into the site's axes. The landmarks must be made anew."""
         before = self.keyframes
@@ -86,8 +99,8 @@ class WalkReconstruction(Reconstruction):
         self.rig = replace(self.rig, offset=scale * self.rig.offset)
         self._follow()
 
-    def anchor(self, anchors: Anchors) -> None:
-        self.prior = replace(self.prior, anchors=Anchors.join([self.prior.anchors, anchors]))
+    def anchor(self, *anchors: Anchors) -> None:
+        self.prior = replace(self.prior, anchors=Anchors.join(list(anchors)))
 
     def shared(self, reach: int) -> Ints:
         """For each step, the landmarks whose track spans it and the `reach` - 1 steps before."""

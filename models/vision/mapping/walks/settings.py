@@ -70,6 +70,8 @@ class PathSettings:
     aligning_share: float = 0.1  # while pairs of keyframes are fitted, which carry no scale
     step_m: float = 0.003
     step_rad: float = radians(4.0)
+    settled_m: float = 0.025  # a step that changes by less in a round of adjusting has settled
+    max_rounds: int = 4  # at one band; bounds the time
     adrift: float = 30.0  # metres and radians; keeps a piece without stops solvable
     stop_m: float = 0.02  # of the rig on a taped point
     stop_window_s: float = 1.0  # a stop may be named this early or late
@@ -137,6 +139,8 @@ class PlaceSettings:
     kept_lever_m: float = 0.4  # a turn counts as a move of a point this far out
     renewed_m: float = 0.7  # an earlier keyframe this near a later one can't be behind a wall
     renewed_in_room_m: float = 1.5  # and within one room, the later one sees the same this far
+    # A later walk carries on the earlier map's errors in heading and scale; this far out, they
+    lever_m: float = 4.0  # add as much as those in its place
     min_break_m: float = 1.0  # the rig is not interpolated over a longer gap in the frames
     min_break_s: float = 1.0  # a shorter stretch without a path is not worth a note
 

@@ -1,0 +1,55 @@
+"""All that is kept of mapping the standing takes, or one walk; and its form in a cache."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rigd.models.arrays import Floats
+from rigd.models.observation import Arrays, Memo
+from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.mapping.carried import Carried
+from rigd.models.vision.mapping.walks.places import WalkedPath
+
+
+@dataclass(frozen=True)
+class MapPart:
+    landmark_map: LandmarkMap  # not yet merged with any earlier one
+    notes: Sequence[str]
+    carried: Carried
+    path: WalkedPath = field(default_factory=WalkedPath)
+    levels: Floats = field(default_factory=lambda: np.zeros(0))  # of a walk, by keyframe
+
+
+def recalled(memo: Memo, inputs: str, stage: Callable[[], MapPart | str]) -> MapPart | str:
+    """The part, or why there is none. Fresh or cached, it comes by the same way."""
+    arrays = memo(inputs, lambda: _as_arrays(stage()))
+    text = json.loads(str(arrays["text"]))
+    if isinstance(text, str):
+        return text
+    masks, looks, pieces = (
+        {int(name.split()[1]): array for name, array in arrays.items() if name.startswith(kind)}
+        for kind in ("mask ", "looks ", "piece ")
+    )
+    return MapPart(
+        LandmarkMap.from_bytes(arrays["map"].tobytes()),
+        text["notes"],
+        Carried(list(masks.values()), looks),
+        WalkedPath(list(pieces.values()), tuple(text["stops"]), tuple(text["rejected"])),
+        arrays["levels"],
+    )
+
+
+def _as_arrays(part: MapPart | str) -> Arrays:
+    if isinstance(part, str):
+        return {"text": np.array(json.dumps(part))}
+    text = {"notes": part.notes, "stops": part.path.stops, "rejected": part.path.rejected_stops}
+    return {
+        "text": np.array(json.dumps(text)),
+        "map": np.frombuffer(part.landmark_map.to_bytes(), np.uint8),
+        "levels": part.levels,
+        **{f"mask {camera}": mask for camera, mask in enumerate(part.carried.masks)},
+        **{f"looks {camera}": looks for camera, looks in part.carried.looks.items()},
+        **{f"piece {number}": piece for number, piece in enumerate(part.path.pieces)},
+    }

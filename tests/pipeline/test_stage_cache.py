@@ -1,0 +1,77 @@
+"""Training again reuses what it mapped before, and only that."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rigd.models.vision.mapping import mapper
+from rigd.pipeline import stage_cache, survey_walks
+from rigd.pipeline.stage_cache import cache_folder, cached
+from rigd.pipeline.survey import load_survey
+from rigd.site.site import Site
+from tests.helpers import DEMO_SITE, ROOT, rigd
+from tools.sim.rooms import quietly
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+def number(inputs, value):
+    return int(cached(inputs, lambda: {"n": np.full(1000, value)})["n"][0])
+
+
+def test_an_entry_is_private_and_reused_unless_it_is_damaged():
+    assert [number("a", 1), number("a", 2)] == [1, 1]
+    (entry,) = cache_folder().iterdir()
+    assert not (entry.stat().st_mode | cache_folder().stat().st_mode) & 0o077
+    whole = entry.read_bytes()
+    for damaged in (b"", whole[:-9], whole[:4000] + b"x" + whole[4001:]):
+        entry.write_bytes(damaged)
+        assert number("a", 3) == 3
+
+
+def test_the_least_recently_used_make_room(monkeypatch):
+    monkeypatch.setattr(stage_cache, "MAX_CACHE_BYTES", 20_000)
+    for inputs in "abcdef":
+        number(inputs, 1)
+    assert sum(entry.stat().st_size for entry in cache_folder().iterdir()) <= 20_000
+
+
+def test_training_does_without_a_cache_that_cannot_be_written(tmp_path):
+    (tmp_path / "cache").write_text("not a folder")
+    assert [number("a", 1), number("a", 2)] == [1, 2]
+
+
+def test_takes_are_mapped_again_after_any_change_to_them(tmp_path, monkeypatch):
+    site, runs = shutil.copytree(DEMO_SITE, tmp_path / "site"), []
+    monkeypatch.setattr(mapper, "map_marks", lambda *_: runs.append(1) or "too dark")
+
+    def mapped(survey):
+        before = len(runs)
+        assert "too dark" in mapper.build_map(survey, quietly, cached).notes[0]
+        return len(runs) > before
+
+    survey = load_survey(Site.open(DEMO_SITE))
+    assert mapped(survey) and not mapped(load_survey(Site.open(site)))
+    assert mapped(replace(survey, marks_xy=survey.marks_xy + 0.01))
+    assert mapped(replace(survey, cameras=[replace(c, fov_deg=61) for c in survey.cameras]))
+    frame = next(site.glob("surveys/reference/*/cam3_*.jpg"))
+    frame.write_bytes(frame.read_bytes() + b"\0")
+    assert mapped(load_survey(Site.open(site)))
+
+
+def test_a_walk_that_is_too_long_is_refused_at_once(tmp_path):
+    site = tmp_path / "site"
+    (walk := site / "walks/long").mkdir(parents=True)
+    for name in ("site.toml", "points.csv"):
+        shutil.copy(ROOT / "rigd/demo_site" / name, site)
+    names = [f"cam0_{n:03d}.jpg" for n in range(survey_walks.MAX_MAPPED_SETS + 1)]
+    for name in names:
+        (walk / name).touch()
+    rows = "".join(f"{name},{n / 4}\n" for n, name in enumerate(names))
+    (walk / "times.csv").write_text(f"file,time_s\n{rows}")
+    assert "too long to map" in rigd("train", "--site", site, code=1).stderr
