@@ -86,6 +86,7 @@ class FirstLook:
     projection: Projection
     rigs: list[RigPrior]  # the plausible ones
     turning: Ints  # sets in which the rig turned
+    calibrated: bool  # the rig is an earlier map's, and nothing speaks against it
 
 
 def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> FirstLook | None:
@@ -116,7 +117,8 @@ def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> First
     carried = Carried.find(moved, frames.nominal, roaming=True)
     matcher = Matcher([carried.without(found) for found in sample], frames.nominal)
     rigs = plausible_rigs(matcher, [(k, k + 1) for k in range(0, len(sample), 2)], None)
-    return FirstLook(replace(frames, carried=carried), projection, rigs, np.array(list(turns), int))
+    turning, calibrated = np.array(list(turns), int), bool(same_rig) and len(rigs) == 1
+    return FirstLook(replace(frames, carried=carried), projection, rigs, turning, calibrated)
 
 
 _Sampled = tuple[int, tuple[Features, Features]]

@@ -128,6 +128,8 @@ def _unanchored(earlier: Atlas | None) -> str:
 
 def _calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
     """A first calibration, from the stretch with the most turns. Odometry drifts without one."""
+    if look.calibrated:
+        return look.rigs[0], look.rigs[0].nominal
     frames, sets = look.frames, usable_sets(look.frames.walk.times_s)
     turns = np.bincount(np.searchsorted(sets, look.turning), minlength=len(sets) + 1)
     around = np.convolve(turns, np.hanning(PATH.pilot_sets), "full")
