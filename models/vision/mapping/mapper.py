@@ -21,7 +21,7 @@ from rigd.models.vision.mapping.parts import MapPart, recalled
 from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.loops import radio_levels
 from rigd.models.vision.mapping.walks.mapper import Atlas, MappedWalk, map_walk
-from rigd.models.vision.mapping.walks.merging import merged, thinned, without_doubtful_depths
+from rigd.models.vision.mapping.walks.merging import merged, thinned
 from rigd.models.vision.mapping.walks.notes import walk_notes, walked_path
 from rigd.models.vision.mapping.walks.places import WalkedPath, with_places
 from rigd.models.vision.mapping.walks.settings import PATH
@@ -142,7 +142,7 @@ class _Mapper:
         notes = walk_notes(mapped) + camera_notes(work, self._survey, carried.looks)
         if self.atlas is None:
             atlas = replace(atlas, landmark_map=self._audited(mapped))
-        atlas = without_doubtful_depths(thinned(atlas, work.placed & work.linked))
+        atlas = thinned(atlas, work.placed & work.linked)
         return MapPart(atlas.landmark_map, notes, carried, walked_path(mapped), atlas.levels)
 
     def _audited(self, mapped: MappedWalk) -> LandmarkMap:

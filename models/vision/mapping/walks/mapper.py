@@ -45,8 +45,8 @@ _PILOT_ALIGNMENT: _Stages = ((30, (20, 12, 8, 5, 3)), (10, (5, 3, 2, 2)))
 _PILOT: _Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
 _ALIGNMENT = 50, (20, 8, 3)
 _BEFORE_LOOPS: _Stages = ((10, (6, 3, 2)), (6, (3, 2, 2)), (4, (2, 1)))
-_AFTER_LOOPS: _Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)))
-_LAST = 2.5, (1.5, 1, 1)
+_AFTER_LOOPS: _Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)), (2.5, (1.5, 1, 1)))
+_LAST = 2.5, (1, 0.7, 0.7)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import shapely
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints, Mask, spaced
-from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.landmark_map import Keyframes, Landmarks
 from rigd.models.vision.mapping.walks.mapper import Atlas
 from rigd.models.vision.mapping.walks.settings import PLACES
@@ -22,18 +21,6 @@ def thinned(atlas: Atlas, usable: Mask) -> Atlas:
     kept = usable.copy()
     kept[usable] = spaced(views[usable], PLACES.kept_m)
     return _only(atlas, kept)
-
-
-def without_doubtful_depths(atlas: Atlas) -> Atlas:
-    """Three keyframes of a walk see a real landmark. Two may have paired one tile with another."""
-    landmarks = atlas.landmark_map.landmarks
-    doubtful = (landmarks.observations <= 2) & (landmarks.commonness > RARITY.common)
-    landmarks = replace(
-        landmarks,
-        inverse_depth=np.where(doubtful, 0, landmarks.inverse_depth),
-        sigma=np.where(doubtful, np.inf, landmarks.sigma),
-    )
-    return replace(atlas, landmark_map=replace(atlas.landmark_map, landmarks=landmarks))
 
 
 def merged(earlier: Atlas, later: Atlas, rooms: Sequence[Floats]) -> Atlas:
