@@ -98,6 +98,9 @@ class Packets:
         columns = (packets.head[name].tolist() for name in ("chains", "streams", "matrix_bytes"))
         if not set(zip(sizes[:count].tolist(), *columns, strict=True)) <= SOUND_SHAPES.keys():
             raise ValueError("one is of no known shape")
+        # csiread would write beyond its matrix for a fourth antenna.
+        if (packets.antennas.sum(1) != packets.head["chains"]).any():
+            raise ValueError("one has chains without an antenna of their own")
         return packets
 
     def sender_counts(self) -> dict[str, int]:

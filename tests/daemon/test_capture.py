@@ -9,6 +9,7 @@ from rigd.capture.sample import Sample
 from rigd.capture.sampler import Pace, Sampler
 from rigd.capture.source import Source, open_replay
 from rigd.drivers.csi.reader import LogReader
+from rigd.drivers.csi.records import CSI_HEAD
 from rigd.drivers.replay import ReplayRig
 from rigd.drivers.rig import Frame, Readings
 from tests.helpers import DEMO_SITE, jpeg_of
@@ -143,3 +144,10 @@ def test_a_malformed_message_is_refused(message, part, junk, drop):
     broken = [*message[:part], *([] if drop else [junk]), *message[part + 1 :]]
     with pytest.raises(BadMessage):
         Sample.from_message(broken)
+
+
+def test_a_message_whose_packet_names_a_fourth_antenna_is_refused(message):
+    records = bytearray(message[4])
+    records[CSI_HEAD.fields["selection"][1]] = 0b11_01_00
+    with pytest.raises(BadMessage, match="antenna"):
+        Sample.from_message([*message[:4], bytes(records), *message[5:]])
