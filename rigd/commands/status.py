@@ -72,6 +72,7 @@ def _in_words(status: "SiteStatus") -> Iterator[str]:
         if ids:
             yield textwrap.fill(f"missing {kind}: {', '.join(ids)}", 100, subsequent_indent="  ")
     yield from (f"check: {doubt}" for doubt in status.doubts)
+    yield from (f"set aside until you delete it: {kept}" for kept in status.set_aside)
     yield f"model: {status.model}"
 
 

@@ -49,6 +49,8 @@ def list_(site: Path, as_json: bool) -> None:
     columns = "take", "state", "role", "recorded", "x", "y", "packets", "frame_sets"
     cells = [["" if row[name] is None else str(row[name]) for name in columns] for row in rows]
     click.echo(aligned([[name.replace("_", " ") for name in columns], *cells], text_columns=4))
+    if kept := catalogue.kept_recordings(opened):
+        click.echo(f"set aside until you delete it: {kept}", err=True)
 
 
 @command.command()

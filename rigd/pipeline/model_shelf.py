@@ -6,7 +6,8 @@ from rigd.errors import InputError
 from rigd.pipeline.model_store import MANIFEST_FILE, Manifest, read_model
 from rigd.site.outputs import check_outputs
 from rigd.system.atomic import location
-from rigd.system.shelf import SET_ASIDE, Shelf
+from rigd.system.shelf import SET_ASIDE, Shelf, bytes_in
+from rigd.system.terminal import counted, size_text
 
 # A manifest's own list can't be asked: a damaged model must be replaceable too.
 _MODEL_SUFFIXES = (".tflite", ".npz")
@@ -17,6 +18,15 @@ def model_shelf(folder: Path) -> Shelf:
     """Earlier models lie beside the folder: `model.set-aside/model.1` ..."""
     place = location(folder)
     return Shelf(place, place.with_name(place.name + SET_ASIDE))
+
+
+def kept_models(folder: Path) -> str | None:
+    """How many there are and what room they take, as nothing but the user deletes them."""
+    shelf = model_shelf(folder)
+    if not (kept := shelf.kept().values()):
+        return None
+    models = counted({"earlier model": len(kept)})
+    return f"{models} in {shelf.folder}, {size_text(bytes_in(kept))}"
 
 
 def check_replaceable(folder: Path) -> None:

@@ -9,8 +9,11 @@ from rigd.collect.walking.review import WalkStatus, review
 from rigd.errors import EXPECTED_FAILURES, describe
 from rigd.models.observation import Progress
 from rigd.pipeline.misfits import misfits
+from rigd.pipeline.model_shelf import kept_models
 from rigd.pipeline.model_store import Manifest, read_model
 from rigd.pipeline.survey import as_trained
+from rigd.pipeline.survey_walks import too_long
+from rigd.site.catalogue import kept_recordings
 from rigd.site.duplicates import copies
 from rigd.site.layout import layout_flaws
 from rigd.site.misplaced import Misplaced, how_to_settle
@@ -18,6 +21,7 @@ from rigd.site.points import POINTS_FILE
 from rigd.site.radio import Width, main_width, usual_width
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
+from rigd.site.walk import Walk
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class SiteStatus:
     walks: list[WalkStatus]
     doubts: list[str]  # of the table and the takes together; some stop training
     model: str
+    set_aside: list[str]  # what lies unused, and the room that it takes
 
 
 def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatus:
@@ -58,7 +63,7 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
     for entry, take in zip(entries, takes, strict=True):
         take.problems.extend([causes[entry.path]] if entry.path in causes else [])
     found = site.walks()
-    walks = [review(site, walk) for walk in progress(found, "checking walks")] if found else []
+    walks = [_reviewed(site, walk) for walk in progress(found, "checking walks")] if found else []
     covered = {(take.point, take.role) for take in takes if take.packets or take.frame_sets}
     covered |= _marks_of_walks(site, walks, takes)
     missing = [point for point in site.points.values() if (point.id, point.role) not in covered]
@@ -71,7 +76,15 @@ def site_status(site: Site, model_folder: Path, progress: Progress) -> SiteStatu
         walks=walks,
         doubts=list(_doubts(site, misplaced, entries)),
         model=_model_status(site, model_folder, entries, walks),
+        set_aside=list(filter(None, (kept_recordings(site), kept_models(model_folder)))),
     )
+
+
+def _reviewed(site: Site, walk: Walk) -> WalkStatus:
+    status = review(site, walk)
+    if status.role == "reference" and status.frame_sets and (cause := too_long(walk)):
+        status.problems.append(cause)
+    return status
 
 
 def _marks_of_walks(

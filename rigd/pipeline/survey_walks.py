@@ -14,21 +14,30 @@ from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_store import TrainedWalk
 from rigd.site.points import Point
 from rigd.site.radio import RadioSetup
-from rigd.site.timing import started_s
+from rigd.site.timing import TIMES_FILE, started_s
 from rigd.site.walk import Walk
 
 MAX_MAPPED_SETS = 9_000  # of one walk, at five a second or fewer; it is adjusted as a whole
 
 
+def too_long(walk: Walk) -> str | None:
+    """Why mapping it would not fit in memory, if so."""
+    times_s = np.array(list(walk.set_times_s.values()))
+    if len(sets := usable_sets(times_s)) <= MAX_MAPPED_SETS:
+        return None
+    return (
+        f"too long to map, with {len(sets):,} frame sets to follow; the limit is"
+        f" {MAX_MAPPED_SETS:,}, half an hour of pushing. To use its beginning, delete the rows of"
+        f" {TIMES_FILE} after {int(times_s[sets[MAX_MAPPED_SETS - 1]])} s, and record the rest as"
+        " another walk that begins inside it"
+    )
+
+
 def check_size(walks: Sequence[Walk]) -> None:
-    """Refuse a walk that would not fit in memory, before any time is spent."""
+    """Refuse a walk that is too long, before any time is spent."""
     for walk in walks:
-        if (sets := len(usable_sets(np.array(list(walk.set_times_s.values()))))) > MAX_MAPPED_SETS:
-            raise InputError(
-                f"{walk.path}: too long to map, with {sets:,} frame sets to follow; the limit is"
-                f" {MAX_MAPPED_SETS:,}, half an hour of pushing. Record the floor as several walks,"
-                " each beginning inside an earlier one, and move this one out of walks/"
-            )
+        if cause := too_long(walk):
+            raise InputError(f"{walk.path}: {cause}")
 
 
 def in_mapping_order(walks: Sequence[Walk], points: Mapping[str, Point]) -> list[Walk]:

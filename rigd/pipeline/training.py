@@ -19,7 +19,7 @@ from rigd.models.networks.recipe import Recipe
 from rigd.models.observation import Arrays, Progress
 from rigd.models.vision.mapping.mapper import build_map
 from rigd.pipeline.digests import digest_of
-from rigd.pipeline.model_shelf import check_replaceable, model_shelf
+from rigd.pipeline.model_shelf import check_replaceable, kept_models, model_shelf
 from rigd.pipeline.model_store import Manifest, StoredModel
 from rigd.pipeline.stage_cache import cached
 from rigd.pipeline.survey import Reference, as_trained, load_reference
@@ -42,6 +42,7 @@ def train_site(site: Site, folder: Path, recipe: Recipe, progress: Progress) -> 
         fill(draft, model.with_manifest(), folder)
         if kept := shelf.replace(draft):
             log.info(f"the model before is kept in {kept}; `rigd train --undo` puts it back")
+            log.info(f"set aside until you delete it: {kept_models(folder)}")
     for warning in (*reference.warnings(), *model.manifest.notes):
         log.warning(warning)
     return model

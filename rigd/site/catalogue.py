@@ -10,7 +10,8 @@ from rigd.site.points import Role
 from rigd.site.site import SURVEYS_FOLDER, Site, natural_order, take_role
 from rigd.site.walk import WALKS_FOLDER, Walk
 from rigd.system.atomic import location
-from rigd.system.shelf import SET_ASIDE, numbered
+from rigd.system.shelf import SET_ASIDE, bytes_in, numbered
+from rigd.system.terminal import counted, size_text
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,15 @@ def set_aside(site: Site) -> list[Entry]:
         for parent, shelf in _shelves(site)
         for name, _, path in numbered(shelf)
     ]
+
+
+def kept_recordings(site: Site) -> str | None:
+    """How many are set aside and what room they take, as nothing but the user deletes them."""
+    if not (kept := set_aside(site)):
+        return None
+    walks = sum(entry.is_walk for entry in kept)
+    size = size_text(bytes_in(entry.path for entry in kept))
+    return f"{counted({'take': len(kept) - walks, 'walk': walks})}, {size}"
 
 
 def find(entries: Sequence[Entry], typed: str) -> Entry:

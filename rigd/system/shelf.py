@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,12 @@ REPLACED = ".replaced"  # of a folder in the middle of a swap
 def is_filled(path: Path) -> bool:
     """Whether it is a folder that holds anything."""
     return path.is_dir() and any(path.iterdir())
+
+
+def bytes_in(paths: Iterable[Path]) -> int:
+    """What deleting these folders would free. A link's target does not count."""
+    folders = (path for path in paths if not path.is_symlink())
+    return sum(file.lstat().st_size for folder in folders for file in folder.rglob("*"))
 
 
 def numbered(folder: Path) -> list[tuple[str, int, Path]]:

@@ -43,6 +43,10 @@ def counted(counts: Mapping[str, int]) -> str:
     return " and ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
 
 
+def size_text(size_bytes: int) -> str:
+    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.1f} MB"
+
+
 def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     """Rows as columns: the first `text_columns` to the left, figures to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from rigd.models.vision.mapping import mapper
-from rigd.pipeline import stage_cache, survey_walks
+from rigd.pipeline import stage_cache
 from rigd.pipeline.stage_cache import cache_folder, cached
 from rigd.pipeline.survey import load_survey
 from rigd.site.site import Site
-from tests.helpers import DEMO_SITE, ROOT, rigd
+from tests.helpers import DEMO_SITE
 from tools.sim.rooms import quietly
 
 
@@ -62,16 +62,3 @@ def test_takes_are_mapped_again_after_any_change_to_them(tmp_path, monkeypatch):
     frame = next(site.glob("surveys/reference/*/cam3_*.jpg"))
     frame.write_bytes(frame.read_bytes() + b"\0")
     assert mapped(load_survey(Site.open(site)))
-
-
-def test_a_walk_that_is_too_long_is_refused_at_once(tmp_path):
-    site = tmp_path / "site"
-    (walk := site / "walks/long").mkdir(parents=True)
-    for name in ("site.toml", "points.csv"):
-        shutil.copy(ROOT / "rigd/demo_site" / name, site)
-    names = [f"cam0_{n:03d}.jpg" for n in range(survey_walks.MAX_MAPPED_SETS + 1)]
-    for name in names:
-        (walk / name).touch()
-    rows = "".join(f"{name},{n / 4}\n" for n, name in enumerate(names))
-    (walk / "times.csv").write_text(f"file,time_s\n{rows}")
-    assert "too long to map" in rigd("train", "--site", site, code=1).stderr

@@ -98,6 +98,21 @@ def test_a_replaced_model_is_kept_and_can_be_put_back(tmp_path, linked):
         assert contents(folder) == contents(expected)
 
 
+def test_status_says_how_much_room_is_taken_by_what_is_set_aside(small_site, tmp_path):
+    shelf = model_shelf(small_site / "model")
+    for name in ("one", "other"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "landmarks.npz").write_bytes(bytes(1_500_000))
+        shelf.keep(tmp_path / name)
+    (tmp_path / "link").symlink_to(RELEASED / "map_1/model")
+    shelf.keep(tmp_path / "link")
+    os.truncate(small_site / "surveys/reference/1/csi.dat", 7_000_000)
+    rigd("takes", "set-aside", "reference/1", "--site", small_site)
+    lines = rigd("status", "--site", small_site).stdout.splitlines()
+    said = [line.split(": ")[1] for line in lines if line.startswith("set aside")]
+    assert said == ["1 take, 7.0 MB", f"3 earlier models in {shelf.folder}, 3.0 MB"]
+
+
 @pytest.fixture
 def work(small_site):
     """A site with a plan, a model and links, beside another site and an import's sources."""

@@ -6,7 +6,11 @@ import shutil
 
 import pytest
 
+from rigd.pipeline.survey_walks import MAX_MAPPED_SETS, too_long
+from rigd.recorder.fixes import own_fixes
+from rigd.site.walk import Walk
 from tests.helpers import DEMO_SITE, json_lines, rigd
+from tests.walks.conftest import turning_walk
 
 HUGE_BYTES = 20 * 2**30
 
@@ -31,6 +35,35 @@ def test_a_huge_file_of_a_site_is_refused(site, name):
 def test_too_many_marks_are_refused(site):
     (site / "points.csv").write_text("id,x,y\n" + "".join(f"{n},{n},0\n" for n in range(100_000)))
     assert "limit" in rigd("train", "--site", site, code=1, preexec_fn=capped).stderr
+
+
+@pytest.mark.parametrize("name", ["times.csv", "stops.csv", "truth.csv", "cam1_002.jpg"])
+def test_a_huge_file_of_a_walk_is_refused(site, tmp_path, name):
+    walk = turning_walk(tmp_path / "walk", 1)
+    (walk / name).touch()
+    os.truncate(walk / name, HUGE_BYTES)
+    error = rigd("import", walk, "--site", site, code=1, preexec_fn=capped).stderr
+    assert name in error and "limit" in error and not (site / "walks/walk").exists()
+
+
+def test_a_walk_that_is_too_long_to_map_is_refused_with_a_way_to_keep_its_beginning(site):
+    (walk := site / "walks/long").mkdir(parents=True)
+    rows = ["file,time_s"]
+    for number in range(MAX_MAPPED_SETS + 100):
+        (walk / f"cam0_{number}.jpg").touch()
+        rows.append(f"cam0_{number}.jpg,{number / 5}")
+    (walk / "times.csv").write_text("\n".join(rows))
+    error = rigd("train", "--site", site, code=1, preexec_fn=capped).stderr
+    assert "too long to map" in error and "after 1799 s" in error
+    (walk / "times.csv").write_text("\n".join(rows[: 2 + 5 * 1799]))
+    assert too_long(Walk(walk)) is None
+
+
+def test_a_recordings_fixes_end_at_a_huge_line(tmp_path):
+    (tmp_path / "fixes.jsonl").write_text('{"time": 1}\n')
+    os.truncate(tmp_path / "fixes.jsonl", HUGE_BYTES)
+    walk = Walk(tmp_path)
+    assert [fix.time for fix in own_fixes(walk)] == [1] and "limit" in walk.warnings()[0]
 
 
 def test_a_huge_file_of_a_model_is_refused(model):

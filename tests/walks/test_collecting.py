@@ -56,6 +56,16 @@ def test_a_rehearsal_says_where_its_recording_stops(site, played):
     assert "stops on point 4: name it now" in collect(site, stopped, typed="").stderr
 
 
+@pytest.mark.parametrize("more, is_told", [((), True), (("--test",), False)])
+def test_a_surveyor_is_told_before_the_walk_gets_too_long_to_map(site, played, more, is_told):
+    long = shutil.copytree(played, site.with_name("long"))
+    for camera in CAMERAS:
+        shutil.copy(long / f"{camera}_000.jpg", long / f"{camera}_999.jpg")
+        with (long / "times.csv").open("a") as times:
+            times.write(f"{camera}_999.jpg,1510\n")
+    assert ("nearly too long to map" in collect(site, long, *more).stderr) == is_told
+
+
 def test_status_lists_walks_and_what_is_wrong_with_them(site, played):
     for name in ("row", "spoilt"):
         shutil.copytree(played, site / "walks" / name)

@@ -32,7 +32,7 @@ class WalkSaver:
     """
 
     def __init__(self, draft: Path, shelf: Shelf, info: TakeInfo, source: Source) -> None:
-        self.path = shelf.place
+        self.path, self.role = shelf.place, info.role
         self.writer: WalkWriter | None = None
         self.duration_s = 0.0
         self._draft, self._shelf, self._info, self._source = draft, shelf, info, source

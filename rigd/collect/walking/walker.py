@@ -18,6 +18,7 @@ _KEYS = (
     " u, Enter: undo a stop. q, Enter or Ctrl-C: finish."
 )
 _LOW_DISK_S = 180.0
+_LONG_SURVEY_S = 25 * 60  # training maps half an hour of one walk at the most
 _CUE_AHEAD_S = 1.0  # the time that it takes to read and type
 
 
@@ -35,7 +36,7 @@ class Walker:
         self._site, self._source, self._saver, self._keyboard = site, source, saver, keyboard
         self._book, self._ending = book, False
         self._lookout, self._screen = Lookout(site.config, source), Screen()
-        self._told_of_disk = self._asked_to_finish = False
+        self._told_of_disk = self._told_of_length = self._asked_to_finish = False
 
     def walk(self, timeout_s: float) -> Outcome:
         failure = self._record(timeout_s)
@@ -71,6 +72,7 @@ class Walker:
                     self._screen.say(f"The replay stops on point {cues.pop(0).point}: name it now.")
                 for line in self._keyboard.lines() if self._saver.writer else ():
                     self._obey(line)
+                self._mind_length()
                 self._screen.progress(self._progress, self._prompt)
                 started_s = readings.time_s if started_s is None else started_s
                 if readings.time_s - started_s >= timeout_s or self._saver.is_at_limit:
@@ -117,6 +119,13 @@ class Walker:
             self._screen.say(f"Not yet: {self._book.problem}. {advice}", alarm=True)
         else:
             self.end()
+
+    def _mind_length(self) -> None:
+        is_long = self._saver.role == "reference" and self._saver.duration_s > _LONG_SURVEY_S
+        if is_long and not self._told_of_length:
+            self._told_of_length = True
+            advice = "finish on a mark within two minutes, and go on in a new walk"
+            self._screen.say(f"nearly too long to map: {advice}", alarm=True)
 
     def _progress(self) -> str:
         if not (writer := self._saver.writer):

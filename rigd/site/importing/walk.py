@@ -11,6 +11,7 @@ from rigd.site.config import CONFIG_FILE
 from rigd.site.site import Site
 from rigd.site.take import LOG_FILE, check_unchanged
 from rigd.site.take_info import INFO_FILE
+from rigd.site.text import MAX_TEXT_BYTES
 from rigd.site.timing import TIMES_FILE
 from rigd.site.truth import read_truth
 from rigd.site.walk import Walk, is_recording_file, is_walk
@@ -69,6 +70,8 @@ def _copy(walk: Walk, draft: Path, progress: Progress) -> None:
         for packets in walk.stream_packets():
             writer.append(LOG_FILE, packets.to_log())
         for name in progress([n for n in names if n not in (LOG_FILE, INFO_FILE)], "importing"):
-            check_unchanged(walk.path / name, walk.info)
-            writer.put(name, (walk.path / name).read_bytes())
+            if (path := walk.path / name).stat().st_size > MAX_TEXT_BYTES:
+                raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES >> 20} MB")
+            check_unchanged(path, walk.info)
+            writer.put(name, path.read_bytes())
         writer.sync(writer.take_unsynced())
