@@ -2,12 +2,13 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,16 @@ import psutil
 
 RIGD = str(Path(sys.executable).with_name("rigd"))
 FOLDER = click.Path(path_type=Path, exists=True, file_okay=False, resolve_path=True)
+ROS_DOMAIN = 71
+READ_ROS = f"""import time
+from rigd.ros.dds import Participant
+from rigd.ros.messages import fix_topics
+from rigd.ros.names import LOOPBACK, Names
+node = Participant({ROS_DOMAIN}, LOOPBACK)
+readers = [node.subscribe(*topic, latched=False) for topic in fix_topics(Names()).items()]
+while not all([reader.take() for reader in readers]): time.sleep(1)
+print(flush=True)
+time.sleep(3600)"""
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,18 @@ def cost_of(command: Sequence[object]) -> Cost:
         raise click.ClickException(f"{command} failed: {stderr!r}")
     processor_s = usage.ru_utime + usage.ru_stime
     return Cost(time.perf_counter() - started, processor_s, usage.ru_maxrss / 1024)
+
+
+@contextmanager
+def running(*command: object) -> Iterator[subprocess.Popen[bytes]]:
+    words, quiet = list(map(str, command)), subprocess.DEVNULL
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=quiet, process_group=0) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
+                os.killpg(process.pid, signal.SIGCONT)
 
 
 class Daemon:

@@ -1,10 +1,12 @@
 """Time every command and the Python API: python -m tools.bench.commands DATA [--large]
 
 DATA holds office/, polyu/ and logs/. --large adds a site of 520 marks with 40 frame sets each and
-a 10 GB log; it needs 12 GB of disk and a quarter of an hour. `transmit`, `radio`, `doctor` and
-`install` act on hardware or the system, so only their start is timed.
+a 10 GB log; it needs 12 GB of disk and a quarter of an hour. With --walks MODEL, a model of the
+office, only what reads walks is timed. `transmit`, `radio`, `doctor` and `install` act on hardware
+or the system, so only their start is timed.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,7 +21,9 @@ from threadpoolctl import threadpool_limits
 from rigd import Model
 from rigd.site.take import Take
 from tools.processes import FOLDER, RIGD, cost_of
-from tools.sim.recordings import enlarged_site, long_log
+from tools.sim.recordings import enlarged_site, full_rate_take, long_log
+
+LONG_WALK_S = 200
 
 
 def timed(title: str, *arguments: object, program: str = RIGD) -> None:
@@ -80,6 +84,40 @@ def time_small(data: Path, scratch: Path) -> None:
     time_first_fix()
 
 
+def time_walks(data: Path, model: Path, scratch: Path) -> None:
+    """The office's walk of 20 s, and the same to and fro for ten times as long."""
+    office, site = data / "office", scratch / "walked"
+    site.mkdir()
+    for table in ("site.toml", "points.csv"):
+        shutil.copyfile(office / table, site / table)
+    long = full_rate_take(office / "walk", scratch / "walks/long", LONG_WALK_S, sets_a_second=5)
+    for source in (office / "walk", long):
+        name, sets = source.name, len(Take(source).frame_sets)
+        walk, rig, past = site / "walks" / name, scratch / "cart.json", scratch / f"past-{name}"
+        with_model, replay = ["--model", model], ["--replay", source, "--speed", 0]
+        commands: dict[str, list[object]] = {
+            "import --walk": [name, source, "--site", site],
+            "takes set-aside": [f"walks/{name}", "--site", site],
+            "collect --walk": [name, "--site", site, *replay],
+            "takes": ["--site", site],
+            "status": ["--site", site],
+            "calibrate": [*with_model, walk, "--out", rig],
+            "locate": [*with_model, walk],
+            "serve --record": [past, *with_model, *replay, "--rig", rig],
+            "explain": [*with_model, walk, "--out", scratch / "why.html"],
+        }
+        for verb, arguments in commands.items():
+            timed(f"{verb}, {sets} frame sets", *verb.split(), *arguments)
+        for suffix, exported in (("mcap", past), ("tum", walk)):
+            out = ["--out", scratch / f"{name}.{suffix}"]
+            timed(f"export .{suffix}, {sets} frame sets", "export", *with_model, exported, *out)
+        located = f"list(rigd.locate_walk(rigd.Model.load({str(model)!r}), {str(walk)!r}))"
+        title = f"locate_walk, {sets} frame sets"
+        timed(title, "-c", f"import rigd; {located}", program=sys.executable)
+    arrays = ["--site", office, "--model", model, "--out", scratch / "office.npz"]
+    timed("export .npz (export_arrays), office", "export", *arrays)
+
+
 def time_large(data: Path, scratch: Path) -> None:
     log = long_log(data / "office" / "walk" / "csi.dat", scratch / "long.dat", 10 * 10**9)
     timed("inspect, 10 GB", "inspect", log)
@@ -94,11 +132,15 @@ def time_large(data: Path, scratch: Path) -> None:
 @click.command()
 @click.argument("data", type=FOLDER)
 @click.option("--large", is_flag=True)
-def main(data: Path, large: bool) -> None:
+@click.option("--walks", "model", type=FOLDER, metavar="MODEL")
+def main(data: Path, large: bool, model: Path | None) -> None:
     click.echo(f"{'':52} {'wall s':>8} {'processor s':>11} {'peak MB':>8}")
     with tempfile.TemporaryDirectory() as scratch:
-        time_small(data, Path(scratch))
-        time_fixes("office", Path(scratch, "model"), sorted(data.glob("office/surveys/later/*")))
+        if model is None:
+            time_small(data, Path(scratch))
+            model = Path(scratch, "model")
+            time_fixes("office", model, sorted(data.glob("office/surveys/later/*")))
+        time_walks(data, model, Path(scratch))
         if large:
             time_large(data, Path(scratch))
 

@@ -1,7 +1,8 @@
 """What the outputs add to the latency at full rate: python -m tools.bench.outputs OFFICE MODEL
 
-The cases take turns, so that a change in the machine's load meets them all. Needs mosquitto,
-Chromium and the extra `ros`.
+The cases take turns, so that a change in the machine's load meets them all, and each frame set
+counts with its quickest fix, as other jobs only ever add delay. Needs mosquitto, Chromium and the
+extra `ros`.
 """
 
 import os
@@ -9,12 +10,10 @@ import re
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.request import urlopen
@@ -23,7 +22,7 @@ import click
 import numpy as np
 
 from rigd.system.terminal import aligned
-from tools.processes import FOLDER, serving
+from tools.processes import FOLDER, READ_ROS, ROS_DOMAIN, running, serving
 from tools.sim.ports import free_port
 from tools.sim.recordings import FRAME_SETS_A_SECOND, full_rate_take
 
@@ -38,16 +37,6 @@ CHROMIUM_FLAGS = (
 READ_STREAM = """import sys, urllib.request
 stream = urllib.request.urlopen(sys.argv[1] + "feed")
 while stream.read1(): pass"""
-ROS_DOMAIN = 71
-READ_ROS = f"""import time
-from rigd.ros.dds import Participant
-from rigd.ros.messages import fix_topics
-from rigd.ros.names import LOOPBACK, Names
-node = Participant({ROS_DOMAIN}, LOOPBACK)
-readers = [node.subscribe(*topic, latched=False) for topic in fix_topics(Names()).items()]
-while not all([reader.take() for reader in readers]): time.sleep(1)
-print(flush=True)
-time.sleep(3600)"""
 
 
 @dataclass
@@ -63,30 +52,17 @@ class Case:
 
     @property
     def median_ms(self) -> float:
-        return float(np.median(np.concatenate(self.rounds_ms)))
+        return float(np.nanmedian(np.fmin.reduce(self.rounds_ms)))
 
     def row(self, base_ms: float) -> list[str]:
         return [
             self.name,
             f"{self.median_ms:.1f}",
             f"{self.median_ms / base_ms - 1:+.1%}",
-            " ".join(f"{np.median(latencies):.1f}" for latencies in self.rounds_ms),
-            f"{np.percentile(np.concatenate(self.rounds_ms), 99):.1f}",
-            f"{np.percentile(np.concatenate(self.rounds_ms), 10):.1f}",
+            " ".join(f"{np.nanmedian(latencies):.1f}" for latencies in self.rounds_ms),
+            f"{np.nanpercentile(self.rounds_ms, 99):.1f}",
             f"{np.median(self.supervisor_ms):.2f}",
         ]
-
-
-@contextmanager
-def running(*command: object) -> Iterator[subprocess.Popen[bytes]]:
-    words, quiet = list(map(str, command)), subprocess.DEVNULL
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=quiet, process_group=0) as process:
-        try:
-            yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
-                os.killpg(process.pid, signal.SIGCONT)
 
 
 def connect_viewers(stack: ExitStack, case: Case, port: int) -> None:
@@ -135,14 +111,14 @@ def run_round(case: Case, model: Path, take: Path) -> None:
         daemon.wait_for_frame(LAST_SET)
         used_s = daemon.processor_s()["supervisor"] - used_s
         case.supervisor_ms.append(1000 * used_s / max(len(daemon.fixes) - fixes, 1))
-    measured = (fix for _, fix in daemon.fixes if FIRST_SET <= (fix["frame"] or 0) < LAST_SET)
-    case.rounds_ms.append([fix["latency_ms"] for fix in measured])
+    latencies_ms = {fix["frame"]: fix["latency_ms"] for _, fix in daemon.fixes}
+    case.rounds_ms.append([latencies_ms.get(n, np.nan) for n in range(FIRST_SET, LAST_SET)])
 
 
 @click.command()
 @click.argument("office", type=FOLDER)
 @click.argument("model", type=FOLDER)
-@click.option("--rounds", default=2, show_default=True)
+@click.option("--rounds", default=3, show_default=True)
 @click.option("--only", default="", help="Besides the first case, those with this in their name.")
 def main(office: Path, model: Path, rounds: int, only: str) -> None:
     cases = [
@@ -158,7 +134,7 @@ def main(office: Path, model: Path, rounds: int, only: str) -> None:
         take = full_rate_take(office / "walk", Path(scratch, "take"), seconds=90)
         for case in cases * rounds:
             run_round(case, model, take)
-    header = ["", "median ms", "rise", "by round", "p99 ms", "p10 ms", "supervisor ms a fix"]
+    header = ["", "median ms", "rise", "by round", "p99 ms", "supervisor ms a fix"]
     click.echo(aligned([header, *(case.row(cases[0].median_ms) for case in cases)]))
 
 

@@ -1,50 +1,54 @@
-"""What `serve` costs, and how late its fixes are: python -m tools.bench.serve OFFICE MODEL"""
+"""What `serve` costs, and how late its fixes are: python -m tools.bench.serve WALK MODEL
 
-import tempfile
+The walk needs a truth.csv. It is played at its own pace, and then at 30 frame sets a second.
+"""
+
 import time
 from pathlib import Path
 
 import click
 import numpy as np
 
+from rigd.site.truth import read_truth
+from rigd.site.walk import Walk
 from tools.processes import FOLDER, serving
-from tools.sim.recordings import full_rate_take
+from tools.sim.recordings import FRAME_SETS_A_SECOND
 
 WARM_UP_SETS = 5
 
 
-def measure(title: str, model: Path, take: Path, frame_sets: int) -> list[dict[str, float]]:
-    """Print the costs, and return the fixes."""
-    last = frame_sets - WARM_UP_SETS
-    with serving(model, take) as daemon:
-        daemon.wait_for_frame(WARM_UP_SETS)
-        before, started = daemon.processor_s(), time.monotonic()
-        daemon.wait_for_frame(last)
-        after, wall_s = daemon.processor_s(), time.monotonic() - started
+def measure(model: Path, walk: Walk, speed: float) -> None:
+    numbers, truth = list(walk.frame_sets), read_truth(walk)
+    with serving(model, walk.path, "--speed", speed) as daemon:
+        daemon.wait_for_frame(numbers[WARM_UP_SETS])
+        before, started, first = daemon.processor_s(), time.monotonic(), len(daemon.fixes)
+        daemon.wait_for_frame(numbers[-WARM_UP_SETS])
+        after, wall_s, last = daemon.processor_s(), time.monotonic() - started, len(daemon.fixes)
         memory_mb = sum(m.memory_info().rss for m in daemon.members().values()) / 2**20
         daemon.process.wait()
-    fixes = [fix for _, fix in daemon.fixes]
-    spent = {name: after[name] - before[name] for name in after}
+    fixes = [fix for _, fix in daemon.fixes if fix["frame"] is not None]
+    spent_ms = {name: 1000 * (after[name] - before[name]) / (last - first) for name in after}
     latency = np.percentile([fix["latency_ms"] for fix in fixes], [50, 99])
-    click.echo(f"{title}: {len(fixes)} fixes for {frame_sets} frame sets, {memory_mb:.0f} MB")
-    click.echo(f"  fine: {np.mean([fix['status'] == 'fine' for fix in fixes]):.1%}")
-    click.echo(f"  capture to fix: median {latency[0]:.1f} ms, p99 {latency[1]:.1f} ms")
-    click.echo(f"  processor: {1000 * sum(spent.values()) / (last - WARM_UP_SETS):.1f} ms a fix")
-    click.echo("  of one core: " + ", ".join(f"{n} {s / wall_s:.1%}" for n, s in spent.items()))
-    return fixes
+    fine = [(fix, truth[fix["frame"]]) for fix in fixes if fix["status"] == "fine"]
+    errors_cm = [100 * np.hypot(fix["x"] - pose.x, fix["y"] - pose.y) for fix, pose in fine]
+    click.echo(
+        f"{(len(numbers) - 2 * WARM_UP_SETS) / wall_s:.0f} frame sets a second:"
+        f" {len(fixes)} fixes for {len(numbers)}, {memory_mb:.0f} MB\n"
+        f"  fine: {len(fine) / len(fixes):.1%}, p90 {np.quantile(errors_cm, 0.9):.1f} cm\n"
+        f"  capture to fix: median {latency[0]:.1f} ms, p99 {latency[1]:.1f} ms\n"
+        f"  processor: {sum(spent_ms.values()):.1f} ms a fix; "
+        + ", ".join(f"{name} {ms:.1f}" for name, ms in sorted(spent_ms.items()))
+    )
 
 
 @click.command()
-@click.argument("office", type=FOLDER)
+@click.argument("folder", metavar="WALK", type=FOLDER)
 @click.argument("model", type=FOLDER)
-def main(office: Path, model: Path) -> None:
-    truth = np.loadtxt(office / "walk" / "truth.csv", delimiter=",", skiprows=1)
-    fixes = measure("the walk, 5 sets/s", model, office / "walk", len(truth))
-    errors = [np.hypot(*(truth[int(f["frame"]), 2:4] - (f["x"], f["y"]))) for f in fixes]
-    click.echo(f"  error: p90 {np.percentile(errors, 90):.4f} m, worst {max(errors):.4f} m")
-    with tempfile.TemporaryDirectory() as scratch:
-        take = full_rate_take(office / "walk", Path(scratch, "take"), seconds=30)
-        measure("full rate, 30 sets/s and 800 packets/s", model, take, 900)
+def main(folder: Path, model: Path) -> None:
+    walk = Walk(folder)
+    period_s = float(np.median(np.diff(list(walk.set_times_s.values()))))
+    for speed in (1, FRAME_SETS_A_SECOND * period_s):
+        measure(model, walk, speed)
 
 
 if __name__ == "__main__":

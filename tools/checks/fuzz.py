@@ -25,6 +25,13 @@ with atheris.instrument_imports(include=["rigd"]):
     from rigd.drivers.csi.reader import LogReader
     from rigd.drivers.jpeg import Picture
     from rigd.errors import EXPECTED_FAILURES
+    from rigd.evaluation.predictions import read_guests
+    from rigd.models.observation import Camera
+    from rigd.models.vision.geometry.rig import Rig
+    from rigd.pipeline.recipes import read_recipe
+    from rigd.pipeline.rig_file import RigFile, cameras_of, read_rig_file
+    from rigd.recorder.archive import FIXES_FILE
+    from rigd.recorder.fixes import own_fixes
     from rigd.site.config import read_config
     from rigd.site.importing.manifest import read_manifest
     from rigd.site.points import read_points
@@ -75,6 +82,32 @@ def fuzz_walk(table: str, data: bytes) -> None:
     read_truth(walk)
 
 
+def fuzz_rig(data: bytes) -> None:
+    file = read_rig_file(as_file(data))
+    assert read_rig_file(as_file(file.text().encode())).cameras == file.cameras
+
+
+def a_rig() -> bytes:
+    cameras = cameras_of(Rig.nominal([Camera("a", 0, 70)], [(640, 480)]), ("a",))
+    file = RigFile(name="cart", site="s", model="m", created="", doubt_m=0.01, cameras=cameras)
+    return file.text().encode()
+
+
+def fuzz_predictions(data: bytes) -> None:
+    asked = [("later", "1"), ("later", "2"), ("walks/errand", "1")]
+    for guest in read_guests([as_file(data)], asked, [("reference", "1")]):
+        assert np.isfinite([e.xy for e in guest.estimates.values() if e.xy]).all()
+
+
+def fuzz_fixes(data: bytes) -> None:
+    for fix in own_fixes(Walk(as_file(data, FIXES_FILE).parent)):
+        fix.describe()
+
+
+def fuzz_message(data: bytes) -> None:
+    Sample.from_message(data.split(PART_SEPARATOR)).packets.csi()
+
+
 def a_sample() -> bytes:
     source = open_replay(TAKE / "csi.dat", 0)
     sampler = Sampler(source, Pace(0.003, 0.02))
@@ -103,7 +136,14 @@ TARGETS: dict[str, tuple[Callable[[bytes], object], Callable[[], bytes]]] = {
     "clock": (partial(fuzz_walk, "clock.csv"), lambda: b"packet,time_s\n0,0.5\n2,70\n"),
     "stops": (partial(fuzz_walk, "stops.csv"), lambda: b"time_s;point\n0,5;1\n1;2\n"),
     "truth": (partial(fuzz_walk, "truth.csv"), lambda: b"frame,t,x,y,heading_deg\n0,.1,1,2,90\n"),
-    "message": (lambda data: Sample.from_message(data.split(PART_SEPARATOR)), a_sample),
+    "rig": (fuzz_rig, a_rig),
+    "recipe": (
+        lambda data: read_recipe(str(as_file(data))),
+        lambda: b'base = "paper"\nseed = 1\n[inputs]\ncameras = ["a"]\n[lc_dnn]\nechoes = false\n',
+    ),
+    "predictions": (fuzz_predictions, lambda: b"take,x,y,method\nlater/1,1,2,a\n2,nan,,a\n"),
+    "fixes": (fuzz_fixes, lambda: b'{"time":1,"status":"fine","x":1,"y":2,"velocity":[0,1]}\n'),
+    "message": (fuzz_message, a_sample),
 }
 
 

@@ -15,14 +15,17 @@ from rigd.drivers.csi.records import sender_number, with_length
 from rigd.site.create import points_text
 from rigd.site.site import Site
 from rigd.site.take import LOG_FILE, Take, frame_file
+from tools.sim.spoilers import warped
 
 FRAME_SETS_A_SECOND, PACKETS_A_SECOND = 30, 800
 CLOCK_WRAPS_AT_S = 2.0
+KNOCK_DEG = 3.0
 
 
 @dataclass(frozen=True)
 class Fault:
-    """kind: lost, frozen, corrupt or black (a camera); silent (a transmitter, or all); overrun."""
+    """kind: lost, frozen, corrupt, black or knocked (a camera); silent (a transmitter, or all);
+    overrun."""
 
     kind: str
     sensor: str
@@ -33,42 +36,59 @@ class Fault:
         return self.start_s <= time_s < self.end_s
 
 
-def full_rate_take(walk: Path, target: Path, seconds: float, faults: Sequence[Fault] = ()) -> Path:
-    """The walk, to and fro at six times its pace: 30 frame sets and 800 packets a second.
+def to_and_fro(number: int, frame_sets: int) -> int:
+    """Which of a walk's frame sets stands at this number in `full_rate_take`."""
+    return frame_sets - 1 - abs(number % (2 * frame_sets - 2) - frame_sets + 1)
+
+
+def full_rate_take(
+    walk: Path,
+    target: Path,
+    seconds: float,
+    faults: Sequence[Fault] = (),
+    sets_a_second: int = FRAME_SETS_A_SECOND,
+) -> Path:
+    """The walk, to and fro, with 800 packets a second. The office's own pace is 5 sets a second.
 
     The card's clock wraps after two seconds, and its count soon after and then every 82 s.
     """
-    target.mkdir(parents=True)
+    (knocked := target / "knocked").mkdir(parents=True)
     frame_sets = list(Take(walk).frame_sets.values())
-    to_and_fro = [*range(len(frame_sets)), *range(len(frame_sets) - 2, 0, -1)]
-    places = [to_and_fro[n % len(to_and_fro)] for n in range(round(seconds * FRAME_SETS_A_SECOND))]
+    places = [to_and_fro(n, len(frame_sets)) for n in range(round(seconds * sets_a_second))]
     spoilt = {
         "corrupt": (walk / frame_file("cam0", 0)).read_bytes()[:4000],
         "black": cv2.imencode(".jpg", np.zeros((480, 640), np.uint8))[1].tobytes(),
     }
+    for name in (files[f.sensor] for f in faults if f.kind == "knocked" for files in frame_sets):
+        (knocked / name).write_bytes(warped((walk / name).read_bytes(), (0, KNOCK_DEG, 0)))
     for number, place in enumerate(places):
-        active = {f.sensor: f for f in faults if f.covers((number + 1) / FRAME_SETS_A_SECOND)}
+        now = [fault for fault in faults if fault.covers((number + 1) / sets_a_second)]
+        active = {fault.sensor: fault for fault in now if fault.kind != "knocked"}
+        folders = {fault.sensor: knocked for fault in now if fault.kind == "knocked"}
         for camera in frame_sets[place]:
             file, fault = target / frame_file(camera, number), active.get(camera)
             if fault is None or fault.kind == "frozen":
-                shown = places[int(fault.start_s * FRAME_SETS_A_SECOND) - 2] if fault else place
-                file.symlink_to((walk / frame_sets[shown][camera]).resolve())
+                shown = places[int(fault.start_s * sets_a_second) - 2] if fault else place
+                file.symlink_to((folders.get(camera, walk) / frame_sets[shown][camera]).resolve())
             elif fault.kind != "lost":
                 file.write_bytes(spoilt[fault.kind])
+    packets = read_log(walk / LOG_FILE)
+    rows = [place * len(packets) // len(frame_sets) for place in places]
+    of_radio = [fault for fault in faults if fault.kind in ("silent", "overrun")]
     with (target / LOG_FILE).open("wb") as log:
-        log.writelines(_restamped(read_log(walk / LOG_FILE), places, len(frame_sets), faults))
+        log.writelines(_restamped(packets, rows, sets_a_second, of_radio))
     return target
 
 
 def _restamped(
-    walk: Packets, places: Sequence[int], frame_sets: int, faults: Sequence[Fault]
+    walk: Packets, first_rows: Sequence[int], sets_a_second: int, faults: Sequence[Fault]
 ) -> Iterator[bytes]:
     count = 2**16 - 3 * PACKETS_A_SECOND
-    for n in range(len(places) * PACKETS_A_SECOND // FRAME_SETS_A_SECOND + 1):
+    for n in range(len(first_rows) * PACKETS_A_SECOND // sets_a_second + 1):
         time_s = n / PACKETS_A_SECOND
-        number, share = divmod(time_s * FRAME_SETS_A_SECOND, 1)
-        row = places[min(int(number), len(places) - 1)] * len(walk) // frame_sets
-        row += int(share * PACKETS_A_SECOND / FRAME_SETS_A_SECOND)
+        number, share = divmod(time_s * sets_a_second, 1)
+        row = first_rows[min(int(number), len(first_rows) - 1)]
+        row = (row + int(share * PACKETS_A_SECOND / sets_a_second)) % len(walk)
         active = [fault for fault in faults if fault.covers(time_s)]
         silent = [fault.sensor for fault in active if fault.kind == "silent"]
         if "all" in silent or walk.sender[row] in [_address(name) for name in silent]:
