@@ -1,6 +1,5 @@
 """The `rigd` command. Each verb imports what it needs only when it runs, so help is instant."""
 
-import ctypes
 import os
 import sys
 from importlib import import_module
@@ -8,7 +7,8 @@ from typing import Any
 
 import click
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+from rigd.system.small_arrays import suit_small_arrays
+
 _VERBS = (
     *("demo", "init", "import", "doctor", "transmit", "collect", "status", "takes", "inspect"),
     *("train", "calibrate", "locate", "explain", "evaluate", "export"),
@@ -49,7 +49,7 @@ def main() -> None:
     _fill_closed_streams()
     from rigd.system.terminal import log_to_stderr
 
-    _suit_small_arrays()
+    suit_small_arrays()
     log_to_stderr()
 
 
@@ -60,13 +60,3 @@ def _fill_closed_streams() -> None:
             nothing = os.open(os.devnull, os.O_RDWR)  # gets the lowest free number
             os.set_inheritable(nothing, True)
             setattr(sys, name, os.fdopen(nothing, mode, errors="replace"))
-
-
-def _suit_small_arrays() -> None:
-    # A pool of threads would only spin, and take the other core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    # glibc would give each picture's memory back to the kernel, and fault it in again for the next.
-    libc = ctypes.CDLL(None)
-    libc.mallopt(_M_MMAP_THRESHOLD, 16 * 2**20)
-    libc.mallopt(_M_TRIM_THRESHOLD, 32 * 2**20)

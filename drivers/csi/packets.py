@@ -145,10 +145,12 @@ class Packets:
 
     def has_gap(self, after_count: int | None = None) -> bool:
         """Whether the card's count shows that packets were lost on their way here."""
+        # A named sender proves that the count ran on through records that were merely unusable.
+        if not (unnamed := self.sender == UNKNOWN_SENDER).any():
+            return False
         count = self.head["count"]
         before = count[:1] - np.uint16(1) if after_count is None else np.uint16(after_count)
-        # A named sender proves that the count ran on through records that were merely unusable.
-        return bool(((np.diff(count, prepend=before) != 1) & (self.sender == UNKNOWN_SENDER)).any())
+        return bool(((np.diff(count, prepend=before) != 1) & unnamed).any())
 
     def csi(self) -> NDArray[np.complex64]:
         """(n, 30, 3, most streams) scaled so that noise has unit power; 0 where absent."""

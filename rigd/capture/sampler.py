@@ -20,7 +20,7 @@ from rigd.site.radio import RadioSetup
 # Twenty times the rig's rate. Beyond it, a sample keeps the newest packets.
 MAX_WINDOW_PACKETS = 4_000
 _OVERRUN_SHOWN_S = 1.0
-_WAIT_FOR_FRAMES_S = 0.1
+_WAIT_FOR_FRAMES_S = 0.25
 _IDLE_PERIODS_S = 0.1, 0.5  # the shortest and the longest
 
 
@@ -55,8 +55,9 @@ class Sampler:
     @property
     def may_wait_s(self) -> float:
         """While frame sets come, they alone make samples, and waking in between is wasted."""
-        flowing = self._now_s + _WAIT_FOR_FRAMES_S < self._last_set_s + self._patience_s
-        return _WAIT_FOR_FRAMES_S if flowing else POLL_S
+        until_idle_s = self._last_set_s + self._patience_s - self._now_s
+        flowing = self._last_set_s > self._started_s and until_idle_s > POLL_S
+        return min(until_idle_s, _WAIT_FOR_FRAMES_S) if flowing else POLL_S
 
     def add(self, readings: Readings) -> list[Sample]:
         """The samples that are due after these readings."""

@@ -1,5 +1,6 @@
 """The inference process. Hears samples; reports a result for each to the supervisor."""
 
+import gc
 import os
 import time
 
@@ -29,6 +30,7 @@ def infer(job: Job, reporter: Reporter) -> None:
     fixer, before = Fixer(model, work.method), None
     if work.method == "auto":
         model.locator.warm_up()
+    gc.freeze()  # or a full collection, through all that was loaded, would hold up a fix
     with open_socket(zmq.PULL, queue=4) as samples:
         reporter.beat()
         samples.connect(job.samples)

@@ -69,8 +69,11 @@ def serve(request: Request, destinations: Destinations) -> None:
 def _open(
     wanted: Destinations, floor: Floor, rig: str, should_wait: Callable[[], bool]
 ) -> Iterator[Output]:
+    """The quickest first, as their threads take turns."""
     if wanted.publish:
         yield Publisher([wanted.publish], wanted.keys)
+    if wanted.stdout:
+        yield Console(wanted.as_json, should_wait)
     if wanted.http:
         from rigd.outputs.web.server import WebOutput
 
@@ -85,5 +88,3 @@ def _open(
         from rigd.outputs.ros import RosOutput
 
         yield RosOutput(wanted.ros)
-    if wanted.stdout:
-        yield Console(wanted.as_json, should_wait)

@@ -29,10 +29,10 @@ from rigd.fix import Fix, Health, Update
 from rigd.outputs.output import Output
 from rigd.system.notify import notify
 
-_TICK_S = 0.1
+_TICK_S, _TICK_AT_EASE_S = 0.1, 0.25  # a working child's reports wake it anyway
 _NONE_EVERY_S = 0.2
 _WATCHDOG_EVERY_S = 0.4
-_OWN_STALL_S = 0.3
+_OWN_STALL_S = 0.15
 # A recording that keeps killing a child will never get any further.
 _MOST_REPLAY_FAILURES = 10
 log = structlog.get_logger()
@@ -58,7 +58,7 @@ class Supervisor:
         """Until a signal stops it or the input ends. Raises what keeps a child from starting."""
         with open_socket(zmq.PULL, queue=16) as reports, ThreadPoolExecutor(1) as reader:
             listener = Listener(reports, self._endpoints.reports)
-            tended_s = time.monotonic()
+            tended_s, tick_s = time.monotonic(), _TICK_S
             try:
                 while not (signals.stop or self._ended):
                     if signals.reload and self._ready and not (self._reading or self._candidate):
@@ -66,9 +66,9 @@ class Supervisor:
                         notify("RELOADING=1")
                         self._reading = reader.submit(read_plan, self._request)
                     listener.stay_reachable()
-                    self._tend(stood_still_s=time.monotonic() - tended_s - _TICK_S)
-                    tended_s = time.monotonic()
-                    for message in waiting_messages(reports, _TICK_S):
+                    at_ease = self._tend(stood_still_s=time.monotonic() - tended_s - tick_s)
+                    tended_s, tick_s = time.monotonic(), _TICK_AT_EASE_S if at_ease else _TICK_S
+                    for message in waiting_messages(reports, tick_s):
                         self._hear(message)
             finally:
                 notify("STOPPING=1")
@@ -90,7 +90,8 @@ class Supervisor:
         job = partial(self._job, plan.inference)
         return Child("inference", job, self._request.lossless, [plan.model_file.fileno()])
 
-    def _tend(self, stood_still_s: float) -> None:
+    def _tend(self, stood_still_s: float) -> bool:
+        """Returns whether both children are at work."""
         now_s = time.monotonic()
         self._try_new_model()
         for child in self._children():
@@ -116,6 +117,7 @@ class Supervisor:
                 model=self._plan.model_id,
             )
             self._publish(Update(fix, None, self._totals.model_copy(update={"time": fix.time})))
+        return not troubles
 
     def _hear(self, message: Sequence[bytes]) -> None:
         try:

@@ -14,9 +14,11 @@ from rigd.bus.codec import encode
 from rigd.bus.sockets import open_socket
 from rigd.daemon.messages import HEARTBEAT_S, JOB_VARIABLE, REPORT_TOPIC, Job, Report
 from rigd.errors import EXPECTED_FAILURES, describe
+from rigd.system.small_arrays import suit_small_arrays
 from rigd.system.terminal import log_to_stderr
 
 _PR_SET_PDEATHSIG = 1
+_EARLY = 0.9  # or a loop that turns once a heartbeat would often skip one
 
 
 class Reporter:
@@ -32,7 +34,7 @@ class Reporter:
 
     def beat(self) -> None:
         """Call it from the working loop, so that it stops when the work hangs."""
-        if time.monotonic() - self._reported_s >= HEARTBEAT_S:
+        if time.monotonic() - self._reported_s >= _EARLY * HEARTBEAT_S:
             self.report(Report(pid=os.getpid(), event="alive"))
 
 
@@ -42,6 +44,7 @@ def run_worker(work: Callable[[Job, Reporter], None]) -> None:
     if os.getppid() != int(sys.argv[-1]):
         sys.exit(1)  # it died before the line above
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # `pkill -HUP -f rigd` means the supervisor
+    suit_small_arrays()
     log_to_stderr()
     job = Job.model_validate_json(os.environ[JOB_VARIABLE])
     reporter = Reporter(job.reports)
