@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.features.rarity import commonness
 from rigd.models.vision.geometry.rig import NOMINAL_READOUT_S
 
@@ -23,7 +22,7 @@ def _from_1(arrays: Arrays) -> Arrays:
     keyframes = np.arange(len(arrays["places.mark"]) + 1)
     starts = np.searchsorted(arrays["landmarks.station"], keyframes)
     return arrays | {
-        "landmarks.commonness": commonness(unpack(arrays["landmarks.descriptor"]), starts),
+        "landmarks.commonness": commonness(arrays["landmarks.descriptor"], starts),
     }
 
 

@@ -150,7 +150,7 @@ def test_a_corner_that_every_keyframe_sees_many_of_is_common_and_a_landmark_is_n
     tile, poster = unit(random.normal(size=(2, 64)))
     each = [np.vstack([poster, [tile] * 100, random.normal(size=(299, 64))]) for _ in range(5)]
     descriptors = unit(unit(np.vstack(each)) + random.normal(0, 0.02, (2000, 64)))
-    common = commonness(descriptors, np.arange(0, 2001, 400)).reshape(5, 400)
+    common = commonness(pack(descriptors), np.arange(0, 2001, 400)).reshape(5, 400)
     assert (
         common[:, 1:101].min()
         > RARITY.common

@@ -7,8 +7,8 @@ import pytest
 
 from rigd.models.vision.mapping.walks.anchors import Anchors
 from rigd.models.vision.mapping.walks.loops import Loops, radio_agrees
-from rigd.models.vision.mapping.walks.placing import Placing
-from rigd.models.vision.mapping.walks.pose_graph import Edges, PoseGraph
+from rigd.models.vision.mapping.walks.placing import CONTRADICTED, Placing
+from rigd.models.vision.mapping.walks.pose_graph import GROUND, Edges, PoseGraph
 from rigd.models.vision.mapping.walks.stops import MIRRORED, Stops
 
 ANGLE = np.linspace(0, 2.2 * np.pi, 111)  # a keyframe's place comes again 100 later
@@ -82,6 +82,19 @@ def test_mirrored_stops_place_nothing():
     stops = stops_at(0, 20, 50, 80)
     placing, _ = placed(replace(stops, place=stops.place.conj()))
     assert not placing.graph.grounded[0] and placing.objection == MIRRORED
+
+
+@pytest.mark.parametrize("bent", [False, True])
+def test_a_later_walk_is_placed_only_if_most_of_it_fits_the_map(bent):
+    seen = np.arange(0, 111, 5)
+    astray = bent * np.maximum(seen - 30, 0) ** 1.5 * 0.2j
+    found = loops([(GROUND, b) for b in seen])
+    spin = np.full(len(seen), -np.log(1.4) + 0j)
+    placing, error_m = placed(
+        stops_at(0)[:0], replace(found, place=TRUTH[seen] + astray, spin=spin)
+    )
+    assert placing.graph.grounded[0] != bent
+    assert placing.objection == CONTRADICTED if bent else error_m < 0.3
 
 
 def test_wifi_vetoes_a_look_alike_but_not_silence():

@@ -6,14 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rigd.drivers.jpeg import Picture
 from rigd.models.observation import Observation
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.mapper import build_map
+from rigd.models.vision.mapping.walks.frames import first_look
 from tests.helpers import rigd
 from tests.vision.conftest import error_m, locator_of
 from tests.vision.walks import ellipse, errors_m, rendered, walk_of, walked_survey, write_walk
 from tools.sim.pusher import Pusher
 from tools.sim.rooms import FakeRig, picture_of, quietly
+from tools.sim.spoilers import warped
 
 ROUND = ellipse((2.6, 2.5), (1.5, 1.3), -90, 290, 50)
 FURTHER = ellipse((4.6, 2.3), (1.5, 1.1), 200, 20, 22)
@@ -95,18 +98,37 @@ def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
     points = (f"{stop.name},{stop.xy[0]},{stop.xy[1]}\n" for stop in first_walk.stops)
     (tmp_path / "points.csv").write_text("id,x,y\n" + "".join(points))
     write_walk(tmp_path / "walks/survey", first_walk)
-    write_walk(tmp_path / "walks/annex", walk_of("annex", rendered(trolley, room, FURTHER)))
-    assert "trained on 2 walks" in rigd("train", "--site", tmp_path).stdout
+    knocked = [
+        [Picture(warped(front.jpeg, (0, 3, 0))), *others]
+        for front, *others in rendered(trolley, room, FURTHER)
+    ]
+    write_walk(tmp_path / "walks/annex", walk_of("annex", knocked))
+    trained = rigd("train", "--site", tmp_path)
+    assert "trained on 2 walks" in trained.stdout
+    assert "annex differs from the one before in cam0. " in trained.stderr
     survey, annex = json.loads((tmp_path / "model/manifest.json").read_text())["walks"]
     before = np.vstack(walked.paths["survey"].pieces)
     assert np.vstack(survey["pieces"])[:, :3] == pytest.approx(before[:, :3], abs=0.002)
     assert errors_m(replace(walked.paths["survey"], pieces=annex["pieces"]), FURTHER).max() < 0.04
     found = LandmarkMap.from_bytes((tmp_path / "model" / MAP_FILE).read_bytes())
     assert np.ptp(found.keyframes.position[:, 0]) > 4.5
+    turned = found.rig.yaw - LandmarkMap.from_bytes(walked.files[MAP_FILE]).rig.yaw
+    assert 2 < np.degrees(turned[0] - turned[1]) < 4
     again = rigd("train", "--site", tmp_path, "--out", tmp_path / "again")
     assert "following the walk" not in again.stderr and "cam0_028.jpg: black" in again.stderr
     for name in json.loads((tmp_path / "model/manifest.json").read_text())["sha256"]:
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "model" / name).read_bytes()
+
+
+def test_a_pusher_is_learned_though_few_turns_show_it_in_its_place(first_walk, trolley):
+    def swung(index):
+        """As in brisk turns, it is in another part of the picture from one set to the next."""
+        front, left, rear, right = first_walk.views(index)
+        shift = 0 if index < 14 else 45 * (index % 7 - 3)
+        return [front, left, rear and picture_of(np.roll(rear.grey(320), shift, 1)), right]
+
+    walk = replace(first_walk, views=swung)
+    assert list(first_look(walk, walked_survey(trolley.cameras), None).frames.carried.looks) == [2]
 
 
 @pytest.mark.parametrize("sets", [0, 1, 5])

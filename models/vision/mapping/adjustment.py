@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from rigd.models.arrays import Floats, Ints, Mask, sum_by
+from rigd.models.arrays import Floats, Ints, Mask, rank_by, sum_by
 from rigd.models.vision.geometry.rig import Poses, Rig
 from rigd.models.vision.mapping.reprojection import (
     POSE_SIZE,
@@ -178,11 +178,14 @@ def _without_points(
 
 
 def sample_of(scene: Scene, seen: Observations, total: int) -> Mask:
-    """Landmarks with about `total` observations, though no keyframe is left with too few."""
+    """About `total` of the observations, though no keyframe is left with too few."""
+    random, share = np.random.default_rng(0), np.zeros(len(scene.points))
+    luck = random.random(len(share))
+    eligible = rank_by(seen.point, random.random(len(seen))) < ADJUSTMENT.enough_per_landmark
+    point, keyframe = seen.point[eligible], seen.keyframe[eligible]
     quota = max(total / len(scene.poses), ADJUSTMENT.enough_per_keyframe)
-    share = np.zeros(len(scene.points))
-    np.maximum.at(share, seen.point, quota / np.bincount(seen.keyframe)[seen.keyframe])
-    return np.random.default_rng(0).random(len(share)) < share
+    np.maximum.at(share, point, quota / np.bincount(keyframe)[keyframe])
+    return eligible & (luck < share)[seen.point]
 
 
 def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
@@ -190,9 +193,8 @@ def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
     kept = sample_of(scene, seen, ADJUSTMENT.enough_observations)
     if kept.mean() > ADJUSTMENT.max_sample_share:
         return scene, seen
-    seen = seen[kept[seen.point]]
-    seen = replace(seen, point=(np.cumsum(kept) - 1)[seen.point])
-    return replace(scene, points=scene.points[kept]), seen
+    points, point = np.unique(seen.point[kept], return_inverse=True)
+    return replace(scene, points=scene.points[points]), replace(seen[kept], point=point)
 
 
 def _cost(scene: Scene, seen: Observations, priors: Priors, scale: float) -> float:

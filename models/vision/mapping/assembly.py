@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, norm
-from rigd.models.vision.features.descriptors import Projection, pack
+from rigd.models.vision.features.descriptors import Projection, unpack
 from rigd.models.vision.features.settings import CORNERS
 from rigd.models.vision.geometry.rig import heading_of
 from rigd.models.vision.landmark_map import (
@@ -36,7 +36,7 @@ def assemble(
     heading = heading_of(work.poses.rotation)
     places = Keyframes(np.zeros(count, np.intp), work.poses.position, heading, variance)
     if words is None:
-        words = learn_words(work.features.descriptor[work.tracks.feature])
+        words = learn_words(unpack(work.matcher.packed[work.tracks.feature]))
     landmarks = _landmarks(work, words)
     constants = Constants(
         words,
@@ -65,8 +65,8 @@ def _height_scatter_m(work: Reconstruction) -> float:
 
 def _landmarks(work: Reconstruction, words: Floats) -> Landmarks:
     """Every observation of a landmark, and the clear corners that only their own keyframe saw."""
-    rays, features, tracks = work.world_rays(), work.features, work.tracks
-    count, observed = len(features), tracks.feature
+    rays, packed, tracks = work.world_rays(), work.matcher.packed, work.tracks
+    count, observed = len(packed), tracks.feature
     point, word = len(tracks.points) + np.arange(count), np.full(count, -1)
     direction, inverse_depth, sigma = rays.direction.copy(), np.zeros(count), np.full(count, np.inf)
 
@@ -79,12 +79,12 @@ def _landmarks(work: Reconstruction, words: Floats) -> Landmarks:
     point[observed], direction[observed] = tracks.point, towards / stretch[:, None]
     inverse_depth[observed] = points.inverse_depth / stretch
     sigma[observed] = np.sqrt(covariance[tracks.point, 2, 2]) / stretch**2
-    clear = features.strength > CORNERS.clear_strength
+    clear = work.corners.strength > CORNERS.clear_strength
     poor = (
         np.bincount(work.keyframe_of[observed], minlength=len(work.poses)) < TRACKS.few_observations
     )
     listed = np.isfinite(sigma) | (clear & poor[work.keyframe_of])
-    word[listed] = nearest_word(features.descriptor[listed], words)
+    word[listed] = nearest_word(unpack(packed[listed]), words)
 
     landmarks = Landmarks(
         keyframe=work.keyframe_of.astype(np.int32),
@@ -96,7 +96,7 @@ def _landmarks(work: Reconstruction, words: Floats) -> Landmarks:
         sigma=sigma.astype(np.float32),
         noise=rays.noise.astype(np.float32),
         extent=rays.extent.astype(np.float32),
-        descriptor=pack(features.descriptor),
+        descriptor=packed,
         commonness=work.matcher.commonness,
         word=word.astype(np.int16),
     )

@@ -150,6 +150,6 @@ def _in_two_keyframes_only(work: Reconstruction) -> Mask:
     """The features whose landmarks would not exist without them."""
     tracks, count = work.tracks, len(work.poses)
     seen = np.unique(tracks.point.astype(np.int64) * count + work.keyframe_of[tracks.feature])
-    mask = np.zeros(len(work.features), bool)
+    mask = np.zeros(len(work.corners), bool)
     mask[tracks.feature] = np.bincount(seen // count)[tracks.point] <= 2
     return mask

@@ -59,12 +59,12 @@ class Carried:
     looks: Mapping[int, Floats]  # the descriptors of its corners
 
     @classmethod
-    def find(cls, pairs: Sequence[Shifts], rig: Rig, roaming: bool) -> "Carried":
+    def find(cls, pairs: Sequence[Shifts], rig: Rig, walk: Sequence[Features] = ()) -> "Carried":
         """From pairs of frame sets between which the surroundings moved.
 
-        On a walk it is also sought `roaming`, by its looks.
+        Given sets from all along a `walk`, its looks are learned too.
         """
-        least = CARRIED.min_turns if roaming else CARRIED.min_pairs
+        least = CARRIED.min_turns if walk else CARRIED.min_pairs
         needed, masks, looks = CARRIED.min_share * max(len(pairs), least), [], {}
         for camera, size in enumerate(rig.size):
             shape = [max(round(side / CARRIED.cell_px), 1) for side in working_size(size)[::-1]]
@@ -74,8 +74,8 @@ class Carried:
                 votes += (crowded := _around(pair.pixel[rows], votes) >= CARRIED.min_stayed)
                 seen.append(pair.descriptor[rows[crowded[_cells(pair.pixel[rows], votes)]]])
             masks.append(_filled(votes >= needed))
-            if roaming and sum(len(found) >= CARRIED.min_corners for found in seen) >= needed:
-                looks[camera] = np.vstack(seen)
+            if walk and len(found := _recurring(np.vstack(seen), camera, walk, len(rig))):
+                looks[camera] = found
         return cls(masks, looks)
 
     def without(self, features: Features) -> Features:
@@ -97,12 +97,32 @@ class Carried:
         masks = list(self.masks)
         for camera, looks in self.looks.items():
             own = features[features.view == camera]
-            alike = (own.descriptor @ looks.T).max(1) > CARRIED.min_similarity
+            alike = _alike(own.descriptor, looks)
             hits, corners = (_around(at, masks[camera]) for at in (own.pixel[alike], own.pixel))
             found = hits >= np.maximum(CARRIED.min_stayed, CARRIED.min_alike_share * corners)
             mask = _filled(masks[camera] | found)
             masks[camera] = mask | (mask.mean(0) > 0.5)  # a figure stands upright
         return masks
+
+
+def _recurring(looks: Floats, camera: int, walk: Sequence[Features], cameras: int) -> Floats:
+    """Those that this camera sees again and again, and the others do not, as they would tiles.
+
+    In a brisk turn a pusher swings out, so few turns may show who it is.
+    """
+    shares = [
+        np.mean([_alike(looks, found.descriptor[found.view == k]) for found in walk], axis=0)
+        for k in range(cameras)
+    ]
+    own = shares.pop(camera)
+    elsewhere = np.median(shares, axis=0) if shares else 0
+    recurs: Mask = (own >= CARRIED.min_share) & (own > CARRIED.min_lead * elsewhere)
+    return looks[recurs] if recurs.sum() >= CARRIED.min_corners else looks[:0]
+
+
+def _alike(descriptors: Floats, others: Floats) -> Mask:
+    alike: Mask = (descriptors @ others.T).max(1, initial=0) > CARRIED.min_similarity
+    return alike
 
 
 def _cells(pixel: Floats, grid: NDArray[Any]) -> tuple[Ints, Ints]:

@@ -6,12 +6,14 @@ What is mapped stays where it is, so the same recordings give the same map whate
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats
 from rigd.models.observation import Arrays, Memo, Progress, Survey, Views, Walk
+from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.audit import Audit
 from rigd.models.vision.mapping.keyframes import spread
@@ -22,8 +24,9 @@ from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.loops import radio_levels
 from rigd.models.vision.mapping.walks.mapper import Atlas, MappedWalk, map_walk
 from rigd.models.vision.mapping.walks.merging import merged, thinned
-from rigd.models.vision.mapping.walks.notes import walk_notes, walked_path
+from rigd.models.vision.mapping.walks.notes import changed_rig_note, walk_notes, walked_path
 from rigd.models.vision.mapping.walks.places import WalkedPath, with_places
+from rigd.models.vision.mapping.walks.rig_change import changed_cameras
 from rigd.models.vision.mapping.walks.settings import PATH
 from rigd.models.vision.mapping.yaws import with_true_yaws
 
@@ -123,15 +126,23 @@ class _Mapper:
         own_map, atlas = added.landmark_map, Atlas(added.landmark_map, added.levels)
         if earlier is None:
             self._survey = with_true_yaws(survey, own_map.rig)
-        elif not self._paths:
-            # Standing takes can't show the shutter.
-            known, timed = earlier.landmark_map, own_map.rig
-            rig = replace(known.rig, readout_s=timed.readout_s, delay_s=timed.delay_s)
-            earlier = replace(earlier, landmark_map=replace(known, rig=rig))
-        self.atlas = merged(earlier, atlas, survey.rooms) if earlier else atlas
+        else:
+            rig = self._rig_after(walk, earlier.landmark_map.rig, own_map.rig)
+            atlas = merged(earlier, atlas, rig, survey.rooms)
+        self.atlas = atlas
         self._paths[walk.name] = added.path
         self._views[walk.name] = Frames(walk, own_map.rig, own_map.projection, added.carried).views
         return None
+
+    def _rig_after(self, walk: Walk, known: Rig, walked: Rig) -> Rig:
+        """The rig as it now is. An unchanged one keeps its calibration, so that no fix moves."""
+        if (changed := changed_cameras(known, walked)).any():
+            self.notes.append(changed_rig_note(walk, compress(self._survey.cameras, changed)))
+            return walked
+        if self._paths:
+            return known
+        # Standing takes can't show the shutter.
+        return replace(known, readout_s=walked.readout_s, delay_s=walked.delay_s)
 
     def _mapped(self, walk: Walk) -> MapPart | str:
         mapped = map_walk(walk, self._survey, self.atlas, self._progress)

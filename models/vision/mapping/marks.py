@@ -53,8 +53,8 @@ def map_marks(survey: Survey, progress: Progress) -> MapPart | str:
     features = [projection(found) for found in features]
     pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
     shifts = [Shifts.between(features[a], features[b], nominal) for a, b in pairs]
-    carried = Carried.find(shifts, nominal, roaming=False)
-    matcher = Matcher([carried.without(found) for found in features], nominal)
+    carried = Carried.find(shifts, nominal)
+    matcher = Matcher(map(carried.without, features), nominal)
     del features
     works = [
         StandingReconstruction(matcher, keyframes, rig_prior)

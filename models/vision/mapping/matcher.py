@@ -1,10 +1,13 @@
 """The features of many keyframes, and which of them look alike."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 
 from rigd.models.arrays import Floats
 from rigd.models.vision.features.corners import Features
-from rigd.models.vision.features.descriptors import Projection
+from rigd.models.vision.features.descriptors import Projection, pack, unpack
 from rigd.models.vision.features.rarity import commonness
 from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Rays, Rig
@@ -23,25 +26,30 @@ def learn_projection(features: list[Features]) -> Projection:
 class Matcher:
     """Features are numbered through all keyframes in turn. Each pair is matched once."""
 
-    def __init__(self, features: list[Features], nominal: Rig) -> None:
-        counts = [len(found) for found in features]
+    def __init__(self, features: Iterable[Features], nominal: Rig) -> None:
+        corners, packed = [], []
+        for found in features:
+            corners.append(replace(found, descriptor=np.zeros((len(found), 0))))
+            packed.append(pack(found.descriptor))
         self.nominal = nominal
-        self.starts = np.concatenate([[0], np.cumsum(counts)])
-        self.features = Features.join(features)
-        self.commonness = commonness(self.features.descriptor, self.starts)
+        self.starts = np.cumsum([0, *map(len, corners)])
+        # Unpacked, a long walk's descriptors would take most of the memory.
+        self.corners, self.packed = Features.join(corners), np.concatenate(packed)
+        self.commonness = commonness(self.packed, self.starts)
         self._candidates: dict[Pair, Candidates] = {}
 
     def features_of(self, keyframe: int) -> Features:
-        return self.features[self.starts[keyframe] : self.starts[keyframe + 1]]
+        rows = slice(*self.starts[keyframe : keyframe + 2])
+        return replace(self.corners[rows], descriptor=unpack(self.packed[rows]))
 
     def nominal_rays(self, keyframe: int) -> Rays:
         return self.nominal.rays(self.features_of(keyframe))
 
     def candidates(self, pair: Pair) -> Candidates:
         if pair not in self._candidates:
-            a, b = pair
-            first, second = self.features_of(a).descriptor, self.features_of(b).descriptor
-            found = find_candidates(first, self.nominal_rays(a), second, self.nominal_rays(b))
+            a, b = map(self.features_of, pair)
+            rays = self.nominal.rays
+            found = find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
             self._candidates[pair] = found.doubting(self._commonness(pair, found))
         return self._candidates[pair]
 

@@ -31,7 +31,7 @@ class Reconstruction:
     def __init__(
         self, matcher: Matcher, poses: Poses, prior: PosePrior, rig_prior: RigPrior
     ) -> None:
-        self.matcher, self.features, self.starts = matcher, matcher.features, matcher.starts
+        self.matcher, self.corners, self.starts = matcher, matcher.corners, matcher.starts
         self.keyframe_of = np.repeat(np.arange(len(poses)), np.diff(self.starts))
         self.poses, self.prior = poses, prior
         self.rig, self.rig_prior = rig_prior.nominal, rig_prior
@@ -44,10 +44,10 @@ class Reconstruction:
 
     @property
     def observations(self) -> Observations:
-        rows, features = self.tracks.feature, self.features
-        camera, noise = features.view[rows].astype(np.intp), noise_px(features.level[rows])
+        rows, corners = self.tracks.feature, self.corners
+        camera, noise = corners.view[rows].astype(np.intp), noise_px(corners.level[rows])
         return Observations(
-            self.tracks.point, self.keyframe_of[rows], camera, features.pixel[rows], noise
+            self.tracks.point, self.keyframe_of[rows], camera, corners.pixel[rows], noise
         )
 
     @property
@@ -105,14 +105,17 @@ class Reconstruction:
             ends = scales[0], scales[-1]
             fitted = adjust_points(fitted.with_points_of(scene, seen), seen, ends)
         self.poses, self.rig = fitted.poses, fitted.rig
-        fits = squared_errors(fitted, seen) < TRACKS.max_error**2
-        tracks = replace(self.tracks, points=fitted.points)
-        self.tracks = tracks.keep(fits, self.poses.position[seen.keyframe])
+        self.tracks = replace(self.tracks, points=fitted.points)
+        self.keep(squared_errors(fitted, seen) < TRACKS.max_error**2)
+
+    def keep(self, observations: Mask) -> None:
+        seen_from = self.poses.position[self.keyframe_of[self.tracks.feature]]
+        self.tracks = self.tracks.keep(observations, seen_from)
 
     def _thinned(self, pair: Pair, matches: Candidates) -> Candidates:
         """A few matches for each two cameras. Rare ones between different cameras tell the most."""
-        first = self.features_of(pair[0]).view[matches.first].astype(np.intp)
-        second = self.features_of(pair[1]).view[matches.second]
+        first = self.corners.view[self.starts[pair[0]] + matches.first].astype(np.intp)
+        second = self.corners.view[self.starts[pair[1]] + matches.second]
         shuffled = np.random.default_rng(0).random(len(matches))
         return matches[
             rank_by(first * len(self.rig) + second, shuffled) < ALIGNMENT.matches_per_view_pair

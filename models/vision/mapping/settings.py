@@ -80,6 +80,7 @@ class AdjustmentSettings:
     min_depth: float = 0.02  # cosine below which a landmark counts as behind its camera
     enough_observations: int = 100_000  # with more, poses are fitted to a sample
     enough_per_keyframe: int = 300  # that the sample keeps
+    enough_per_landmark: int = 16  # at most; a landmark costs the square of its observations
     max_sample_share: float = 0.7  # a larger sample saves nothing
     batch: int = 300_000  # observations that are worked on at once; bounds the memory
     max_variances: int = 600  # keyframes whose variance is solved for; others are interpolated
@@ -117,6 +118,7 @@ class RigSettings:
     own_readout_s: float = 0.003
     shared_readout_s: float = 0.02  # from a global shutter to a whole frame period
     delay_s: float = 0.015  # half a frame period
+    changed_rad: float = radians(0.75)  # two calibrations of one camera differ by less
 
 
 @dataclass(frozen=True)
@@ -145,10 +147,11 @@ class CarriedSettings:
     max_ratio: float = 0.8  # Lowe's; stricter than elsewhere, as tiles stay in place too
     reach_cells: int = 3  # round a corner that stayed
     min_stayed: int = 3  # corners within that reach; a lone one may be a tile's
-    min_share: float = 0.4  # of the pairs in which they stayed there
+    min_share: float = 0.4  # of the pairs in which they stayed there, or the sets that show them
+    min_lead: float = 3.0  # of that share in their own camera, over the others
     min_pairs: int = 8  # fewer could agree by chance, so they count as this many
     min_turns: int = 4  # likewise, where the rig surely turned
-    min_corners: int = 6  # that stay in one picture, for their looks to be learned
+    min_corners: int = 20  # that recur in one camera, for their looks to be learned
     min_similarity: float = 0.82  # of a corner to one of those
     min_alike_share: float = 0.25  # of the corners within reach; fewer are alike by chance
     min_keyframes: int = 6  # of a standing survey; fewer see the same room from anywhere

@@ -114,8 +114,8 @@ def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> First
         if len(turns) >= CARRIED.min_turns
         else _far_apart(sample[::2], frames.nominal)
     )
-    carried = Carried.find(moved, frames.nominal, roaming=True)
-    matcher = Matcher([carried.without(found) for found in sample], frames.nominal)
+    carried = Carried.find(moved, frames.nominal, sample[::2])
+    matcher = Matcher(map(carried.without, sample), frames.nominal)
     rigs = plausible_rigs(matcher, [(k, k + 1) for k in range(0, len(sample), 2)], None)
     turning, calibrated = np.array(list(turns), int), bool(same_rig) and len(rigs) == 1
     return FirstLook(replace(frames, carried=carried), projection, rigs, turning, calibrated)

@@ -85,7 +85,7 @@ def map_walk(
     stood = stop_rows(path, walk.stops)
     rows = np.union1d(path.keyframes(), np.array(list(stood.values()), np.intp))
     chosen = progress(path.frame_set[rows].tolist(), "finding corners")
-    matcher = Matcher([frames.features(index, SURVEY) for index in chosen], frames.nominal)
+    matcher = Matcher((frames.features(index, SURVEY) for index in chosen), frames.nominal)
     work = WalkReconstruction(frames, path, rows, matcher, rig_prior, rig)
     work.align(*_ALIGNMENT)
     for stage in progress(_BEFORE_LOOPS, "mapping landmarks"):
@@ -108,11 +108,12 @@ def map_walk(
     if not (placed := graph.grounded[:GROUND]).any():
         return placing.objection or _unanchored(earlier)
     work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placed)
-    found = anchors_in(known, work, np.flatnonzero(placed)) if known else Anchors.none()
-    work.anchor(placing.anchors, found)
+    found = partial(anchors_in, known, work, np.flatnonzero(placed)) if known else Anchors.none
+    work.anchor(placing.anchors, found())
     for stage in progress(_AFTER_LOOPS, "adjusting the whole walk"):
         work.settle(*stage)
-    work.anchor(placing.anchors.as_they_fit(work.keyframes.xy), found)
+    # The earlier map is measured again, now that this walk's rig is calibrated.
+    work.anchor(placing.anchors.as_they_fit(work.keyframes.xy), found())
     work.densify(*_LAST)
     if not (work.linked & placed).any():
         return _NO_PATH

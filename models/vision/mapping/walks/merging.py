@@ -8,6 +8,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints, Mask, spaced
+from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import Keyframes, Landmarks
 from rigd.models.vision.mapping.walks.mapper import Atlas
 from rigd.models.vision.mapping.walks.settings import PLACES
@@ -23,8 +24,8 @@ def thinned(atlas: Atlas, usable: Mask) -> Atlas:
     return _only(atlas, kept)
 
 
-def merged(earlier: Atlas, later: Atlas, rooms: Sequence[Floats]) -> Atlas:
-    """The later keyframes replace those beside them. The earlier rig stays."""
+def merged(earlier: Atlas, later: Atlas, rig: Rig, rooms: Sequence[Floats]) -> Atlas:
+    """The later keyframes replace those beside them."""
     old, new = earlier.landmark_map.keyframes, later.landmark_map.keyframes
     old_xy, new_xy = old.position[:, :2], new.position[:, :2]
     apart_m, nearest = KDTree(new_xy).query(old_xy)
@@ -43,6 +44,7 @@ def merged(earlier: Atlas, later: Atlas, rooms: Sequence[Floats]) -> Atlas:
     )
     both = replace(
         kept,
+        rig=rig,
         keyframes=Keyframes.join([kept.keyframes, new]),
         landmarks=Landmarks.join([kept.landmarks, added]),
     )

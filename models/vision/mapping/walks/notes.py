@@ -1,11 +1,13 @@
 """What the user should know about a mapped walk."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from rigd.models.arrays import wrap
+from rigd.models.observation import Camera, Walk
 from rigd.models.vision.mapping.walks.mapper import MappedWalk
 from rigd.models.vision.mapping.walks.path import Path
 from rigd.models.vision.mapping.walks.places import WalkedPath
@@ -24,6 +26,14 @@ def walked_path(mapped: MappedWalk) -> WalkedPath:
 
 def walk_notes(mapped: MappedWalk) -> list[str]:
     return _wrong_stops(mapped) + _weak_stops(mapped) + _breaks(mapped)
+
+
+def changed_rig_note(walk: Walk, cameras: Iterable[Camera]) -> str:
+    return (
+        f"The rig of walk {walk.name} differs from the one before in"
+        f" {', '.join(camera.name for camera in cameras)}. The model now has this walk's rig; if"
+        " the other is still in use, fit it with `rigd calibrate`."
+    )
 
 
 def _placed(mapped: MappedWalk) -> Path:

@@ -16,6 +16,11 @@ from rigd.models.vision.mapping.walks.reconstruction import WalkReconstruction
 from rigd.models.vision.mapping.walks.settings import GRAPH, LOOPS, PATH
 from rigd.models.vision.mapping.walks.stops import Grounding, Stops, checked, ground
 
+CONTRADICTED = (
+    "its path does not fit the places that its pictures match. Walk it again more slowly, with"
+    " nothing in front of the cameras"
+)
+
 
 def odometry_graph(work: WalkReconstruction) -> PoseGraph:
     """A step is the surer, the more landmarks span it. It takes three keyframes to carry scale."""
@@ -63,6 +68,7 @@ class Placing:
     objection: str | None = None  # why some stops could not place their piece
 
     def run(self) -> None:
+        unplaced, offered = self.graph, self._on_earlier_map()
         self._close()
         self._ground(least_points=3)
         while joined := join(self.graph, self.loops):
@@ -70,6 +76,13 @@ class Placing:
             self._close()
             self._ground(least_points=3)
         self._ground(least_points=2)
+        joined_only = self.graph.grounded[:GROUND].any() and not self.used
+        if joined_only and self._on_earlier_map() > LOOPS.max_refused_share * offered:
+            self.graph, self.objection = unplaced, CONTRADICTED
+
+    def _on_earlier_map(self) -> int:
+        """The rare matches with an earlier map that the graph has not taken in."""
+        return int(self.loops.rare[self.loops.a == GROUND].sum())
 
     def _close(self) -> None:
         self.graph, accepted = close(self.graph, self.loops)

@@ -73,7 +73,7 @@ class WalkReconstruction(Reconstruction):
         if self.placed.any():
             self.tracks = self.tracks.only(~self._doubtful())
         if not last:
-            self.tracks = self.tracks.only(sample_of(self.scene, self.observations, 0))
+            self.keep(sample_of(self.scene, self.observations, 0))
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self._follow()

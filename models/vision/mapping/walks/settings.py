@@ -102,6 +102,7 @@ class LoopSettings:
     min_joining: int = 3  # and where no odometry can check it
     min_joining_rare: int = 80  # matches in them all
     min_lead: float = 2.0  # of those over the best loops that say otherwise
+    max_refused_share: float = 0.5  # of the matches with an earlier map; more show a bent path
 
 
 @dataclass(frozen=True)
