@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace as Fields
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from rigd.pipeline.model import Model
 from rigd.pipeline.playback import steps
 from rigd.recorder.fixes import has_own_fixes, own_fixes
 from rigd.ros.bag import Bag
+from rigd.ros.cdr import as_first_field
 from rigd.ros.messages import diagnostics, fix_messages, fix_topics, header
 from rigd.ros.names import DIAGNOSTICS_TOPIC, Names, ros_names
 from rigd.site.timing import frame_times_s, started_s
@@ -93,12 +95,16 @@ def _packets(walk: Walk, start_s: float) -> Iterator[_Entry]:
 
 
 def _array(csi: NDArray[np.complex64]) -> Fields:
-    shape = (*csi.shape, 2)
+    return Fields(layout=_layout(*csi.shape, 2), data=csi.ravel().view(np.float32))
+
+
+@cache
+def _layout(*shape: int) -> bytes:
     axes = [
         Fields(label=label, size=shape[axis], stride=math.prod(shape[axis:]))
         for axis, label in enumerate(_CSI_AXES)
     ]
-    return Fields(layout=Fields(dim=axes, data_offset=0), data=csi.ravel().view(np.float32))
+    return as_first_field("std_msgs/MultiArrayLayout", Fields(dim=axes, data_offset=0))
 
 
 def _fixes(

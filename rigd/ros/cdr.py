@@ -19,7 +19,15 @@ def serialize(kind: str, message: Any) -> bytes:
     return _LITTLE_ENDIAN + body
 
 
+def as_first_field(kind: str, message: Any) -> bytes:
+    """Stands for a field that many messages begin with. Elsewhere its padding would be wrong."""
+    return serialize(kind, message).removeprefix(_LITTLE_ENDIAN)
+
+
 def _write(body: bytearray, kind: str, message: Any) -> None:
+    if isinstance(message, bytes):
+        body += message
+        return
     for field in fields_of(kind):
         value = getattr(message, field.name)
         items = value if field.brackets else [value]

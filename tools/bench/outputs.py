@@ -1,8 +1,7 @@
 """What the outputs add to the latency at full rate: python -m tools.bench.outputs OFFICE MODEL
 
 The cases take turns, so that a change in the machine's load meets them all, and each frame set
-counts with its quickest fix, as other jobs only ever add delay. Needs mosquitto, Chromium and the
-extra `ros`.
+counts with its quickest fix, as other jobs only ever add delay. Needs mosquitto and Chromium.
 """
 
 import os
@@ -22,7 +21,7 @@ import click
 import numpy as np
 
 from rigd.system.terminal import aligned
-from tools.processes import FOLDER, READ_ROS, ROS_DOMAIN, running, serving
+from tools.processes import FOLDER, running, serving
 from tools.sim.ports import free_port
 from tools.sim.recordings import FRAME_SETS_A_SECOND, full_rate_take
 
@@ -45,8 +44,6 @@ class Case:
     outputs: bool = True
     stalled: bool = False
     chromium: bool = False
-    ros: bool = False
-    record: bool = False
     rounds_ms: list[list[float]] = field(default_factory=list)
     supervisor_ms: list[float] = field(default_factory=list)  # of the processor, for each fix
 
@@ -94,14 +91,8 @@ def run_round(case: Case, model: Path, take: Path) -> None:
         mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         broker = stack.enter_context(running(mosquitto, "-p", mqtt_port))
         outputs = ["--http", http_port, "--mqtt", f"mqtt://127.0.0.1:{mqtt_port}"]
-        recording = stack.enter_context(tempfile.TemporaryDirectory())
-        options = outputs * case.outputs + ["--record", recording] * case.record
-        options += ["--ros", "--ros-domain", ROS_DOMAIN] * case.ros
-        daemon = stack.enter_context(serving(model, take, *options))
+        daemon = stack.enter_context(serving(model, take, *outputs * case.outputs))
         daemon.wait_for_frame(1)
-        if case.ros:
-            subscriber = stack.enter_context(running(sys.executable, "-c", READ_ROS))
-            assert subscriber.stdout and subscriber.stdout.readline(), "it heard every topic"
         if case.outputs:
             connect_viewers(stack, case, http_port)
         if case.stalled:
@@ -126,8 +117,6 @@ def main(office: Path, model: Path, rounds: int, only: str) -> None:
         Case("HTTP, MQTT, five streams"),
         Case("the same, a client and the broker stalled", stalled=True),
         Case("HTTP, MQTT, five Chromiums on this machine", chromium=True),
-        Case("ROS 2, every topic subscribed", outputs=False, ros=True),
-        Case("ROS 2 and --record", outputs=False, ros=True, record=True),
     ]
     cases[1:] = [case for case in cases[1:] if only in case.name]
     with tempfile.TemporaryDirectory() as scratch:

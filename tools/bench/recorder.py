@@ -1,8 +1,10 @@
-"""How a recording of `serve` replays: python -m tools.bench.recorder WALK MODEL
+"""What `--record` and ROS 2 cost, and how it replays: python -m tools.bench.recorder WALK MODEL
 
-WALK needs a truth.csv. What recording adds to the latency is for tools.bench.outputs.
+WALK needs a truth.csv. It is played at its own pace, and at 30 frame sets a second. Runs with and
+without take turns, and each frame set counts with its quickest fix, as other jobs only add delay.
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,11 +12,32 @@ import click
 import numpy as np
 
 import rigd
+from rigd.models.arrays import Floats
 from rigd.site.truth import read_truth
 from rigd.site.walk import Walk
-from tools.processes import FOLDER, serving
+from tools.processes import FOLDER, READ_ROS, ROS_DOMAIN, running, serving
+from tools.sim.recordings import full_rate_speed
 
 NEAR_M = 0.05
+
+
+def latencies_ms(model: Path, walk: Path, *more: object) -> dict[int, float]:
+    with serving(model, walk, *more) as daemon:
+        daemon.process.wait()
+    return {fix["frame"]: fix["latency_ms"] for _, fix in daemon.fixes if fix["frame"] is not None}
+
+
+def heard_latencies_ms(model: Path, walk: Path, *more: object) -> dict[int, float]:
+    """While a ROS 2 node takes every topic."""
+    with running(sys.executable, "-c", READ_ROS) as node:
+        found = latencies_ms(model, walk, *more, "--ros", "--ros-domain", ROS_DOMAIN)
+        assert node.stdout and node.stdout.readline(), "it heard every topic"
+    return found
+
+
+def median_and_p90(runs: list[dict[int, float]]) -> Floats:
+    quickest = [min(run.get(n, np.inf) for run in runs) for n in set().union(*runs)]
+    return np.percentile(quickest, [50, 90])
 
 
 def near_share(model: Path, recordings: list[Path], walk: Path) -> str:
@@ -32,12 +55,21 @@ def near_share(model: Path, recordings: list[Path], walk: Path) -> str:
 @click.command()
 @click.argument("walk", type=FOLDER)
 @click.argument("model", type=FOLDER)
-def main(walk: Path, model: Path) -> None:
+@click.option("--rounds", default=3, show_default=True)
+def main(walk: Path, model: Path, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        with serving(model, walk, "--record", scratch) as daemon:
-            daemon.process.wait()
+        for speed in (full_rate_speed(Walk(walk)), 1):
+            without, recording, pace = [], [], ("--speed", speed)
+            for turn in range(rounds):
+                folder = Path(scratch, f"{speed}-{turn}")
+                without.append(latencies_ms(model, walk, *pace))
+                recording.append(heard_latencies_ms(model, walk, *pace, "--record", folder))
+            before, after = median_and_p90(without), median_and_p90(recording)
+            for title, low, high in zip(("median", "p90"), before, after, strict=True):
+                rise = f"{low:.1f} ms, and with both {high:.1f} ms: {high / low - 1:+.1%}"
+                click.echo(f"at {speed:.0f} times its pace, {title} {rise}")
         click.echo(f"the walk itself: {near_share(model, [walk], walk)}")
-        click.echo(f"its recording: {near_share(model, sorted(Path(scratch).iterdir()), walk)}")
+        click.echo(f"its recording: {near_share(model, sorted(folder.iterdir()), walk)}")
 
 
 if __name__ == "__main__":

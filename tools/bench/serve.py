@@ -12,7 +12,7 @@ import numpy as np
 from rigd.site.truth import read_truth
 from rigd.site.walk import Walk
 from tools.processes import FOLDER, serving
-from tools.sim.recordings import FRAME_SETS_A_SECOND
+from tools.sim.recordings import full_rate_speed
 
 WARM_UP_SETS = 5
 
@@ -46,8 +46,7 @@ def measure(model: Path, walk: Walk, speed: float) -> None:
 @click.argument("model", type=FOLDER)
 def main(folder: Path, model: Path) -> None:
     walk = Walk(folder)
-    period_s = float(np.median(np.diff(list(walk.set_times_s.values()))))
-    for speed in (1, FRAME_SETS_A_SECOND * period_s):
+    for speed in (1, full_rate_speed(walk)):
         measure(model, walk, speed)
 
 

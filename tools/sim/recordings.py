@@ -15,6 +15,7 @@ from rigd.drivers.csi.records import sender_number, with_length
 from rigd.site.create import points_text
 from rigd.site.site import Site
 from rigd.site.take import LOG_FILE, Take, frame_file
+from rigd.site.walk import Walk
 from tools.sim.spoilers import warped
 
 FRAME_SETS_A_SECOND, PACKETS_A_SECOND = 30, 800
@@ -34,6 +35,11 @@ class Fault:
 
     def covers(self, time_s: float) -> bool:
         return self.start_s <= time_s < self.end_s
+
+
+def full_rate_speed(walk: Walk) -> float:
+    """The `--speed` at which it gives as many frame sets a second as the rig."""
+    return FRAME_SETS_A_SECOND * float(np.median(np.diff(list(walk.set_times_s.values()))))
 
 
 def to_and_fro(number: int, frame_sets: int) -> int:
