@@ -6,6 +6,7 @@ office, only what reads walks is timed. `transmit`, `radio`, `doctor` and `insta
 or the system, so only their start is timed.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rigd import Model
+from rigd.pipeline.stage_cache import cache_folder
 from rigd.site.take import Take
 from tools.processes import FOLDER, RIGD, cost_of
 from tools.sim.recordings import enlarged_site, full_rate_take, long_log
@@ -29,6 +31,12 @@ LONG_WALK_S = 200
 def timed(title: str, *arguments: object, program: str = RIGD) -> None:
     cost = cost_of([program, *arguments])
     click.echo(f"{title:52} {cost.wall_s:8.2f} {cost.processor_s:11.2f} {cost.peak_mb:8.0f}")
+
+
+def forget_trainings(empty: Path) -> None:
+    """`train` would recall earlier runs' maps. The pretrained weights stay where they are."""
+    os.environ.setdefault("HF_HOME", str(cache_folder().with_name("huggingface")))
+    os.environ["XDG_CACHE_HOME"] = str(empty)
 
 
 def time_fixes(title: str, folder: Path, takes: list[Path]) -> None:
@@ -73,6 +81,8 @@ def time_small(data: Path, scratch: Path) -> None:
     timed("train, PolyU", "train", "--site", polyu)
     timed("evaluate, PolyU", "evaluate", "--site", polyu)
     timed("train, office", "train", *at_office)
+    timed("train again, office", "train", *at_office)
+    timed("train --undo", "train", *at_office, "--undo")
     timed("status, office", "status", *at_office)
     timed("evaluate --report, office", "evaluate", *at_office, "--report", scratch / "r.html")
     takes = sorted(office.glob("surveys/later/*"))
@@ -136,6 +146,7 @@ def time_large(data: Path, scratch: Path) -> None:
 def main(data: Path, large: bool, model: Path | None) -> None:
     click.echo(f"{'':52} {'wall s':>8} {'processor s':>11} {'peak MB':>8}")
     with tempfile.TemporaryDirectory() as scratch:
+        forget_trainings(Path(scratch, "cache"))
         if model is None:
             time_small(data, Path(scratch))
             model = Path(scratch, "model")
