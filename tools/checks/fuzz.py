@@ -23,6 +23,7 @@ with atheris.instrument_imports(include=["rigd"]):
     from rigd.commands.demo import DEMO_SITE
     from rigd.drivers.csi.packets import Packets
     from rigd.drivers.csi.reader import LogReader
+    from rigd.drivers.csi.records import find_sound_record
     from rigd.drivers.jpeg import Picture
     from rigd.errors import EXPECTED_FAILURES
     from rigd.evaluation.predictions import read_guests
@@ -56,7 +57,10 @@ def fuzz_log(data: bytes) -> None:
         reader = LogReader()
         packets = Packets.join([reader.feed(data[:cut]), reader.feed(data[cut:]), reader.finish()])
         results.append((packets.to_log(), reader.skipped))
-    assert results[0] == results[1]
+    (whole, skipped), (split, split_skipped) = results
+    # What precedes a first record of the other byte order is counted by when that arrives.
+    _, is_big_endian = find_sound_record(data, 0) or (0, True)
+    assert whole == split and (skipped == split_skipped or not is_big_endian)
     assert np.isfinite(packets.csi()).all()
     assert np.array_equal(LogReader().feed(packets.to_log()).sender, packets.sender)
 
