@@ -68,6 +68,8 @@ class TrackSettings:
     max_error: float = 3.0  # standard deviations, for an observation to be kept
     min_observations: int = 20  # that fix a keyframe's pose
     horizon_m: float = 40.0  # landmarks beyond it fix the heading alone
+    # Metres, and the most commonness beyond them. Above it, most turn out to lie outside the walls.
+    far_commonness: tuple[tuple[float, float], ...] = ((8.0, 0.8), (16.0, 0.6))
     min_group: int = 4  # linked keyframes that may overrule what was typed
     few_observations: int = 300  # with fewer, a keyframe is also indexed by its other corners
     min_height_scatter_m: float = 0.015  # no floor is more even

@@ -77,6 +77,7 @@ class StandingReconstruction(Reconstruction):
             or self._beats_chance(pair, rays, band)
         ]
         self.link(pairs, rays, band)
+        self.drop_repeats(dense=False)
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self.prior = self.prior.fitted(self.poses, self.linked)

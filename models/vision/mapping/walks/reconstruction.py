@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints, Mask
-from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, level_rotation
 from rigd.models.vision.geometry.two_view import Candidates
 from rigd.models.vision.mapping.adjustment import sample_of
@@ -71,7 +70,7 @@ class WalkReconstruction(Reconstruction):
         self.link(self._successive() + self._revisits(rays, band), rays, band)
         del rays
         if self.placed.any():
-            self.tracks = self.tracks.only(~self._doubtful())
+            self.drop_repeats(dense=True)
         if not last:
             self.keep(sample_of(self.scene, self.observations, 0))
         if len(self.tracks.points):
@@ -117,12 +116,6 @@ class WalkReconstruction(Reconstruction):
         spans = last - first >= reach
         began = np.bincount(first[spans] + reach - 1, minlength=count)
         return np.cumsum(began - np.bincount(last[spans], minlength=count))[:-1]
-
-    def _doubtful(self) -> Mask:
-        """Three keyframes see a real landmark. Two may have paired one tile with another."""
-        point, common = self.tracks.point, self.matcher.commonness[self.tracks.feature]
-        count = np.bincount(point)
-        return (count <= 2) & (np.bincount(point, common) > RARITY.common * count)
 
     def _follow(self) -> None:
         self.path = self.path.through(self.rows, self.poses)
