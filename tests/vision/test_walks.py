@@ -10,7 +10,7 @@ from rigd.drivers.jpeg import Picture
 from rigd.models.observation import Observation
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.mapper import build_map
-from rigd.models.vision.mapping.walks.frames import first_look
+from rigd.models.vision.mapping.walks.first_look import first_look
 from tests.helpers import rigd
 from tests.vision.conftest import error_m, locator_of
 from tests.vision.walks import ellipse, errors_m, rendered, walk_of, walked_survey, write_walk

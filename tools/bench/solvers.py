@@ -21,9 +21,10 @@ from rigd.models.observation import Camera
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.geometry.rig import Poses, Rig, level_rotation, turn
 from rigd.models.vision.geometry.two_view import find_motion
-from rigd.models.vision.mapping.adjustment import Priors, adjust
+from rigd.models.vision.mapping.adjustment import adjust
 from rigd.models.vision.mapping.keyframes import TypedPoses, nearest_pairs, read_keyframes
 from rigd.models.vision.mapping.matcher import Matcher, learn_projection
+from rigd.models.vision.mapping.normal_equations import Priors
 from rigd.models.vision.mapping.priors import MarkPrior
 from rigd.models.vision.mapping.reprojection import Observations, Scene
 from rigd.models.vision.mapping.rig_prior import RigPrior

@@ -1,85 +1,18 @@
 """Bundle adjustment of the keyframes' poses, the rig's calibration and the landmarks."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
-from rigd.models.arrays import Floats, Ints, Mask, rank_by, sum_by
-from rigd.models.vision.geometry.rig import Poses, Rig
+from rigd.models.arrays import Mask, rank_by
+from rigd.models.vision.mapping.normal_equations import NormalEquations, Priors, point_information
 from rigd.models.vision.mapping.reprojection import (
-    POSE_SIZE,
     Observations,
     Reprojection,
     Scene,
     moved_points,
 )
 from rigd.models.vision.mapping.settings import ADJUSTMENT
-
-# Keeps the steps finite for a landmark that its observations do not fix.
-_POINT_DAMPING = np.diag([1.0, 1.0, 0.05])
-
-
-@dataclass(frozen=True)
-class Pull:
-    """A prior's cost, with half its gradient and half its Hessian."""
-
-    cost: float
-    gradient: Floats
-    information: Any  # dense or sparse
-
-
-class PosePrior(Protocol):
-    def pull(self, poses: Poses) -> Pull: ...
-
-
-class CameraPrior(Protocol):
-    def pull(self, rig: Rig, size: int) -> Pull:
-        """On the first `size` unknowns of each camera."""
-
-
-@dataclass(frozen=True)
-class Priors:
-    poses: PosePrior
-    cameras: CameraPrior
-
-    def pulls(self, scene: Scene) -> tuple[Pull, Pull]:
-        return self.poses.pull(scene.poses), self.cameras.pull(scene.rig, scene.camera_size)
-
-    def cost(self, scene: Scene) -> float:
-        return sum(pull.cost for pull in self.pulls(scene))
-
-
-def _gram(a: Floats, b: Floats) -> Floats:
-    products: Floats = a.transpose(0, 2, 1) @ b
-    return products
-
-
-def point_information(scene: Scene, seen: Observations, scale: float) -> tuple[Floats, Floats]:
-    """Each landmark's information matrix and gradient, with everything else held still."""
-    count = len(scene.points)
-    information, gradient = np.tile(_POINT_DAMPING, (count, 1, 1)), np.zeros((count, 3, 1))
-    for part in _batches(seen):
-        fit = Reprojection(scene, part)
-        weights = fit.weights(scale)
-        jacobian, errors = fit.by_point(weights), (fit.errors * weights[:, None])[..., None]
-        information += sum_by(part.point, _gram(jacobian, jacobian), count)
-        gradient += sum_by(part.point, _gram(jacobian, errors), count)
-    return information, gradient
-
-
-def squared_errors(scene: Scene, seen: Observations) -> Floats:
-    """In standard deviations."""
-    return np.concatenate([Reprojection(scene, part).squared for part in _batches(seen)])
-
-
-def _batches(seen: Observations) -> Iterator[Observations]:
-    """A long walk has millions of observations, and each takes a kilobyte to work on."""
-    size = ADJUSTMENT.batch
-    return (seen[start : start + size] for start in range(0, max(len(seen), 1), size))
 
 
 def adjust_points(scene: Scene, seen: Observations, scales: tuple[float, ...]) -> Scene:
@@ -88,93 +21,6 @@ def adjust_points(scene: Scene, seen: Observations, scales: tuple[float, ...]) -
         step = -np.linalg.solve(*point_information(scene, seen, scale))[..., 0]
         scene = replace(scene, points=moved_points(scene.points, step, 0 * step))
     return scene
-
-
-def _blocks(values: Floats, row: Ints, column: Ints, shape: tuple[int, int]) -> Any:
-    """A sparse matrix of `shape` blocks. Blocks in the same place add up."""
-    order = np.argsort(row, kind="stable")
-    starts = np.searchsorted(row[order], np.arange(shape[0] + 1))
-    size = shape[0] * values.shape[1], shape[1] * values.shape[2]
-    return sparse.bsr_array((values[order], column[order], starts), shape=size)
-
-
-class NormalEquations:
-    """One linearisation, with the landmarks eliminated (the Schur complement)."""
-
-    def __init__(self, scene: Scene, seen: Observations, priors: Priors, scale: float) -> None:
-        fit = Reprojection(scene, seen)
-        weights = fit.weights(scale)
-        pose, camera, point = fit.by_all(weights)
-        errors = (fit.errors * weights[:, None])[..., None]
-        keyframes, cameras, points = len(scene.poses), len(scene.rig), len(scene.points)
-        on_poses, on_rig = priors.pulls(scene)
-        self.cost = fit.cost(scale) + on_poses.cost + on_rig.cost
-        self._pose_unknowns, self._camera_size = keyframes * POSE_SIZE, scene.camera_size
-
-        information = sum_by(seen.point, _gram(point, point), points) + _POINT_DAMPING
-        self._whitening = np.linalg.cholesky(np.linalg.inv(information))
-        point = point @ self._whitening[seen.point]
-        self._point_gradient = sum_by(seen.point, _gram(point, errors), points).ravel()
-        self._pose_point = _blocks(
-            _gram(pose, point), seen.keyframe, seen.point, (keyframes, points)
-        )
-        summed = sum_by(seen.point * cameras + seen.camera, _gram(camera, point), points * cameras)
-        self._point_camera = (
-            summed.reshape(points, -1, 3).transpose(0, 2, 1).reshape(3 * points, -1)
-        )
-
-        direct, gradient = _without_points(pose, camera, errors, seen, keyframes, cameras)
-        mixed = self._pose_point @ self._point_camera
-        by_poses = self._pose_point @ self._pose_point.T - on_poses.information
-        by_rig = self._point_camera.T @ self._point_camera - on_rig.information
-        reduced = direct - sparse.block_array([[by_poses, mixed], [mixed.T, by_rig]])
-        self._factors = splu(
-            reduced.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-        )
-        self._gradient = gradient + np.concatenate([
-            on_poses.gradient - self._pose_point @ self._point_gradient,
-            on_rig.gradient - self._point_gradient @ self._point_camera,
-        ])  # fmt: skip
-
-    def step(self) -> tuple[Floats, Floats, Floats]:
-        poses, cameras = np.split(-self._factors.solve(self._gradient), [self._pose_unknowns])
-        pull = self._point_gradient + self._pose_point.T @ poses + self._point_camera @ cameras
-        points = -(self._whitening @ pull.reshape(-1, 3, 1))[..., 0]
-        return poses.reshape(-1, POSE_SIZE), cameras.reshape(-1, self._camera_size), points
-
-    def variances(self, keyframes: Ints) -> tuple[Floats, float]:
-        """Of these keyframes' places and of the cameras' middle on the rig, x and y summed."""
-        size = len(self._gradient)
-        places = POSE_SIZE * keyframes[:, None] + [3, 4]
-        offsets = np.arange(self._pose_unknowns, size, self._camera_size)[:, None] + [8, 9]
-
-        def variance(rows: Any) -> float:
-            mean = np.zeros((size, 2))
-            mean[rows, [0, 1]] = 1 / len(rows)
-            return ADJUSTMENT.pose_emphasis * float((mean * self._factors.solve(mean)).sum())
-
-        return np.array([variance(row[None]) for row in places]), variance(offsets)
-
-
-def _without_points(
-    pose: Floats, camera: Floats, errors: Floats, seen: Observations, keyframes: int, cameras: int
-) -> tuple[Any, Any]:
-    """The information matrix and gradient of poses and cameras, were the landmarks known."""
-    picture = seen.keyframe * cameras + seen.camera
-    order = np.argsort(picture, kind="stable")
-    pictures, starts = np.unique(picture[order], return_index=True)
-    rows = np.concatenate([pose, camera, errors], axis=2)[order].reshape(2 * len(order), -1)
-    grams = np.array([part.T @ part for part in np.split(rows, 2 * starts[1:])])
-    first_camera, camera_size = keyframes * POSE_SIZE, camera.shape[2]
-    unknowns = np.hstack([
-        (pictures // cameras * POSE_SIZE)[:, None] + np.arange(POSE_SIZE),
-        (pictures % cameras * camera_size)[:, None] + np.arange(camera_size) + first_camera,
-    ])  # fmt: skip
-    size = first_camera + cameras * camera_size
-    row, column = np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
-    entries = grams[:, :-1, :-1].ravel(), (row.ravel(), column.ravel())
-    gradient = np.bincount(unknowns.ravel(), grams[:, :-1, -1].ravel(), size)
-    return sparse.coo_array(entries, shape=(size, size)), gradient
 
 
 def sample_of(scene: Scene, seen: Observations, total: int) -> Mask:

@@ -16,13 +16,9 @@ from rigd.models.vision.landmark_map import (
     Landmarks,
 )
 from rigd.models.vision.localizing.index import learn_words, nearest_word
-from rigd.models.vision.mapping.adjustment import (
-    NormalEquations,
-    Priors,
-    point_information,
-    sampled,
-)
+from rigd.models.vision.mapping.adjustment import sampled
 from rigd.models.vision.mapping.keyframes import spread
+from rigd.models.vision.mapping.normal_equations import NormalEquations, Priors, point_information
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.settings import ADJUSTMENT, TRACKS
 

@@ -20,10 +20,10 @@ from rigd.models.vision.mapping.keyframes import spread
 from rigd.models.vision.mapping.marks import as_mapped, map_marks, with_audited_constants
 from rigd.models.vision.mapping.notes import camera_notes
 from rigd.models.vision.mapping.parts import MapPart, recalled
+from rigd.models.vision.mapping.walks.atlas import Atlas, merged, thinned
 from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.loops import radio_levels
-from rigd.models.vision.mapping.walks.mapper import Atlas, MappedWalk, map_walk
-from rigd.models.vision.mapping.walks.merging import merged, thinned
+from rigd.models.vision.mapping.walks.mapper import MappedWalk, map_walk
 from rigd.models.vision.mapping.walks.notes import changed_rig_note, walk_notes, walked_path
 from rigd.models.vision.mapping.walks.places import WalkedPath, with_places
 from rigd.models.vision.mapping.walks.rig_change import changed_cameras

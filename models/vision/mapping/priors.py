@@ -7,8 +7,8 @@ from scipy import sparse
 
 from rigd.models.arrays import Floats, Mask, norm, wrap
 from rigd.models.vision.geometry.rig import Poses, heading_of
-from rigd.models.vision.mapping.adjustment import Pull
 from rigd.models.vision.mapping.keyframes import TypedPoses
+from rigd.models.vision.mapping.normal_equations import Pull
 from rigd.models.vision.mapping.settings import ADJUSTMENT
 
 

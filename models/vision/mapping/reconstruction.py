@@ -11,15 +11,9 @@ from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates
-from rigd.models.vision.mapping.adjustment import (
-    PosePrior,
-    Priors,
-    adjust,
-    adjust_points,
-    sampled,
-    squared_errors,
-)
+from rigd.models.vision.mapping.adjustment import adjust, adjust_points, sampled
 from rigd.models.vision.mapping.matcher import Matcher, Pair
+from rigd.models.vision.mapping.normal_equations import PosePrior, Priors, squared_errors
 from rigd.models.vision.mapping.reprojection import Observations, Scene
 from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.settings import ALIGNMENT, TRACKS

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from rigd.models.arrays import Floats
 from rigd.models.vision.geometry.rig import Rig, level_rotation
-from rigd.models.vision.mapping.adjustment import Pull
+from rigd.models.vision.mapping.normal_equations import Pull
 from rigd.models.vision.mapping.reprojection import CAMERA_SIZE, TIMING_SIZE
 from rigd.models.vision.mapping.settings import ADJUSTMENT, RIG
 

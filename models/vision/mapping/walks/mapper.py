@@ -1,30 +1,27 @@
 """Map one walk, in the axes of its stops or of an earlier map."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Mask
+from rigd.models.arrays import Mask
 from rigd.models.observation import Progress, Survey, Walk
 from rigd.models.vision.features.corners import SURVEY
-from rigd.models.vision.geometry.rig import Rig
-from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.matcher import Matcher
-from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.walks.anchors import Anchors, anchors_in
+from rigd.models.vision.mapping.walks.atlas import Atlas
+from rigd.models.vision.mapping.walks.first_look import first_look
 from rigd.models.vision.mapping.walks.frames import (
     QUICK,
-    FirstLook,
     Frames,
-    first_look,
     usable_sets,
 )
 from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
 from rigd.models.vision.mapping.walks.odometry import follow
 from rigd.models.vision.mapping.walks.path import Path
+from rigd.models.vision.mapping.walks.pilot import calibrated
 from rigd.models.vision.mapping.walks.placing import (
     Placing,
     could_return,
@@ -32,29 +29,16 @@ from rigd.models.vision.mapping.walks.placing import (
     on_ground,
 )
 from rigd.models.vision.mapping.walks.pose_graph import GROUND
-from rigd.models.vision.mapping.walks.reconstruction import WalkReconstruction
-from rigd.models.vision.mapping.walks.settings import LOOPS, ODOMETRY, PATH
+from rigd.models.vision.mapping.walks.reconstruction import Stages, WalkReconstruction
+from rigd.models.vision.mapping.walks.settings import LOOPS, ODOMETRY
 from rigd.models.vision.mapping.walks.stops import Stops, stop_rows
-from rigd.models.vision.mapping.yaws import best_fitting
 
 _NO_PATH = "its pictures show too little to follow the rig"
 
-# Bands and losses, in standard deviations. They tighten as the poses become known.
-_Stages = Sequence[tuple[float, tuple[float, ...]]]
-_PILOT_ALIGNMENT: _Stages = ((30, (20, 12, 8, 5, 3)), (10, (5, 3, 2, 2)))
-_PILOT: _Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
 _ALIGNMENT = 50, (20, 8, 3)
-_BEFORE_LOOPS: _Stages = ((10, (6, 3, 2)), (6, (3, 2, 2)), (4, (2, 1)))
-_AFTER_LOOPS: _Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)), (2.5, (1.5, 1, 1)))
+_BEFORE_LOOPS: Stages = ((10, (6, 3, 2)), (6, (3, 2, 2)), (4, (2, 1)))
+_AFTER_LOOPS: Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)), (2.5, (1.5, 1, 1)))
 _LAST = 2.5, (1, 0.7, 0.7)
-
-
-@dataclass(frozen=True)
-class Atlas:
-    """A map, and what Wi-Fi read at each of its keyframes."""
-
-    landmark_map: LandmarkMap
-    levels: Floats  # (keyframes, transmitters)
 
 
 @dataclass(frozen=True)
@@ -75,7 +59,7 @@ def map_walk(
     if not look:
         return _NO_PATH
     frames, sets = look.frames, usable_sets(walk.times_s).tolist()
-    ((rig_prior, rig),) = map(_calibrated, progress([look], "calibrating the rig"))
+    ((rig_prior, rig),) = map(calibrated, progress([look], "calibrating the rig"))
     quick = partial(frames.features, detail=QUICK)
     path = follow(
         frames, quick, progress(sets, "following the walk"), rig, ODOMETRY.calibrated_noise_rad
@@ -125,40 +109,6 @@ def map_walk(
 def _unanchored(earlier: Atlas | None) -> str:
     stops = "it needs stops on three points that are not in a row"
     return f"it matches no mapped place, so {stops}, or to begin in the map" if earlier else stops
-
-
-def _calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
-    """A first calibration, from the stretch with the most turns. Odometry drifts without one."""
-    if look.calibrated:
-        return look.rigs[0], look.rigs[0].nominal
-    frames, sets = look.frames, usable_sets(look.frames.walk.times_s)
-    turns = np.bincount(np.searchsorted(sets, look.turning), minlength=len(sets) + 1)
-    around = np.convolve(turns, np.hanning(PATH.pilot_sets), "full")
-    first = max(int(around.argmax()) - PATH.pilot_sets, 0)
-    stretch = sets[first : first + PATH.pilot_sets].tolist()
-    quick = cache(frames.preview)
-
-    def pilot(prior: RigPrior, rig: Rig, noise_rad: float) -> WalkReconstruction | None:
-        path = follow(frames, quick, stretch, rig, noise_rad).without_scraps()
-        if not len(path):
-            return None
-        rows = path.keyframes(PATH.pilot_share)
-        matcher = Matcher([quick(index) for index in path.frame_set[rows].tolist()], frames.nominal)
-        return WalkReconstruction(frames, path, rows, matcher, prior, rig)
-
-    works = [
-        w for prior in look.rigs if (w := pilot(prior, prior.nominal, ODOMETRY.typed_noise_rad))
-    ]
-    if not works:
-        return look.rigs[-1], look.rigs[-1].nominal
-    for work in works:
-        for stage in _PILOT_ALIGNMENT:
-            work.align(*stage)
-    work = best_fitting(works)
-    work = pilot(work.rig_prior, work.rig, 2 * ODOMETRY.calibrated_noise_rad) or work
-    for stage in _PILOT:
-        work.densify(*stage)
-    return work.rig_prior, work.rig
 
 
 def _loops(path: Path, own: Atlas, earlier: Atlas | None, progress: Progress) -> Loops:

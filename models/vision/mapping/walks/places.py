@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, norm
 from rigd.models.observation import Survey, Trail, Views, Visit, Walk
-from rigd.models.vision.mapping.walks.frames import first_look
+from rigd.models.vision.mapping.walks.first_look import first_look
 from rigd.models.vision.mapping.walks.settings import PLACES
 
 _MAX_STEM = 40  # characters of a walk's name in those of its marks

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rigd.models.arrays import Floats, wrap
 from rigd.models.vision.geometry.rig import Poses, heading_of
-from rigd.models.vision.mapping.adjustment import Pull
+from rigd.models.vision.mapping.normal_equations import Pull
 from rigd.models.vision.mapping.reprojection import POSE_SIZE
 from rigd.models.vision.mapping.settings import ADJUSTMENT
 from rigd.models.vision.mapping.walks.anchors import PLANAR, Anchors

@@ -20,6 +20,9 @@ from rigd.models.vision.mapping.walks.path import Path
 from rigd.models.vision.mapping.walks.prior import PathPrior
 from rigd.models.vision.mapping.walks.settings import PATH
 
+# A band and the scales of the loss, in standard deviations. They tighten as the poses become known.
+Stages = tuple[tuple[float, tuple[float, ...]], ...]
+
 
 class WalkReconstruction(Reconstruction):
     """The whole path follows its keyframes, and gives them their velocities in return."""

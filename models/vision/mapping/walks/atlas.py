@@ -1,7 +1,7 @@
 """Thin a walk's map, and lay it over an earlier one, of which nothing moves."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -9,9 +9,16 @@ from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints, Mask, spaced
 from rigd.models.vision.geometry.rig import Rig
-from rigd.models.vision.landmark_map import Keyframes, Landmarks
-from rigd.models.vision.mapping.walks.mapper import Atlas
+from rigd.models.vision.landmark_map import Keyframes, LandmarkMap, Landmarks
 from rigd.models.vision.mapping.walks.settings import PLACES
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """A map, and what Wi-Fi read at each of its keyframes."""
+
+    landmark_map: LandmarkMap
+    levels: Floats  # (keyframes, transmitters)
 
 
 def thinned(atlas: Atlas, usable: Mask) -> Atlas:
