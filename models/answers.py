@@ -60,6 +60,8 @@ class Answers:
         if verdict and coarse.xy and _is_best_guess(verdict):
             x, y, _ = verdict.registration.pose.position.tolist()
             coarse = replace(coarse, xy=(x, y))
+            if faults := self._camera_warnings(verdict, learned):
+                return self._unrecognised(replace(coarse, warnings=coarse.warnings + faults), False)
         elif not sighting.textured:
             return coarse
         return self._unrecognised(coarse, blame_survey)
@@ -67,16 +69,18 @@ class Answers:
     def nearest_mark(self, xy: tuple[float, float]) -> str:
         return self.mark_names[int(norm(self.marks_xy - xy).argmin())]
 
+    def _camera_warnings(self, verdict: Verdict, learned: State | None) -> tuple[str, ...]:
+        assert self.rig is not None
+        return camera_warnings(self.rig, learned, verdict, self.camera_names)
+
     def _posed(
         self, sighting: Sighting, verdict: Verdict, blame: bool, learned: State | None
     ) -> Estimate:
-        assert sighting.pictures and self.rig is not None
+        assert sighting.pictures
         state, views = verdict.state, sighting.pictures.views
         pose = state.pose if state else verdict.registration.pose
         x, y, _ = pose.position.tolist()
-        warnings = sighting.warnings + camera_warnings(
-            self.rig, learned, verdict, self.camera_names
-        )
+        warnings = sighting.warnings + self._camera_warnings(verdict, learned)
         if blame and verdict.evidence.changed and not verdict.stale:
             warnings += (
                 f"the place near mark {self.nearest_mark((x, y))} no longer matches its survey:"

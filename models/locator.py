@@ -22,8 +22,8 @@ from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.localizing.cells import CELLS
 from rigd.models.vision.localizing.evidence import is_textured
 from rigd.models.vision.localizing.query import Pictures
-from rigd.models.vision.localizing.relocalizer import Relocalizer
-from rigd.models.vision.localizing.scoring import Hints
+from rigd.models.vision.localizing.relocalizer import Relocalizer, settles
+from rigd.models.vision.localizing.scoring import Hints, believing, choose
 from rigd.models.vision.localizing.settings import JUDGING
 
 _LEAST_BELIEF = 1e-3
@@ -90,17 +90,31 @@ class Locator:
         rig: State | None,
         patient: bool,
         warnings: tuple[str, ...],
-        hazard: float = 1.0,
     ) -> Sighting:
-        """From cold. Where the quick search is unsure, a patient one takes much longer."""
-        coarse, radio = self.coarse.locate_both(observation)
-        if not self.relocalizer or not pictures or not rig:
-            return Sighting(coarse, radio, warnings=warnings)
-        hints = Hints(_penalty(self.relocalizer.map, coarse), radio)
-        query = pictures.query((HALF_SIZE,), rig)
-        check = CrossCheck(self.relocalizer.searcher, hints, hazard)
-        verdict = self.relocalizer.find(query, hints, patient, check.from_cold)
+        """From cold. The pictures' networks are only asked where the landmarks leave doubt."""
+        relocalizer = self.relocalizer
+        if not relocalizer or not pictures or not rig:
+            return Sighting(*self.coarse.locate_both(observation), warnings=warnings)
+        radio, query = self.coarse.locate_radio(observation), pictures.query((HALF_SIZE,), rig)
+        check = self.check(rig, radio, radio)
+        found = relocalizer.glance(query, check.hints, check.from_cold)
+        if settles(verdict := choose(found)):
+            return Sighting(Estimate(), radio, pictures, verdict, is_textured(query), warnings)
+        coarse = self.coarse.locate(observation)
+        check = self.check(rig, coarse, radio)
+        found = [believing(relocalizer.map, each, check.hints) for each in found]
+        verdict = choose(found)
+        if patient:
+            verdict = relocalizer.persist(query, check.hints, found, check.from_cold)
         return Sighting(coarse, radio, pictures, verdict, is_textured(query), warnings)
+
+    def check(
+        self, rig: State, coarse: Estimate, radio: Estimate, tracking: bool = False
+    ) -> CrossCheck:
+        """For one frame set, with a search steered by `coarse`."""
+        assert self.relocalizer is not None
+        hints = Hints(_penalty(self.relocalizer.map, coarse), radio)
+        return CrossCheck(self.relocalizer.searcher, hints, rig, tracking)
 
     def pictures(
         self, observation: Observation, attached: Mask

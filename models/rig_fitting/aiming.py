@@ -58,6 +58,6 @@ def _pairs(matcher: Matcher, rig: Rig, view: PlacedView) -> tuple[Ints, Floats]:
     best, rows = table.argmax(1), np.arange(len(table))
     rows = rows[(table.argmax(0)[best] == rows) & (table[rows, best] > AIMING.min_similarity)]
     found, seen = nearby[best[rows]], query.rays[rows]
-    mapped = found.towards @ state.pose.rotation
+    mapped = found.towards(state.pose)
     mapped -= landmarks.inverse_depth[found.landmark, None] * seen.origin
     return query.features.view[rows], np.stack([seen.direction, unit(mapped)], axis=1)

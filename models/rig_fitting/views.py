@@ -12,7 +12,7 @@ from rigd.models.rig_fitting.settings import CHOICE, FIT
 from rigd.models.rig_fitting.stretches import FrameSet, Stretch
 from rigd.models.tracking.motion import new_views
 from rigd.models.tracking.tracker import Tracker
-from rigd.models.vision.calibrating.cross_check import supporters
+from rigd.models.vision.calibrating.voting import supporters
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.state import TWIST, State
 from rigd.models.vision.localizing.cells import CELLS

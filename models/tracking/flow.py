@@ -26,6 +26,7 @@ class Carried:
     features: Features
     landmarks: Landmarks
     steps: int = 0  # since they were matched to the map
+    drift_m: float = 0.0  # a measure of how far that may have taken the pose
 
     @classmethod
     def of(cls, landmarks: Landmarks, registration: Registration) -> Self:

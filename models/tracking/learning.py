@@ -32,7 +32,7 @@ class RigLearner:
     def observe(self, time_s: float, verdict: Verdict) -> None:
         """Take in a fine fix."""
         state, pose = verdict.state, verdict.registration.pose
-        if state is None:
+        if state is None or verdict.evidence.changed:
             return
         moved = self._at is None or new_views(self._at, pose) >= LEARNING.every_views
         due = not 0 <= time_s - self._time_s < LEARNING.every_s

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from rigd.models.arrays import norm, wrap
+from rigd.models.arrays import Floats, norm, wrap
 from rigd.models.tracking.settings import MOTION
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.settings import LEVEL
 from rigd.models.vision.geometry.state import HEADING, PLANAR, TWIST, UNEVEN, XY, State
 
 _MOVING = np.r_[PLANAR, np.arange(TWIST.start, TWIST.stop)]
+_SIDEWAYS = TWIST.start + 1
 _TWIST_NOISE = np.array([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise])
+_SHAKE_SIGMA = np.array([MOTION.shake_rad, MOTION.shake_rad, MOTION.shake_m])
 _UNEVEN_SIGMA = np.array([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m])
 
 
 def predict(state: State, step_s: float) -> State:
-    """The mean keeps its tilt and height, as the best place to look; see `levelled`."""
     mean, covariance = state.mean.copy(), state.covariance.copy()
     turn = state.twist[2] * step_s
     ahead = Pose.level(0, 0, mean[HEADING] + turn / 2).rotation
@@ -27,23 +28,44 @@ def predict(state: State, step_s: float) -> State:
     mixed = ahead @ density * step_s**2 / 2
     noise = np.block([[density * step_s**3 / 3, mixed], [mixed.T, density * step_s]])
     covariance[np.ix_(_MOVING, _MOVING)] += noise
+    # Casters let it go sideways, but seldom for long.
+    kept = np.exp(-step_s / MOTION.sideways_s)
+    mean[_SIDEWAYS] *= kept
+    covariance[_SIDEWAYS] *= kept
+    covariance[:, _SIDEWAYS] *= kept
+    # It leans and rides as the floor under it has it, and shakes on the way.
+    kept = np.exp(-np.hypot(*state.twist[:2]) * step_s / MOTION.uneven_m)
+    mean[UNEVEN] *= kept
+    covariance[UNEVEN] *= kept
+    covariance[:, UNEVEN] *= kept
+    covariance[UNEVEN, UNEVEN] += (1 - kept**2) * _UNEVEN_SIGMA**2 + _SHAKE_SIGMA**2
     return replace(state, mean=mean, covariance=covariance)
 
 
 def prior_for(predicted: State, step_s: float, seen: Pose) -> State:
-    """The prediction as the update takes it: level, and loosened if the rig was jolted."""
-    prior = predicted.forgetting(UNEVEN, _UNEVEN_SIGMA)
-    prior = replace(prior, mean=prior.mean * ~np.isin(np.arange(len(prior.mean)), UNEVEN))
-    surprise = np.append(
-        seen.position[:2] - prior.mean[XY], wrap(seen.heading - prior.mean[HEADING])
-    )
-    spread = prior.covariance[np.ix_(PLANAR, PLANAR)] + np.eye(3) * 0.005**2
-    if surprise @ np.linalg.solve(spread, surprise) > MOTION.jolt_sigmas**2:
+    """The prediction, loosened if the rig was jolted to where it was seen."""
+    prior = replace(predicted, covariance=predicted.covariance.copy())
+    surprise = _surprise(predicted, seen)
+    if not _allows(prior.covariance, surprise):
         # It may have been lifted there, or have changed its speed to get there.
         rate = predicted.pose.rotation.T @ surprise / max(step_s, 1e-2)
         for jolt in (np.r_[surprise, 0 * rate], np.r_[surprise, rate]):
             prior.covariance[np.ix_(_MOVING, _MOVING)] += np.outer(jolt, jolt)
     return prior
+
+
+def is_expected(predicted: State, found: State) -> bool:
+    return _allows(predicted.covariance + found.covariance, _surprise(predicted, found.pose))
+
+
+def _surprise(predicted: State, seen: Pose) -> Floats:
+    turn = wrap(seen.heading - predicted.mean[HEADING])
+    return np.append(seen.position[:2] - predicted.mean[XY], turn)
+
+
+def _allows(covariance: Floats, surprise: Floats) -> bool:
+    spread = covariance[np.ix_(PLANAR, PLANAR)] + np.eye(3) * 0.005**2
+    return bool(surprise @ np.linalg.solve(spread, surprise) <= MOTION.jolt_sigmas**2)
 
 
 def arriving_from(before: Pose, step_s: float, state: State) -> State:

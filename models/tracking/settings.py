@@ -3,11 +3,19 @@
 from dataclasses import dataclass
 from math import radians
 
+from rigd.models.vision.localizing.settings import Window
+
+_NEAR_PREDICTION = Window(radians(2.5), 6, 0.7)
+
 
 @dataclass(frozen=True)
 class MotionSettings:
     speed_noise: float = 0.5  # m/s by which the speed wanders in a second
     turn_noise: float = 1.2  # rad/s by which the turn rate does
+    sideways_s: float = 0.8  # in which a sideways speed is expected to die down
+    uneven_m: float = 20.0  # after so far, its tilt and height are all new
+    shake_rad: float = radians(0.4)  # by which they change in any case
+    shake_m: float = 0.002
     jolt_sigmas: float = 4.0  # a pose further from its prediction was jolted there
     top_speed_m_s: float = 2.0  # a pose beyond that reach is no continuation
     least_reach_m: float = 0.2  # however short the step
@@ -20,18 +28,38 @@ class MotionSettings:
 @dataclass(frozen=True)
 class TrackSettings:
     even_margin: float = -2.3  # a view with this much speaks neither for nor against a track
-    max_history: float = 4.5  # the rig may have been carried off since any earlier view
-    sure_margin: float = 2.0  # a view with this much needs no second opinion
-    sudden_drop: float = 3.0  # of a view's margin; a rig set down two tiles away still fits
+    # A bare view is no sign of a wrong track. One that shows something else than the map is.
+    refuted_cost: float = 0.4  # for each such cell
+    usually_refuted: float = 2.0  # cells, by passers-by and what was moved
+    max_history: float = 5.0  # so that a few contrary views end any track
+    sure_margin: float = 2.0  # with this much, a track needs no second opinion
     carried_off_cost: float = 2.5  # against a pose that breaks with a fine track
+    scant_matches: int = 40  # with fewer in its last view, a track looks closer
+    gap_cost: float = 1.5  # against a track that a search has found again where it was heading
     max_tracks: int = 3  # places followed at once
-    hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
     suspect_for_s: float = 2.0  # a track keeps a fault this long, for more views to confirm it
-    examine_every_s: float = 1.0  # dissenting cameras are asked where they look
+    lasting_dissent: int = 3  # views, after which a camera is asked where it looks
+    knocked_share: float = 0.15  # or at once, if it keeps less of its matches
+    examine_every_s: float = 1.0  # while that lasts
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
     patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
     radio_every_s: float = 0.24  # samples overlap within their window of packets
+    sure_radio_every_s: float = 1.0  # a sure track has little use for it
     blame_after_s: float = 1.5  # longer than someone takes to walk past
+
+
+@dataclass(frozen=True)
+class AssociationSettings:
+    """Matching near a prediction, where optical flow has failed."""
+
+    window: Window = _NEAR_PREDICTION
+    reach_sigmas: float = 3.5  # of the heading, to which it is widened
+    max_reach_rad: float = radians(20.0)
+    max_matches: int = 200  # the most surprising; bounds the time
+    seeds: int = 40  # of those
+    least_worth: float = 0.05  # of a match's vote, in similarity above chance
+    scales: tuple[float, ...] = (16.0, 8.0, 5.0)  # standard deviations within which one agrees
+    inflation: float = 3.0  # of a corner's noise
 
 
 @dataclass(frozen=True)
@@ -56,8 +84,8 @@ class FlowSettings:
     min_kept: int = 20  # of them in all
     min_kept_share: float = 0.5  # of those of the step before
     min_view_share: float = 0.1  # of each view's
-    max_steps: int = 5  # since the map was matched; each adds a little drift
-    max_new_view: float = 1.2  # likewise
+    max_steps: int = 10  # since the map was matched; each adds a little drift
+    max_drift_m: float = 0.012  # the radius that flow alone gives, summed over new views
     first_scales: tuple[float, ...] = (8.0, 3.0)  # of the Cauchy loss, for the pose alone
     scales: tuple[float, ...] = (2.0,)  # then for the filter's update
 
@@ -115,6 +143,7 @@ class ListeningSettings:
 
 MOTION = MotionSettings()
 TRACKS = TrackSettings()
+ASSOCIATION = AssociationSettings()
 LEARNING = LearningSettings()
 FLOW = FlowSettings()
 ATTACHMENTS = AttachmentSettings()

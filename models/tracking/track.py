@@ -5,21 +5,31 @@ from typing import Self
 
 import numpy as np
 
+from rigd.models.arrays import Ints
+from rigd.models.tracking.association import associate
 from rigd.models.tracking.flow import Carried
-from rigd.models.tracking.motion import arriving_from, new_views, predict, prior_for, within_reach
+from rigd.models.tracking.motion import (
+    arriving_from,
+    is_expected,
+    new_views,
+    predict,
+    prior_for,
+    within_reach,
+)
 from rigd.models.tracking.settings import FLOW, TRACKS
-from rigd.models.vision.calibrating.cross_check import CrossCheck, dissenters, supporters
+from rigd.models.vision.calibrating.cross_check import CrossCheck
 from rigd.models.vision.calibrating.linearization import Linearization
-from rigd.models.vision.calibrating.settings import CROSS_CHECK
 from rigd.models.vision.calibrating.update import update
-from rigd.models.vision.features.corners import FINER, TRACKING
+from rigd.models.vision.calibrating.voting import dissenters, supporters
+from rigd.models.vision.features.corners import FINER, HALF_SIZE, TRACKING
 from rigd.models.vision.geometry.rig import Motion
 from rigd.models.vision.geometry.state import PLANAR, State
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.query import Pictures
 from rigd.models.vision.localizing.refinement import refine
 from rigd.models.vision.localizing.scoring import Verdict
-from rigd.models.vision.localizing.settings import JUDGING
+from rigd.models.vision.localizing.settings import JUDGING, SEARCH
+from rigd.models.vision.localizing.uncertainty import radius95_m
 
 
 @dataclass(frozen=True)
@@ -30,23 +40,26 @@ class Track:
     state: State
     examined_s: float
     suspected_s: float  # when its cameras were first found otherwise than learned, lately
-    carried: Carried | None = None
+    dissent: Ints  # by camera: the views in which it has dissented since it last agreed
+    unbroken: bool = False  # optical flow held since the set before, so it was not carried off
+    carried: Carried | None = None  # unless it was just matched to the map
 
     @classmethod
     def start(cls, time_s: float, verdict: Verdict, before: "Track | None") -> Self:
-        """From a search. If the rig could have come from `before`, that gives its speed."""
+        """From a search. If the rig could have come from `before`, it goes on from there."""
         registration = verdict.registration
         state = verdict.state or registration.query.made_from.state.anywhere_near(registration.pose)
+        margin = verdict.margin
         if before and time_s > before.time_s and before.may_reach(time_s, verdict):
+            if verdict.state and is_expected(predict(before.state, time_s - before.time_s), state):
+                margin = max(margin, before.margin - TRACKS.gap_cost)
             state = arriving_from(before.state.pose, time_s - before.time_s, state)
-        return cls(
-            time_s,
-            verdict,
-            verdict.margin,
-            state,
-            time_s,
-            time_s if _found_fault(verdict) else -np.inf,
+        suspected_s = time_s if _found_fault(verdict) else -np.inf
+        verdict, dissent = (
+            replace(verdict, state=verdict.state or state),
+            np.zeros(len(state.wiring), int),
         )
+        return cls(time_s, verdict, margin, state, time_s, suspected_s, dissent)
 
     @property
     def overall(self) -> Verdict:
@@ -54,8 +67,13 @@ class Track:
 
     @property
     def sure(self) -> bool:
-        """Whether its latest view is beyond doubt by itself."""
-        return self.verdict.precise and self.verdict.margin >= TRACKS.sure_margin
+        """Whether a search for another place would be in vain."""
+        return self.verdict.precise and self.margin >= TRACKS.sure_margin and not self.in_doubt
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the rig may have been carried off since the set before."""
+        return not self.unbroken and self.verdict.margin < TRACKS.even_margin
 
     def may_reach(self, time_s: float, verdict: Verdict) -> bool:
         return within_reach(self.state.pose, time_s - self.time_s, verdict.registration.pose)
@@ -71,52 +89,99 @@ class Track:
     def followed(
         self, time_s: float, rig: State, pictures: Pictures, check: CrossCheck
     ) -> Self | None:
-        """Matched to the map near its prediction, if anything passable lies there."""
-        step_s, predicted = time_s - self.time_s, self.predicted(time_s, rig)
-        details = (TRACKING,) if self.verdict.margin >= 0 else (TRACKING, FINER)
-        query = pictures.query(details, predicted)
-        registration = check.searcher.approach(query, predicted.pose, check.hints.penalty)
-        if not within_reach(self.state.pose, step_s, registration.pose):
-            return None
-        prior = prior_for(predicted, step_s, registration.pose)
-        verdict, examined_s = check.fit(prior, registration), self.examined_s
-        if self._needs_examining(time_s, verdict):
-            verdict, examined_s = check.examine(prior, verdict), time_s
-        if verdict.evidence.ranged < JUDGING.min_ranged:
-            return None
-        assert verdict.state is not None
-        novelty = min(new_views(self.state.pose, verdict.state.pose), 1)
-        margin = self.margin + novelty * (verdict.margin - TRACKS.even_margin)
-        newly = _found_fault(verdict) and not self._suspects(time_s)
-        suspected_s = time_s if newly else self.suspected_s
-        return type(self)(time_s, verdict, margin, verdict.state, examined_s, suspected_s)
-
-    def flowed(
-        self, time_s: float, rig: State, pictures: Pictures, landmarks: Landmarks
-    ) -> Self | None:
-        """A cheap step from a fine fix. Flow that holds shows that the rig was not carried off."""
-        verdict, step_s = self.verdict, time_s - self.time_s
-        if not self.overall.fine or verdict.evidence.changed or self._at_odds:
-            return None
-        carried = self.carried or Carried.of(landmarks, verdict.registration)
+        """By optical flow, and from time to time by the map. None if neither finds it."""
         predicted = self.predicted(time_s, rig)
-        far = new_views(verdict.registration.pose, predicted.pose) > FLOW.max_new_view
-        if far or carried.steps >= FLOW.max_steps:
-            return None
+        flowed = self._flowed(time_s, predicted, pictures, check.searcher.map.landmarks)
+        if flowed and not flowed._is_due:
+            return flowed
+        return self._matched(time_s, predicted, flowed, pictures, check) or flowed
+
+    def _flowed(
+        self, time_s: float, predicted: State, pictures: Pictures, landmarks: Landmarks
+    ) -> Self | None:
+        verdict, step_s = self.verdict, time_s - self.time_s
+        carried = self.carried or Carried.of(landmarks, verdict.registration)
         if (moved := carried.into(pictures.views, self.state, predicted)) is None:
             return None
         rays = predicted.rig.rays(moved.features, Motion(predicted.twist, pictures.offsets_s))
-        seen = refine(predicted.pose, rays, moved.landmarks, FLOW.first_scales).pose
-        prior, about = prior_for(predicted, step_s, seen), predicted.at(seen)
+        alone = refine(predicted.pose, rays, moved.landmarks, FLOW.first_scales)
+        prior, about = prior_for(predicted, step_s, alone.pose), predicted.at(alone.pose)
         linear = Linearization(about, moved.features, pictures.offsets_s, moved.landmarks)
         found = update(prior, about, linear, FLOW.scales, hazard=0)
-        kept = moved.keeping(found.fit.inliers)
-        if kept is None or not within_reach(self.state.pose, step_s, found.state.pose):
+        kept, state = moved.keeping(found.fit.inliers), found.state
+        if kept is None or not within_reach(self.state.pose, step_s, state.pose):
             return None
         planar = np.ix_(PLANAR, PLANAR)
-        covariance = verdict.covariance + (found.state.covariance - self.state.covariance)[planar]
-        verdict = replace(verdict, state=found.state, covariance=covariance)
-        return replace(self, time_s=time_s, verdict=verdict, state=found.state, carried=kept)
+        # Corners slide as their looks change, and the more so the pose, the looser they hold it.
+        drift_m = kept.drift_m + radius95_m(alone.covariance[planar]) * new_views(
+            self.state.pose, state.pose
+        )
+        kept = replace(kept, drift_m=drift_m)
+        growth = np.maximum((state.covariance - self.state.covariance).diagonal()[PLANAR], 0)
+        covariance = verdict.covariance + np.diag(growth)
+        verdict = replace(verdict, state=state, covariance=covariance)
+        return replace(
+            self, time_s=time_s, verdict=verdict, state=state, unbroken=True, carried=kept
+        )
+
+    @property
+    def _is_due(self) -> bool:
+        """To be matched to the map again."""
+        assert self.carried is not None
+        drifted = self.carried.drift_m > FLOW.max_drift_m or self.carried.steps > FLOW.max_steps
+        unsettled = self._at_odds or self._suspects(self.time_s) or self.verdict.evidence.changed
+        return drifted or unsettled
+
+    def _matched(
+        self,
+        time_s: float,
+        predicted: State,
+        flowed: "Track | None",
+        pictures: Pictures,
+        check: CrossCheck,
+    ) -> Self | None:
+        searcher, step_s = check.searcher, time_s - self.time_s
+        scant = self.verdict.evidence.matches.sum() < TRACKS.scant_matches
+        details = (HALF_SIZE, FINER) if scant or self.margin < 0 else (TRACKING,)
+        query = pictures.query(details, flowed.state if flowed else predicted)
+        nearby = searcher.guide.nearby(predicted.pose.position, query, check.hints.penalty)
+        if flowed:
+            guess, prior = flowed.state, prior_for(predicted, step_s, flowed.state.pose)
+        else:
+            guess, prior = associate(searcher, query, nearby, predicted), predicted
+            query = query.under(guess)
+        window = replace(SEARCH.near, scales=())
+        verdict = check.fit(prior, searcher.project(query, guess.pose, nearby, window))
+        examined_s, lasting = self.examined_s, self._dissent(verdict) >= TRACKS.lasting_dissent
+        suspects = dissenters(verdict)
+        if not (alarmed := self._at_odds or verdict.faulty):
+            suspects = suspects[lasting[suspects] & (time_s - examined_s >= TRACKS.examine_every_s)]
+        if alarmed or len(suspects):
+            verdict, examined_s = check.examine(prior, verdict, suspects), time_s
+        if verdict.evidence.ranged < JUDGING.min_ranged:
+            return None
+        assert verdict.state is not None
+        newly = _found_fault(verdict) and not self._suspects(time_s)
+        suspected_s = time_s if newly else self.suspected_s
+        margin = self.margin + self._worth(verdict, unbroken := flowed is not None)
+        return type(self)(
+            time_s,
+            verdict,
+            margin,
+            verdict.state,
+            examined_s,
+            suspected_s,
+            self._dissent(verdict),
+            unbroken,
+        )
+
+    def _worth(self, view: Verdict, unbroken: bool) -> float:
+        """What it adds to the margin. The same view again adds nothing."""
+        refuted = max(view.evidence.cues.refuted - TRACKS.usually_refuted, 0)
+        against = min(view.by_radio, 0) - TRACKS.refuted_cost * refuted
+        worth = max(view.margin - TRACKS.even_margin, against)
+        novelty = min(new_views(self.verdict.registration.pose, view.registration.pose), 1)
+        return worth * (novelty if unbroken or worth > 0 else 1)
 
     @property
     def _at_odds(self) -> bool:
@@ -124,14 +189,15 @@ class Track:
         verdict = self.verdict
         return bool(verdict.stale) or not verdict.heading_known or verdict.faulty
 
-    def _needs_examining(self, time_s: float, verdict: Verdict) -> bool:
-        """While cameras are at odds: at once if that is new or was serious, else now and then."""
-        before, dissenting = self.verdict, dissenters(verdict)
-        fell_silent = (before.evidence.support[dissenting] >= CROSS_CHECK.remount_support).any()
-        if self._at_odds or verdict.faulty or fell_silent:
-            return True
-        due = time_s - self.examined_s >= TRACKS.examine_every_s
-        return bool(len(dissenting)) and (due or len(dissenting) > len(dissenters(before)) + 1)
+    def _dissent(self, verdict: Verdict) -> Ints:
+        """Moved furniture goes out of view, but a camera's fault stays."""
+        dissent = self.dissent.copy()
+        dissent[dissenters(verdict)] += 1
+        dissent[
+            verdict.evidence.matches < TRACKS.knocked_share * self.verdict.evidence.matches
+        ] += TRACKS.lasting_dissent
+        dissent[supporters(verdict)] = 0
+        return dissent
 
 
 def _found_fault(verdict: Verdict) -> bool:

@@ -18,11 +18,11 @@ from rigd.models.tracking.places import PlaceFilter
 from rigd.models.tracking.settings import MOTION, TRACKS
 from rigd.models.tracking.track import Track
 from rigd.models.tracking.ways import find_ways
-from rigd.models.vision.calibrating.cross_check import CrossCheck
+from rigd.models.vision.features.corners import HALF_SIZE
 from rigd.models.vision.geometry.state import PLANAR, TWIST, State
+from rigd.models.vision.localizing.evidence import is_textured
 from rigd.models.vision.localizing.query import Pictures
-from rigd.models.vision.localizing.relocalizer import Relocalizer
-from rigd.models.vision.localizing.scoring import Hints, Verdict, are_alike, are_rivals, choose
+from rigd.models.vision.localizing.scoring import Verdict, are_alike, are_rivals, choose
 from rigd.models.vision.localizing.settings import JUDGING
 from rigd.models.vision.localizing.uncertainty import radius95_m
 
@@ -92,49 +92,66 @@ class Tracker:
         return sighting.textured and not followed
 
     def _sense(self, time_s: float, observation: Observation) -> Sighting:
-        """By the cheapest way that leaves no doubt: flow, matching near the tracks, a search."""
-        locator, relocalizer = self._locator, self._locator.relocalizer
+        """Follow the tracks, and search the map if they leave doubt."""
+        locator, rig = self._locator, self.rig
         pictures, misfits = locator.pictures(observation, self._attachments.cells)
-        if not pictures or not relocalizer or not self.rig:
+        if not pictures or not locator.relocalizer or not rig:
             return locator.search(observation, None, None, False, misfits)
         before = self._tracks[0] if self._tracks else None
-        if before and len(self._tracks) == 1:
-            flowed = before.flowed(time_s, self.rig, pictures, relocalizer.map.landmarks)
-            if flowed:
-                self._tracks = [flowed]
-                radio = self._listen(time_s, observation)
-                return Sighting(Estimate(), radio, pictures, flowed.overall, warnings=misfits)
-        seen = self._follow(time_s, observation, pictures, relocalizer)
-        sighting = Sighting(Estimate(), self._radio, pictures, self._weigh(seen), warnings=misfits)
-        if self._wants_search(time_s, before, sighting.verdict):
-            patient = self._missed and time_s - self._patient_s >= TRACKS.patient_every_s
-            hazard = TRACKS.hazard if before and before.overall.fine else 1.0
-            rig = self._moving_rig()
-            sighting = locator.search(observation, pictures, rig, patient, misfits, hazard)
-            verdict = self._weigh(_joined(seen, before, time_s, sighting.verdict))
-            self._searched_s, self._missed = time_s, not (verdict and verdict.fine)
-            self._patient_s = time_s if patient and self._missed else self._patient_s
-            sighting = replace(sighting, verdict=verdict)
-        if self._tracks and self._tracks[0].time_s == time_s:
-            self._attachments.observe(time_s, relocalizer.map.landmarks, self._tracks[0].verdict)
-        return sighting
+        check = locator.check(rig, Estimate(), self._listen(time_s, observation), tracking=True)
+        seen = [t for track in self._tracks if (t := track.followed(time_s, rig, pictures, check))]
+        if self._wants_search(time_s, seen):
+            found = self._search(time_s, observation, pictures, seen)
+            seen, self._searched_s = _joined(seen, before, time_s, found), time_s
+        verdict, leader = self._weigh(seen), self._tracks[0] if self._tracks else None
+        if leader and leader.time_s == time_s and not leader.carried:
+            self._attachments.observe(time_s, locator.relocalizer.map.landmarks, leader.verdict)
+        if verdict and verdict.fine:
+            self._missed = False
+            return Sighting(Estimate(), self._radio, pictures, verdict, warnings=misfits)
+        query = verdict.registration.query if verdict else pictures.query((HALF_SIZE,), rig)
+        coarse, self._missed = locator.coarse.locate(observation), True
+        return Sighting(coarse, self._radio, pictures, verdict, is_textured(query), misfits)
 
     def _listen(self, time_s: float, observation: Observation) -> Estimate:
-        due = time_s - self._heard_s >= TRACKS.radio_every_s
+        sure = bool(self._tracks) and self._tracks[0].sure
+        due = time_s - self._heard_s >= (
+            TRACKS.sure_radio_every_s if sure else TRACKS.radio_every_s
+        )
         if due or self._radio.used_radio != (observation.radio is not None):
             self._radio, self._heard_s = self._locator.coarse.locate_radio(observation), time_s
         return self._radio
 
-    def _follow(
-        self, time_s: float, observation: Observation, pictures: Pictures, relocalizer: Relocalizer
-    ) -> list[Track]:
-        if not self._tracks or not self.rig:
-            return []
-        hints = Hints(np.zeros(len(relocalizer.map.keyframes)), self._listen(time_s, observation))
-        check = CrossCheck(relocalizer.searcher, hints, TRACKS.hazard)
-        return [
-            t for track in self._tracks if (t := track.followed(time_s, self.rig, pictures, check))
-        ]
+    def _wants_search(self, time_s: float, seen: list[Track]) -> bool:
+        leader = max(seen, key=lambda track: track.margin, default=None)
+        if leader and leader.sure:
+            return False
+        if leader is None or leader.in_doubt:
+            return True
+        return not leader.carried and time_s - self._searched_s >= TRACKS.search_every_s
+
+    def _search(
+        self, time_s: float, observation: Observation, pictures: Pictures, seen: list[Track]
+    ) -> Verdict | None:
+        """As from cold while there is nothing to go by; else only for a better place."""
+        locator, rig = self._locator, self._moving_rig()
+        assert locator.relocalizer is not None
+        leader = max(seen, key=lambda track: track.margin, default=None)
+        lost = leader is None or leader.margin < TRACKS.even_margin
+        if lost and self._missed and time_s - self._patient_s >= TRACKS.patient_every_s:
+            self._patient_s = time_s
+            return locator.search(observation, pictures, rig, True, ()).verdict
+        known = any(track.overall.fine for track in self._tracks)
+        check = locator.check(rig, self._radio, self._radio, tracking=known)
+
+        def check_if_news(found: Verdict) -> Verdict:
+            beaten = leader and found.margin < leader.margin - TRACKS.carried_off_cost
+            old = any(not _is_news(found, track.verdict) for track in seen)
+            return found if beaten or old else check.from_cold(found)
+
+        details = leader.verdict.registration.query.made_from.details if leader else (HALF_SIZE,)
+        query = pictures.query(details, rig)
+        return choose(locator.relocalizer.glance(query, check.hints, check_if_news))
 
     def _weigh(self, seen: list[Track]) -> Verdict | None:
         """Keep the likeliest of the tracks just seen. If there are none, the old ones coast."""
@@ -142,7 +159,7 @@ class Tracker:
             return None
         # History is capped for all alike, so that a lead over a rival stays a lead.
         leader = max(seen, key=lambda track: track.margin)
-        excess = max(leader.margin - leader.verdict.margin - TRACKS.max_history, 0)
+        excess = max(leader.margin - max(leader.verdict.margin, TRACKS.max_history), 0)
         seen = [replace(t, margin=max(t.margin - excess, t.verdict.margin)) for t in seen]
         kept: list[Track] = []
         for track in sorted(seen, key=lambda track: -track.overall.merit):
@@ -152,13 +169,6 @@ class Tracker:
         plausible = [track for track in kept if track.margin >= JUDGING.plausible_margin]
         self._tracks = plausible[: TRACKS.max_tracks] or self._tracks
         return choose([track.overall for track in kept])
-
-    def _wants_search(self, time_s: float, before: Track | None, verdict: Verdict | None) -> bool:
-        if before is None or verdict is None or not verdict.fine:
-            return True
-        now = self._tracks[0]
-        dropped = now.verdict.margin < before.verdict.margin - TRACKS.sudden_drop
-        return not now.sure and (dropped or time_s - self._searched_s >= TRACKS.search_every_s)
 
     def _moving_rig(self) -> State:
         """For a search: the cameras as last known, and the speed as a guess that binds nothing."""
@@ -201,6 +211,10 @@ def _joined(
             better = replace(same, margin=max(same.margin, verdict.margin))
             tracks = [better if track is same else track for track in tracks]
     return tracks
+
+
+def _is_news(found: Verdict, followed: Verdict) -> bool:
+    return are_rivals(found, followed) or _corrects(found, followed)
 
 
 def _corrects(found: Verdict, followed: Verdict) -> bool:

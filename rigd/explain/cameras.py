@@ -8,7 +8,7 @@ from rigd.explain.facts import CameraFacts, CameraState, Pixel
 from rigd.explain.settings import EXPLAINING
 from rigd.models.arrays import Floats, Ints, Mask
 from rigd.models.observation import View
-from rigd.models.vision.calibrating.cross_check import dissenters, supporters
+from rigd.models.vision.calibrating.voting import dissenters, supporters
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
 from rigd.models.vision.geometry.rig import Rig, level_rotation

@@ -5,6 +5,7 @@ import pytest
 
 from rigd.models.estimate import Estimate
 from rigd.models.locator import Locator
+from rigd.models.observation import Observation
 from rigd.models.vision.mapping.mapper import build_map
 from tools.sim.rooms import FakeRig, Room, quietly, survey_of
 
@@ -24,20 +25,18 @@ class FixedNetworks:
     radius_m: float = 3.0
     level_map = None
 
-    def locate(self, method, observation):
-        cameras = tuple(
-            k for k, view in enumerate(observation.views) if view and method != "lc-dnn"
-        )
+    def locate(self, observation):
+        cameras = tuple(k for k, view in enumerate(observation.views) if view)
         radio = observation.radio is not None
         if not cameras and not radio:
             return Estimate()
         return Estimate("coarse", self.xy, None, self.radius_m, None, radio, cameras)
 
     def locate_both(self, observation):
-        return self.locate("mi-frm", observation), self.locate_radio(observation)
+        return self.locate(observation), self.locate_radio(observation)
 
     def locate_radio(self, observation):
-        return self.locate("lc-dnn", observation)
+        return self.locate(Observation(observation.radio, []))
 
 
 def locator_of(survey, files, networks=None):

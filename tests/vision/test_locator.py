@@ -93,7 +93,7 @@ def test_without_anything_to_see_the_networks_answer_stands(locator, survey, vie
     blank = [picture_of(np.full((360, 480), 128))] * 4
     for asked, seen in [(locator, [None] * 4), (locator, blank), (locator_of(survey, {}), views)]:
         observation = Observation(RADIO, seen)
-        assert asked.locate(observation) == FixedNetworks().locate("mi-frm", observation)
+        assert asked.locate(observation) == FixedNetworks().locate(observation)
     assert locator.locate(Observation(None, [None] * 4)) == Estimate()
 
 

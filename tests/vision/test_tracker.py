@@ -31,7 +31,7 @@ def tracker_after(locator, walk):
 @pytest.mark.parametrize("step_s", [STEP_S, 1 / 30])
 def test_it_follows_without_lag_and_without_searching(locator, walk, monkeypatch, step_s):
     tracker = tracker_after(locator, walk[:1])
-    monkeypatch.delattr(Relocalizer, "find")
+    monkeypatch.delattr(Relocalizer, "glance")
     for n in range(1, 7):
         fix = tracker.update(n * step_s, Observation(None, walk[n]))
         assert fix.status == "fine" and error_m(fix, WALK[n]) < min(fix.radius95_m, 0.015)
@@ -42,14 +42,14 @@ def test_it_follows_without_lag_and_without_searching(locator, walk, monkeypatch
 def test_between_matches_to_the_map_optical_flow_carries_it_without_drift(
     locator, room, rig, monkeypatch
 ):
-    matched, followed = [], Track.followed
-    monkeypatch.setattr(Track, "followed", lambda *a: matched.append(1) or followed(*a))
+    matched, match = [], Track._matched
+    monkeypatch.setattr(Track, "_matched", lambda *a: matched.append(1) or match(*a))
     tracker = Tracker(locator)
     for n in range(14):
         pose = (2.4 + 0.03 * n, 2.2, 170 + n)
         fix = tracker.update(n / 30, Observation(None, rig.views(room, *pose)))
         assert fix.status == "fine" and error_m(fix, pose) < min(fix.radius95_m, 0.015)
-    assert 2 <= len(matched) <= 4
+    assert 1 <= len(matched) <= 3
 
 
 def test_it_keeps_up_with_a_sudden_reversal(locator, walk):
@@ -75,7 +75,7 @@ def test_it_coasts_through_a_moment_of_blur_but_no_longer(locator, walk):
     fix = tracker.update(4 * STEP_S, blurred)
     assert fix.status == "coarse" and error_m(fix, WALK[4]) < 0.1
     assert error_m(fix, WALK[4]) < fix.radius95_m < 1
-    assert tracker.update(3.0, blurred) == FixedNetworks().locate("mi-frm", blurred)
+    assert tracker.update(3.0, blurred) == FixedNetworks().locate(blurred)
     assert tracker.update(3.2, Observation(None, walk[5])).status == "fine"
 
 
@@ -83,7 +83,7 @@ def test_the_last_pose_is_never_passed_off_as_fresh(locator, walk):
     tracker = tracker_after(locator, walk[:2])
     assert tracker.update(0.3, Observation(None, [None] * 4)) == Estimate()
     radio_alone = Observation(RADIO, [None] * 4)
-    assert tracker.update(0.4, radio_alone) == FixedNetworks().locate("lc-dnn", radio_alone)
+    assert tracker.update(0.4, radio_alone) == FixedNetworks().locate(radio_alone)
 
 
 def test_time_that_stands_still_or_runs_back_does_no_harm(locator, walk):
@@ -96,7 +96,7 @@ def test_time_that_stands_still_or_runs_back_does_no_harm(locator, walk):
 def test_a_swap_is_remembered(locator, walk, monkeypatch):
     swapped = [[b, a, c, d] for a, b, c, d in walk[:2]]
     tracker = tracker_after(locator, swapped[:1])
-    monkeypatch.delattr(Relocalizer, "find")
+    monkeypatch.delattr(Relocalizer, "glance")
     fix = tracker.update(STEP_S, Observation(None, swapped[1]))
     assert error_m(fix, WALK[1]) < 0.015 and "cam0 and cam1 are swapped" in fix.warnings[0]
 

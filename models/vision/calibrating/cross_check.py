@@ -6,16 +6,17 @@ import numpy as np
 
 from rigd.models.arrays import Floats, Ints, wrap
 from rigd.models.vision.calibrating.linearization import Linearization
-from rigd.models.vision.calibrating.mounts import find_mount
+from rigd.models.vision.calibrating.mounts import find_mount, set_free
 from rigd.models.vision.calibrating.settings import CROSS_CHECK, UPDATE
-from rigd.models.vision.calibrating.update import update
-from rigd.models.vision.calibrating.wiring import Explanation, explanations
+from rigd.models.vision.calibrating.update import Update, update
+from rigd.models.vision.calibrating.voting import dissenters, poll, supporters
+from rigd.models.vision.calibrating.wiring import explanations, rigged_as
 from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, judge
 from rigd.models.vision.localizing.search import Registration, Searcher
-from rigd.models.vision.localizing.settings import JUDGING, SEARCH
+from rigd.models.vision.localizing.settings import JUDGING, SEARCH, Window
 
 
 @dataclass(frozen=True)
@@ -24,148 +25,149 @@ class CrossCheck:
 
     searcher: Searcher
     hints: Hints
-    hazard: float = 1.0  # how likely a new fault is, against a rig not yet seen
+    belief: State  # in the rig, before this frame set
+    tracking: bool = False  # the rig was sound a moment ago
+
+    @property
+    def _hazard(self) -> float:
+        return CROSS_CHECK.hazard if self.tracking else 1.0
 
     def from_cold(self, verdict: Verdict) -> Verdict:
         """The verdict itself, if no camera is sure enough of it to check the others by."""
         if verdict.margin < JUDGING.plausible_margin and not len(supporters(verdict)):
             return verdict
         registration = verdict.registration
-        prior = registration.query.made_from.state.anywhere_near(registration.pose)
-        return self.examine(prior, self.fit(prior, registration))
+        prior = rigged_as(self.belief, registration.query.made_from.state)
+        prior = prior.anywhere_near(registration.pose)
+        verdict = self.fit(prior, registration)
+        verdict = self.examine(prior, verdict, dissenters(verdict))
+        support = len(supporters(verdict))
+        witnessed = support >= CROSS_CHECK.witnesses
+        cost = CROSS_CHECK.fault_cost if witnessed else CROSS_CHECK.unwitnessed_cost
+        # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
+        doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - support)
+        margin = verdict.margin - cost * verdict.faulty
+        return replace(verdict, margin=margin, covariance=verdict.covariance * doubt)
 
     def fit(self, prior: State, registration: Registration) -> Verdict:
         """Where that moves the rays, they are matched again."""
-        searcher, about = self.searcher, prior.at(registration.pose)
+        about = prior.at(registration.pose)
         about.mean[POSE.stop :] = registration.query.made_from.state.mean[POSE.stop :]
-        for rematches in range(UPDATE.max_rematches + 1):
-            linear = self._linearize(about, registration.query, registration.matches)
-            found = update(prior, about, linear, UPDATE.scales, self.hazard)
-            settled = found.rays_moved < UPDATE.rematch_sigmas
-            if rematches == UPDATE.max_rematches or settled:
+        found = self._update(prior, about, registration.query, registration.matches)
+        for _ in range(UPDATE.max_rematches):
+            if found.rays_moved < UPDATE.rematch_sigmas:
                 break
-            about, loose = found.state, searcher.unranged(registration)
-            query, nearby = registration.query.under(about), registration.nearby
             window = SEARCH.near if found.fault_chance > 0.5 else SEARCH.exact
-            registration = searcher.project(query, about.pose, nearby, window, loose)
+            registration = self._rematch(registration, found.state, window)
+            found = self._update(prior, found.state, registration.query, registration.matches)
         # Matches that were sought with a faulty rig lean towards it.
         doubt = 1 + UPDATE.fault_inflation * found.fault_chance
         fit = replace(found.fit, covariance=found.fit.covariance * doubt)
-        verdict = judge(searcher.map, replace(registration, fit=fit), self.hints)
+        verdict = judge(self.searcher.map, replace(registration, fit=fit), self.hints)
         return replace(verdict, state=found.state, fault_chance=found.fault_chance)
 
-    def examine(self, prior: State, verdict: Verdict) -> Verdict:
-        """Ask each camera that sees plenty, yet matches little, where it thinks it looks."""
+    def examine(self, prior: State, verdict: Verdict, suspects: Ints) -> Verdict:
+        """Ask cameras that see plenty, yet match little, where they think they look."""
         assert verdict.state is not None
-        if not len(backing := supporters(verdict)):
+        if not len(supporters(verdict)):
             return verdict
-        registration = verdict.registration
-        found = {
-            camera: mount
-            for camera in dissenters(verdict).tolist()
-            if (mount := find_mount(self.searcher.map.landmarks, registration, camera)) is not None
-        }
-        held = {camera: verdict.state.rig.rotation[camera] for camera in backing.tolist()}
-        doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance
-        explained = None
-        while found and not explained:
-            trial = self._explain(prior, verdict, held | found, True)
-            if failed := [k for k in found if not _convinces(prior, trial, k)]:
-                found = {k: mount for k, mount in found.items() if k not in failed}
-            elif trial.registration.score > registration.score:
-                explained = trial
+        landmarks, registration = self.searcher.map.landmarks, verdict.registration
+        found = {k: find_mount(landmarks, registration, k) for k in suspects.tolist()}
+        mounts = {camera: mount for camera, mount in found.items() if mount is not None}
+        doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance or verdict.state.swapped
+        doubtful = doubtful and np.sum(verdict.evidence.matches >= CROSS_CHECK.min_matches) > 1
+        explained = verdict
+        while mounts or doubtful:
+            free = self._freed(verdict, mounts)
+            if failed := [camera for camera in mounts if not _convinces(verdict, free, camera)]:
+                mounts = {k: mount for k, mount in mounts.items() if k not in failed}
             else:
+                explained = self._explain(prior, free)
+                explained = verdict if self._follows_a_thing(verdict, explained) else explained
                 break
-        if not explained and (doubtful or verdict.state.swapped):
-            explained = self._explain(prior, verdict, held, False)
-        explained = explained or verdict
-        unsure = [k for k in found if _is_remounted(prior, explained, k)]
-        suspects = np.union1d(dissenters(explained, CROSS_CHECK.stale_support), unsure)
-        suspects = suspects.astype(np.intp)
+        silent = np.intersect1d(suspects, dissenters(explained, CROSS_CHECK.stale_support))
+        suspects = np.union1d(silent, _remounted(prior, explained))
         return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
 
-    def _explain(
-        self, prior: State, verdict: Verdict, mounts: dict[int, Floats], remounted: bool
-    ) -> Verdict:
-        """By the wiring that fits best. Lenses and mounts differ enough to tell which."""
-        choices = explanations(prior, verdict.registration.pose, mounts)
-        if self.hazard < 1:  # cables are not changed on the move; but a wrong guess may be undone
-            kept = (prior.wiring, tuple(range(len(prior.wiring))))
-            choices = [
-                replace(
-                    each, cost=each.cost - np.log(self.hazard) * (each.prior.wiring not in kept)
-                )
-                for each in choices
-            ]
-            choices.sort(key=lambda each: each.cost)
-        plain = verdict.registration
-        if remounted:
-            verdict = self._adopt(choices[0], prior, plain)
-        if len(choices) == 1:
-            return verdict
-        merits = [self._likelihood(each, verdict.registration) - each.cost for each in choices]
-        ranked = np.argsort(np.negative(merits), kind="stable")[:2].tolist()
-        gap, held = merits[ranked[0]] - merits[ranked[1]], 0 if remounted else None
-        if held is None and verdict.state:
-            wirings = [each.prior.wiring for each in choices]
-            held = wirings.index(verdict.state.wiring) if verdict.state.wiring in wirings else None
-        decisive = CROSS_CHECK.retry_gap if verdict.faulty else CROSS_CHECK.wiring_gap
-        if ranked[0] == held and gap > decisive:
-            return verdict
-        # Matches lean towards the wiring that they were sought with, so both seek their own.
-        pair = [choices[at] for at in ranked]
-        tried = [verdict if at == held else self._adopt(choices[at], prior, plain) for at in ranked]
-        first, second = (
-            np.mean([self._likelihood(each, one.registration) for one in tried]) - each.cost
-            for each in pair
-        )
-        verdict = tried[int(second > first)]
-        if abs(first - second) > CROSS_CHECK.wiring_gap:
-            return verdict
-        turn = wrap(pair[0].about.mean[HEADING] - pair[1].about.mean[HEADING])
-        return replace(verdict, covariance=verdict.covariance + np.diag([0, 0, turn**2 / 2]))
+    def _follows_a_thing(self, before: Verdict, after: Verdict) -> bool:
+        """One that was moved. A fault costs no sound camera its matches, and moves no track."""
+        kept = after.evidence.matches >= CROSS_CHECK.kept_share * before.evidence.matches
+        held = self.tracking and len(supporters(before)) > 1
+        moved = are_rivals(before, after, CROSS_CHECK.held_radii * before.radius95_m)
+        return not kept[supporters(before)].all() or (held and moved)
 
-    def _adopt(self, explanation: Explanation, before: State, plain: Registration) -> Verdict:
-        """What seemed turned under another wiring says nothing of this one."""
-        prior, about = explanation.prior, explanation.about
-        if prior.wiring != before.wiring:
-            found = self.searcher.approach(plain.query.under(prior), about.pose, self.hints.penalty)
-        else:
-            found = self.searcher.project(
-                plain.query.under(about), about.pose, plain.nearby, SEARCH.near
+    def _freed(self, verdict: Verdict, mounts: dict[int, Floats]) -> Verdict:
+        """With each camera turned and zoomed as it likes, so that its matches favour no fault."""
+        assert verdict.state is not None
+        registration, state = verdict.registration, set_free(verdict.state, mounts)
+        prior = state
+        for window in (SEARCH.near, SEARCH.near, SEARCH.exact):
+            registration = self._rematch(registration, state, window)
+            linear = self._linearize(state, registration.query, registration.matches)
+            found = update(prior, state, linear, UPDATE.free_scales, hazard=0)
+            state = found.state
+        free = judge(self.searcher.map, replace(registration, fit=found.fit), self.hints)
+        return replace(free, state=state)
+
+    def _explain(self, prior: State, free: Verdict) -> Verdict:
+        """By the wiring that fits its matches best. Lenses and mounts differ enough to tell."""
+        assert free.state is not None
+        registration, rotation = free.registration, free.state.rig.rotation
+        seeing = np.flatnonzero(free.evidence.matches >= CROSS_CHECK.min_matches)
+        mounts = {camera: rotation[camera] for camera in seeing.tolist()}
+        choices = explanations(prior, registration.pose, mounts, self._hazard)
+        tried = [
+            self._update(
+                each.prior, each.about, registration.query, registration.inliers, UPDATE.free_scales
             )
-        return self.fit(prior, found)
-
-    def _likelihood(self, explanation: Explanation, registration: Registration) -> float:
-        linear = self._linearize(explanation.about, registration.query, registration.inliers)
-        found = update(explanation.prior, explanation.about, linear, UPDATE.scales, 1.0)
-        return found.log_likelihood
+            for each in choices
+        ]
+        fits = np.array([found.log_likelihood for found in tried])
+        # Only cameras that are as they were can be told apart by their lenses.
+        trust = CROSS_CHECK.faulty_trust if tried[fits.argmax()].fault_chance > 0.5 else 1.0
+        merits = trust * fits - [choice.cost for choice in choices]
+        best = int(merits.argmax())
+        state = tried[best].state
+        verdict = self.fit(choices[best].prior, self._rematch(registration, state, SEARCH.exact))
+        close = np.flatnonzero(merits > merits[best] - CROSS_CHECK.wiring_gap)
+        turn = max(abs(wrap(tried[k].state.mean[HEADING] - state.mean[HEADING])) for k in close)
+        return replace(verdict, covariance=verdict.covariance + np.diag([0, 0, turn**2 / 2]))
 
     def _vote(self, prior: State, plain: Verdict, explained: Verdict, suspects: Ints) -> Verdict:
         """If these cameras show another place, the one that more cameras show wins."""
-        searcher, penalty = self.searcher, self.hints.penalty
-        query = plain.registration.query
-        own = query.only(suspects)
-        matches = searcher.putative(own, np.where(np.isinf(penalty), penalty, 0))
-        if not (found := searcher.quick(own, matches, penalty)):
+        vote = poll(self.searcher, self.hints, plain, explained, suspects)
+        if vote is None:
             return explained
-        whole = searcher.register(query, found[0].pose, penalty, SEARCH.exact, Matches.none())
-        other = judge(searcher.map, whole, self.hints)
-        theirs, ours = other.evidence.support, explained.evidence.support
-        lead = CROSS_CHECK.vote_lead
-        against = [k for k in supporters(other).tolist() if theirs[k] > lead * ours[k]]
-        rare = other.evidence.recognised[against].sum()
-        if rare < CROSS_CHECK.min_matches or not are_rivals(other, plain, CROSS_CHECK.stale_m):
-            return explained
-        backing = [k for k in supporters(plain).tolist() if ours[k] > lead * theirs[k]]
         # Without a past to go by, a camera that prefers neither place might be for the loser.
-        seeing = np.flatnonzero(plain.evidence.textured >= CROSS_CHECK.min_cells / 2)
-        silent = len(np.setdiff1d(seeing, against + backing)) * (self.hazard == 1)
-        if len(against) > len(backing) + silent:
-            return replace(self.fit(prior.anywhere_near(whole.pose), whole), stale=tuple(backing))
-        if len(backing) > len(against) + silent:
-            return replace(plain, stale=tuple(against))
-        return replace(plain.reaching(other), stale=tuple(against), disputed=True)
+        lead, undecided = (
+            len(vote.backing) - len(vote.against),
+            vote.undecided * (not self.tracking),
+        )
+        if lead < -undecided:
+            other = vote.other.registration
+            return self._without(self.fit(prior.anywhere_near(other.pose), other), vote.backing)
+        if lead > undecided or (self.tracking and len(vote.against) == 1):
+            return self._without(plain, vote.against)
+        return replace(plain.reaching(vote.other), stale=vote.against, disputed=True)
+
+    def _without(self, verdict: Verdict, stale: tuple[int, ...]) -> Verdict:
+        again = judge(self.searcher.map, verdict.registration, self.hints, stale)
+        return replace(verdict, evidence=again.evidence, margin=again.margin, stale=stale)
+
+    def _rematch(self, registration: Registration, state: State, window: Window) -> Registration:
+        query, loose = registration.query.under(state), self.searcher.unranged(registration)
+        window = replace(window, scales=())
+        return self.searcher.project(query, state.pose, registration.nearby, window, loose)
+
+    def _update(
+        self,
+        prior: State,
+        about: State,
+        query: Query,
+        matches: Matches,
+        scales: tuple[float, ...] = UPDATE.scales,
+    ) -> Update:
+        return update(prior, about, self._linearize(about, query, matches), scales, self._hazard)
 
     def _linearize(self, about: State, query: Query, matches: Matches) -> Linearization:
         features, offsets_s = query.features[matches.feature], query.made_from.pictures.offsets_s
@@ -174,32 +176,17 @@ class CrossCheck:
         )
 
 
-def _is_remounted(prior: State, verdict: Verdict, picture: int) -> bool:
-    """Whether its camera has turned further than a knock would turn it."""
+def _remounted(prior: State, verdict: Verdict) -> Ints:
+    """The pictures whose cameras have turned further than a knock would turn them."""
     assert verdict.state is not None
-    before = prior.base.rotation[prior.wiring.index(verdict.state.wiring[picture])]
-    return not np.array_equal(before, verdict.state.base.rotation[picture])
+    before = prior.base.rotation[np.argsort(prior.wiring)[list(verdict.state.wiring)]]
+    return np.flatnonzero((before != verdict.state.base.rotation).any((1, 2)))
 
 
-def _convinces(prior: State, after: Verdict, camera: int) -> bool:
-    """Whether a new mount explains the view. A look-alike elsewhere seldom has the right size."""
-    assert after.state is not None
-    zoom = by_camera(after.state.mean)[camera, FOCAL] - by_camera(prior.mean)[camera, FOCAL]
-    explains = after.evidence.support[camera] >= CROSS_CHECK.remount_support
-    # A knock needs no more than the fit's word, and two swapped cameras bear each other out.
-    rewired = np.flatnonzero(np.not_equal(prior.wiring, after.state.wiring))
-    borne_out = (after.evidence.support[rewired] >= CROSS_CHECK.stale_support).all()
-    explains |= borne_out and not _is_remounted(prior, after, camera)
-    return bool(explains and abs(zoom) < CROSS_CHECK.max_zoom)
-
-
-def dissenters(verdict: Verdict, support: float = CROSS_CHECK.min_support) -> Ints:
-    evidence = verdict.evidence
-    votes = evidence.textured >= CROSS_CHECK.min_cells
-    return np.flatnonzero(votes & (evidence.support < support))
-
-
-def supporters(verdict: Verdict) -> Ints:
-    evidence = verdict.evidence
-    enough = evidence.matches >= CROSS_CHECK.min_matches
-    return np.flatnonzero(enough & (evidence.support >= CROSS_CHECK.min_support))
+def _convinces(before: Verdict, free: Verdict, camera: int) -> bool:
+    """Whether a new mount explains the view. One moved thing does not, nor a look-alike."""
+    assert free.state is not None
+    zoom = by_camera(free.state.mean)[camera, FOCAL]
+    gain = free.evidence.matches[camera] - before.evidence.matches[camera]
+    explains = free.evidence.support[camera] >= CROSS_CHECK.remount_support
+    return bool(explains and gain >= CROSS_CHECK.min_matches and abs(zoom) < CROSS_CHECK.max_zoom)

@@ -32,6 +32,7 @@ class Jumps:
     rows: Floats  # (faults, rank, state size)
     chance: Floats  # before anything is seen
     lasts: Floats  # 1 if the rig stays so, 0 if only this frame set is
+    order: int = 1  # how many mishaps it takes to get there between two frame sets
 
 
 @cache
@@ -61,7 +62,7 @@ def jumps(cameras: int) -> tuple[Jumps, Jumps]:
     other = scatter_rows(cameras, FAULTS.another_rig)
     return (
         Jumps(*(np.array(column, float) for column in zip(*faults, strict=True))),
-        Jumps(other[None], np.array([FAULTS.another_rig_chance]), np.ones(1)),
+        Jumps(other[None], np.array([FAULTS.another_rig_chance]), np.ones(1), order=4),
     )
 
 

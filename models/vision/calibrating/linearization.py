@@ -34,7 +34,7 @@ class Linearization:
         rays = rig.rays(features, Motion(twist, offsets_s))
         residuals = Residuals(pose, rays, landmarks)
         self.errors = residuals.errors  # (2, n)
-        self.cells = cells_of(rays.direction)
+        self.camera, self.cells = camera, cells_of(rays.direction)
 
         # Every unknown turns a ray, shifts its origin, or both.
         axes, inverse_depth = residuals.axes, residuals.inverse_depth

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rigd.models.arrays import Floats, cross, dot, unit
+from rigd.models.vision.calibrating.faults import scatter_covariance
 from rigd.models.vision.calibrating.settings import CROSS_CHECK
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.features.settings import RARITY
+from rigd.models.vision.geometry.rig import level_rotation
+from rigd.models.vision.geometry.state import TWIST, State, by_camera
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.search import Registration
 
@@ -25,10 +28,8 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
     state = query.made_from.state
     rolled = state.base.rotation.copy()
     rolled[camera] = rolled[camera] @ _HALF_ROLL
-    towards = nearby.towards @ registration.pose.rotation
-    mapped = unit(
-        towards - landmarks.inverse_depth[nearby.landmark, None] * query.rig.offset[camera]
-    )
+    towards = nearby.towards(registration.pose)
+    mapped = unit(towards - nearby.inverse_depth[:, None] * query.rig.offset[camera])
     upside_down = replace(state, base=replace(state.base, rotation=rolled))
     # A knock first: near where they are due, far more corners find their landmark.
     for believed, reach in (
@@ -56,6 +57,21 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
         if as_believed >= CROSS_CHECK.min_matches:
             break
     return None
+
+
+def set_free(state: State, mounts: dict[int, Floats]) -> State:
+    """With these new mounts, and every camera only loosely held."""
+    rig = state.rig
+    rotation, offset = rig.rotation.copy(), rig.offset.copy()
+    for camera, mount in mounts.items():
+        rotation[camera] = mount
+    base = replace(rig, rotation=rotation)
+    # A picture that looks another way most likely comes from that side of the rig.
+    base = replace(base, offset=np.einsum("nij,nj->ni", level_rotation(base.yaw - rig.yaw), offset))
+    mean, covariance = state.mean.copy(), scatter_covariance(len(rig), CROSS_CHECK.free).copy()
+    by_camera(mean)[:] = 0
+    covariance[TWIST, TWIST] = state.covariance[TWIST, TWIST]
+    return State(base, state.wiring, mean, covariance).anywhere_near(state.pose).at(state.pose)
 
 
 def _commonest_turn(seen: Floats, mapped: Floats) -> tuple[Floats, int]:

@@ -48,24 +48,36 @@ class FaultSettings:
 @dataclass(frozen=True)
 class UpdateSettings:
     scales: tuple[float, ...] = (5.0, 2.0)  # of the Cauchy loss, step by step
+    free_scales: tuple[float, ...] = (12.0, 5.0, 2.0)  # where cameras may be a degree out
     inflation: float = 2.0  # of a corner's noise
     cell_correlation: float = 0.3  # between the errors of two matches in one cell
+    # One camera alone places the rig by slight perspective, which the map's errors distort.
+    lone_inflation: float = 5.0  # of the variance
+    company: int = 12  # matches in the other cameras, that end it
     # Shaking and the map's own errors.
     each_picture: RigScatter = RigScatter(turn_rad=radians(0.06), focal=0.002)
     negligible_chance: float = 1e-5  # a fault below it is left out of the mixture
     rematch_sigmas: float = 3.0  # rays that moved further may have lost their matches
     max_rematches: int = 3
-    fault_inflation: float = 2.0  # of the variance, where the rig was surely not as believed
+    fault_inflation: float = 3.0  # of the variance, where the rig was surely not as believed
 
 
 @dataclass(frozen=True)
 class CrossCheckSettings:
     """A camera's support is the share of its textured cells that hold a match."""
 
+    hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
+    fault_cost: float = 0.4  # log-odds against a place that needs a fault
+    witnesses: int = 3  # cameras that must support such a place
+    unwitnessed_cost: float = 2.8  # else: two that are free to turn fit any room of the same plan
+    unchecked_inflation: float = 0.6  # of the variance, for each camera that lends no support
+    free: RigScatter = RigScatter(turn_rad=radians(2.0), shift_m=0.02, focal=0.03)
     min_cells: float = 4.0  # textured ones, for a camera to have a vote
     min_support: float = 0.33  # with less, it dissents
     stale_support: float = 0.17  # with less, it may show another place
-    remount_support: float = 0.5  # that a new mount must reach, as moved furniture looks like one
+    remount_support: float = 0.25  # that a new mount must reach, as moved furniture looks like one
+    kept_share: float = 0.8  # of their matches, that the other cameras must keep
+    held_radii: float = 1.5  # by which it may move a track
     max_zoom: float = 0.08  # that it may need
     min_matches: int = 10  # that agree on a camera's own rotation; fewer agree by chance
     max_matches: int = 120  # tried for that; bounds the time
@@ -79,11 +91,12 @@ class CrossCheckSettings:
     max_swap_cost: float = 4.5  # cables are all unplugged at once, too
     remount_cost: float = 6.0  # log-odds against a camera mounted anew
     wiring_reach: float = 5.0  # wirings this much less likely than the best are still tried
+    faulty_trust: float = 0.2  # in the fit of a wiring, where none fits without a fault
     wiring_gap: float = 2.5  # one that stays this close leaves the heading unknown
-    retry_gap: float = 15.0  # or this close, if the best one needs a fault, seeks its own matches
     suspicious_chance: float = 0.2  # of a fault, above which other wirings are tried
     stale_m: float = 0.25  # a camera that puts the rig this far off shows another place
-    vote_lead: float = 1.3  # a camera votes for the place that gives it this many times the support
+    vote_lead: float = 1.3  # a camera votes for the place that gives it this many times the matches
+    vote_matches: int = 5  # and this many more
     named_turn_rad: float = radians(0.7)  # a smaller one is within the survey's own calibration
     named_refocus: float = 0.012  # likewise
 

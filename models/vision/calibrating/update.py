@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.arrays import Floats
+from rigd.models.arrays import Floats, Ints
 from rigd.models.vision.calibrating.faults import Jumps, jumps, scatter_covariance
 from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.settings import UPDATE
@@ -38,6 +38,7 @@ def update(
     crowd = np.bincount(linear.cells)[linear.cells]
     trust = 1 / (UPDATE.inflation**2 * (1 + UPDATE.cell_correlation * (crowd - 1)))
     squared = (linear.errors**2).sum(0)
+    trust /= 1 + UPDATE.lone_inflation * _loneness(linear.camera[squared < scales[0] ** 2])
     for scale in scales:
         weights = trust / (1 + squared / scale**2)
         information, pull = linear.normal_equations(at_prior, weights)
@@ -55,6 +56,12 @@ def update(
     return Update(state, fit, likelihood, mixture.fault_chance, np.abs(moved).max(initial=0))
 
 
+def _loneness(cameras: Ints) -> float:
+    """From 1 where one camera has all the matches, down to 0 where another has enough."""
+    counts = np.bincount(cameras, minlength=1)
+    return max(1 - float(counts.sum() - counts.max()) / UPDATE.company, 0)
+
+
 class _Mixture:
     """`information` and `pull` are the matches', on a jump that the prior does not allow for."""
 
@@ -69,7 +76,7 @@ class _Mixture:
             spread, drawn = np.linalg.inv(precision), rows @ pull
             size = (spread @ drawn[..., None])[..., 0]
             evidence = ((size * drawn).sum(1) - np.linalg.slogdet(precision)[1]) / 2
-            gains.append(evidence + np.log(group.chance * hazard))
+            gains.append(evidence + np.log(group.chance * hazard**group.order))
             self._spreads.append(spread)
             self._jumps.append((size[:, None] @ rows)[:, 0])
         every = np.concatenate(gains)

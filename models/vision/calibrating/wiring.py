@@ -27,8 +27,12 @@ class Explanation:
     cost: float  # the log-odds against it, before they are seen
 
 
-def explanations(prior: State, pose: Pose, mounts: Mapping[int, Floats]) -> list[Explanation]:
+def explanations(
+    prior: State, pose: Pose, mounts: Mapping[int, Floats], hazard: float
+) -> list[Explanation]:
     """The likeliest first. `mounts` has the rotation, in the frame of `pose`, of some pictures."""
+    if not mounts:
+        return [Explanation(prior, prior.at(pose), 0.0)]
     rig, known = prior.rig, list(mounts)
     looks = np.array([np.arctan2(mount[1, 2], mount[0, 2]) for mount in mounts.values()])
     found: dict[tuple[tuple[int, ...], tuple[int, ...]], tuple[float, float, Ints]] = {}
@@ -41,6 +45,9 @@ def explanations(prior: State, pose: Pose, mounts: Mapping[int, Floats]) -> list
         chosen = linear_sum_assignment(costs)
         cost = CROSS_CHECK.remount_cost * misses[chosen].sum()
         cost += min(CROSS_CHECK.swap_cost * swapped[chosen].sum(), CROSS_CHECK.max_swap_cost)
+        # Cables are seldom changed on the move; but a wrong guess may be undone.
+        if swapped[chosen].any() and (chosen[0] != chosen[1]).any():
+            cost -= np.log(hazard)
         key = tuple(chosen[1].tolist()), tuple(np.flatnonzero(misses[chosen]).tolist())
         if key not in found or abs(turn) < abs(found[key][1]):
             found[key] = cost, turn, chosen[1]
@@ -50,6 +57,17 @@ def explanations(prior: State, pose: Pose, mounts: Mapping[int, Floats]) -> list
         for cost, turn, order in ranked
         if cost < ranked[0][0] + CROSS_CHECK.wiring_reach
     ]
+
+
+def rigged_as(belief: State, found: State) -> State:
+    """The belief, with the cables and new mounts that were found, but none of the fine detail."""
+    if found.base is belief.base:
+        return belief
+    prior = _rewired(belief, np.argsort(belief.wiring)[list(found.wiring)])
+    remounted = (prior.base.rotation != found.base.rotation).any((1, 2))
+    variance = np.zeros(len(prior.mean))
+    by_camera(variance)[remounted, MOUNT_TURN] = FAULTS.knock_rad**2
+    return replace(prior, base=found.base, covariance=prior.covariance + np.diag(variance))
 
 
 def _rewired(state: State, order: Ints) -> State:
@@ -83,7 +101,7 @@ def _explanation(
         else:
             by_camera(departures)[picture, MOUNT_TURN] = step
     base = replace(prior.base, rotation=rotation)
-    prior = State(base, prior.wiring, mean, prior.covariance + np.diag(variance)).anywhere_near(
-        pose
-    )
+    prior = State(base, prior.wiring, mean, prior.covariance + np.diag(variance))
+    if prior.wiring != before.wiring or abs(turn) > CROSS_CHECK.same_mount_rad:
+        prior = prior.anywhere_near(pose)  # where it was heading was misjudged too
     return Explanation(prior, replace(prior, mean=prior.mean + departures).at(pose), cost)

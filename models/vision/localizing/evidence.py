@@ -38,24 +38,24 @@ class Cues(NamedTuple):
 
     constant: float
     explained: float  # the share of the textured cells that hold a good match
-    surrounding: float  # good matches that are balanced by others on the far side of the rig
+    recognised: float  # cells at any height that hold a close match of something rare
+    crowding: float  # close matches for each bearing that has any: one object gives many
     corroborated: float  # how far matches beat chance, outside the sector where they do so most
-    level: float  # the share of all matches that lie at eye level
-    due: float  # cells where landmarks should be found: the more, the more is asked
-    missing: float  # textured cells where landmarks were due, and none came
+    missing: float  # cells where landmarks were due, and none came
+    refuted: float  # those of them that show something else
     afloat: float  # how far the rig seems above or below the nearest keyframe
 
 
 # From tools/tuning/fit_evidence.py.
 WEIGHTS = Cues(
-    constant=-7.2,
-    explained=3.4,
-    surrounding=0.4,
-    corroborated=1.7,
-    level=5.2,
-    due=-0.5,
-    missing=-0.6,
-    afloat=-0.9,
+    constant=-2.85,
+    explained=4.0,
+    recognised=1.77,
+    crowding=-0.91,
+    corroborated=0.61,
+    missing=-0.7,
+    refuted=-0.19,
+    afloat=-1.02,
 )
 
 
@@ -83,27 +83,29 @@ def is_textured(query: Query) -> bool:
     return bool(query.texture.sum() >= EVIDENCE.min_textured_cells)
 
 
-def weigh(landmark_map: LandmarkMap, registration: Registration) -> Evidence:
+def weigh(
+    landmark_map: LandmarkMap, registration: Registration, stale: tuple[int, ...] = ()
+) -> Evidence:
     inliers, landmarks, query = registration.inliers, landmark_map.landmarks, registration.query
     cells, view = query.cells[inliers.feature], query.features.view[inliers.feature]
     commonness = landmarks.commonness[inliers.landmark]
     ranged = np.isfinite(landmarks.sigma[inliers.landmark])
-    near = ~ranged | (landmarks.inverse_depth[inliers.landmark] > 1 / EVIDENCE.max_range_m)
+    near = ranged & (landmarks.inverse_depth[inliers.landmark] > 1 / EVIDENCE.max_range_m)
+    close = near & (inliers.similarity > EVIDENCE.close_similarity)
     good = inliers.similarity > EVIDENCE.good_similarity
-    matched, cameras = _holding(cells[good]), _Cameras(query)
+    matched, cameras = _holding(cells[good]), _Cameras(query, stale)
     seen, due = query.texture * EYE_LEVEL, _due(landmark_map, registration)
 
-    surprise = _surprise(inliers.similarity, commonness) * (ranged & near)
-    by_bearing = _by_bearing(cells, good & near)
+    surprise = _by_bearing(cells, _surprise(inliers.similarity, commonness) * near)
     explained = cameras.jury(seen * matched) / (cameras.jury(seen) + 1)
     cues = Cues(
         constant=1.0,
         explained=explained.max(),
-        surrounding=np.log1p(by_bearing.sum() - abs(by_bearing @ _BEARINGS)),
-        corroborated=np.log1p((_OUTSIDE @ _by_bearing(cells, surprise)).min()),
-        level=_level_share(cells),
-        due=np.log1p(due[EYE_LEVEL].sum()),
-        missing=np.sqrt(cameras.jury(due * seen * ~matched).min()),
+        recognised=np.log1p(_holding(cells[close & (commonness < RARITY.rare)]).sum()),
+        crowding=_crowding(cells[close]),
+        corroborated=np.log1p((_OUTSIDE @ surprise).min()),
+        missing=np.log1p(cameras.jury(due * EYE_LEVEL * ~matched).min()),
+        refuted=cameras.jury(due * seen * ~matched).min(),
         afloat=np.log1p(_afloat(landmark_map, registration)),
     )
 
@@ -146,8 +148,9 @@ def chances(landmark_map: LandmarkMap, registration: Registration) -> Floats:
 class _Cameras:
     """Sums over the cells that each camera faces."""
 
-    def __init__(self, query: Query) -> None:
-        self._present, self._count = query.cameras, len(query.rig)
+    def __init__(self, query: Query, stale: tuple[int, ...]) -> None:
+        self._present = [camera for camera in query.cameras if camera not in stale]
+        self._count = len(query.rig)
         axes = query.rig.rotation[query.cameras, :, 2]
         self._facing = query.cameras[(_CENTRES @ axes.T).argmax(1)]
 
@@ -165,7 +168,7 @@ def _holding(cells: Ints) -> Mask:
     return np.bincount(cells, minlength=CELLS) > 0
 
 
-def _by_bearing(cells: Ints, worth: Floats | Mask) -> Floats:
+def _by_bearing(cells: Ints, worth: Floats) -> Floats:
     """For each column at eye level. A cell counts by its best match: neighbours err together."""
     best = np.zeros(CELLS)
     np.maximum.at(best, cells, worth.astype(float))
@@ -180,9 +183,10 @@ def _surprise(similarity: Floats, commonness: Floats) -> Floats:
     return surprise
 
 
-def _level_share(cells: Ints) -> float:
-    level = np.count_nonzero(EYE_LEVEL[cells]) + EVIDENCE.prior_level_share * EVIDENCE.prior_matches
-    return float(level / (len(cells) + EVIDENCE.prior_matches))
+def _crowding(cells: Ints) -> float:
+    by_bearing = np.bincount(cells[EYE_LEVEL[cells]] // ROWS)
+    breadth = 1 + np.minimum(by_bearing / 2, 1).sum()
+    return float(np.log((EVIDENCE.prior_matches + by_bearing.sum()) / breadth))
 
 
 def _afloat(landmark_map: LandmarkMap, registration: Registration) -> float:

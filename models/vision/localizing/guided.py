@@ -21,8 +21,16 @@ class Nearby(Table):
     """Landmarks round a position, each as the keyframe saw it whose view is most like that one."""
 
     landmark: Ints
-    towards: Floats  # along the world's axes, times the landmark's inverse depth
     extent: Floats
+    inverse_depth: Floats
+    scaled: Floats  # its place in the world, times its inverse depth
+
+    def towards(self, pose: Pose) -> Floats:
+        """From the rig's centre along its axes, times the inverse depth."""
+        towards: Floats = (
+            self.scaled - self.inverse_depth[:, None] * pose.position
+        ) @ pose.rotation
+        return towards
 
 
 @dataclass(frozen=True)
@@ -59,12 +67,14 @@ class Guide:
         extent = landmarks.extent[rows[best]] - levels[best]
         smallest = query.rays.extent.min(initial=np.inf) - SEARCH.levels_too_small
         visible = (extent > smallest) & (likeness[best] > SEARCH.min_likeness)
-        return Nearby(rows[best[visible]], towards.take(best[visible], 0), extent[visible])
+        best = best[visible]
+        inverse_depth = landmarks.inverse_depth[rows[best]]
+        scaled = towards.take(best, 0) + inverse_depth[:, None] * position
+        return Nearby(rows[best], extent[visible], inverse_depth, scaled)
 
     def expect(self, pose: Pose, query: Query, nearby: Nearby) -> Expected:
         rig, cameras = query.rig, query.cameras
-        inverse_depth = self._map.landmarks.inverse_depth[nearby.landmark, None]
-        towards = nearby.towards @ pose.rotation
+        inverse_depth, towards = nearby.inverse_depth[:, None], nearby.towards(pose)
         camera = cameras[(towards @ rig.rotation[cameras, :, 2].T).argmax(1)]
         towards -= inverse_depth * rig.offset.take(camera, 0)
         pixel, seen = rig.project(camera, towards)
@@ -79,13 +89,15 @@ class Guide:
 
     def match(self, query: Query, expected: Expected, window: Window) -> Matches:
         """Each expected landmark's likest feature within the window, if it is like enough."""
-        squeeze = window.radius_rad * SEARCH.level_share
+        scale = np.array(
+            [1 / window.sweep, 1 / window.sweep, 1, window.radius_rad * SEARCH.level_share]
+        )
         tree = KDTree(
-            np.column_stack([query.rays.direction, query.rays.extent * squeeze]),
+            np.column_stack([query.rays.direction, query.rays.extent]) * scale,
             balanced_tree=False,
             compact_nodes=False,
         )
-        wanted = np.column_stack([expected.direction, expected.extent * squeeze])
+        wanted = np.column_stack([expected.direction, expected.extent]) * scale
         apart, found = tree.query(wanted, window.rivals, distance_upper_bound=window.radius_rad)
         row, column = np.nonzero(np.isfinite(apart))
         feature, landmark = found[row, column], expected.landmark[row]

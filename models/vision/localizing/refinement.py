@@ -31,7 +31,10 @@ class Fit:
 
 def refine(pose: Pose, rays: Rays, landmarks: Landmarks, scales: tuple[float, ...]) -> Fit:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
-    centre, design = pose.position, _design(Residuals(pose, rays, landmarks))
+    residuals = Residuals(pose, rays, landmarks)
+    if not scales:
+        return Fit(pose, (residuals.errors**2).sum(0), np.linalg.inv(_PRIOR))
+    centre, design = pose.position, _design(residuals)
     terms, jacobian = np.ones(13), np.zeros((13, 6))
 
     def errors_at(pose: Pose) -> Floats:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
+from typing import TypeGuard
 
 from rigd.models.vision.features.corners import FINER, FULL_SIZE
 from rigd.models.vision.landmark_map import LandmarkMap
@@ -10,56 +12,67 @@ from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, ch
 from rigd.models.vision.localizing.search import Registration, Searcher
 from rigd.models.vision.localizing.settings import JUDGING
 
+# It may put a pose right, and the rig with it. It sees each pose that could be given.
+Check = Callable[[Verdict], Verdict]
+
+
+def _as_it_is(verdict: Verdict) -> Verdict:
+    return verdict
+
 
 class Relocalizer:
     def __init__(self, landmark_map: LandmarkMap) -> None:
         self.map = landmark_map
         self.searcher = Searcher(landmark_map)
 
-    def find(
-        self,
-        query: Query,
-        hints: Hints,
-        patient: bool,
-        check: Callable[[Verdict], Verdict] = lambda verdict: verdict,
-    ) -> Verdict | None:
-        """The best pose. A patient search goes on while it is unsure.
+    def glance(self, query: Query, hints: Hints, check: Check = _as_it_is) -> list[Verdict]:
+        """The poses that the index gives at once."""
+        matches = self.searcher.putative(query, hints.penalty)
+        found = self._judged(self.searcher.quick(query, matches, hints.penalty), hints)
+        if best := choose(found):
+            _checked(found, best, check)
+        return found
 
-        `check` may put a pose right, and the rig with it. It sees each pose that could be given.
-        """
-        found: list[Verdict] = []
-        for stage, more in enumerate(self._stages(query, hints, found)):
-            found += more
-            best = choose(found)
-            if best and (stage == 0 or _settles(best)):
-                best = _checked(found, best, check)
-            if not patient or (best and _settles(best)):
+    def persist(
+        self, query: Query, hints: Hints, found: list[Verdict], check: Check = _as_it_is
+    ) -> Verdict | None:
+        """The best pose, after going on from what a glance `found` for as long as it is unsure."""
+        found = list(found)
+        for more in chain([[]], self._stages(query, hints, found)):
+            found += self._judged(more, hints)
+            if settles(best := choose(found)) and settles(best := _checked(found, best, check)):
                 return best
         if best is None:
             return None
         best = _checked(found, best, check)
         return replace(best, margin=best.margin - JUDGING.last_resort_penalty)
 
-    def _stages(self, query: Query, hints: Hints, found: list[Verdict]) -> Iterator[list[Verdict]]:
+    def find(self, query: Query, hints: Hints, patient: bool) -> Verdict | None:
+        """The best pose of a sound rig."""
+        found = self.glance(query, hints)
+        return self.persist(query, hints, found) if patient else choose(found)
+
+    def _judged(self, registrations: list[Registration], hints: Hints) -> list[Verdict]:
+        return [judge(self.map, registration, hints) for registration in registrations]
+
+    def _stages(
+        self, query: Query, hints: Hints, found: list[Verdict]
+    ) -> Iterator[list[Registration]]:
         """Ever slower ways to more poses. The caller adds each stage's to `found`."""
         searcher, penalty = self.searcher, hints.penalty
-
-        def judged(registrations: list[Registration]) -> list[Verdict]:
-            return [judge(self.map, registration, hints) for registration in registrations]
-
-        yield judged(searcher.quick(query, searcher.putative(query, penalty), penalty))
-        yield judged(self._improved(found, hints))
-        best = choose(found)
-        if best and best.margin >= JUDGING.plausible_margin:
+        if best := _plausible(found):
+            yield self._improved(found, hints)
             query = best.registration.query  # with the rig as the check has left it
         query = query.with_detail(FINER)
         matches = searcher.putative(query, penalty)
-        yield judged(searcher.quick(query, matches, penalty))
-        harder = judged(searcher.exhaustive(query, matches, penalty))
-        yield harder + judged(self._improved(found + harder, hints))
-        if (best := choose(found)) and best.margin >= JUDGING.plausible_margin:
-            closer = judged(self._at_full_size(found, hints))
-            yield closer + judged(self._improved(found + closer, hints))
+        yield searcher.quick(query, matches, penalty)
+        if not _plausible(found) and not searcher.is_thin_where(matches):
+            return
+        yield searcher.exhaustive(query, matches, penalty)
+        yield self._improved(found, hints)
+        if _plausible(found):
+            yield self._at_full_size(found, hints)
+            yield self._improved(found, hints)
 
     def _improved(self, found: list[Verdict], hints: Hints) -> list[Registration]:
         """With finer corners."""
@@ -89,7 +102,7 @@ def _contenders(found: list[Verdict]) -> list[Registration]:
     ]
 
 
-def _checked(found: list[Verdict], best: Verdict, check: Callable[[Verdict], Verdict]) -> Verdict:
+def _checked(found: list[Verdict], best: Verdict, check: Check) -> Verdict:
     """The best of `found`, after its checked form has taken the place of the best one's kin."""
     for _ in range(2):  # the check may leave another place in the lead
         if best.state or (checked := check(best)) is best:
@@ -100,6 +113,14 @@ def _checked(found: list[Verdict], best: Verdict, check: Callable[[Verdict], Ver
     return best
 
 
-def _settles(best: Verdict) -> bool:
+def _plausible(found: list[Verdict]) -> Verdict | None:
+    best = choose(found)
+    return best if best and best.margin >= JUDGING.plausible_margin else None
+
+
+def settles(best: Verdict | None) -> TypeGuard[Verdict]:
+    """Whether more searching would be in vain."""
+    if best is None or not best.precise:
+        return False
     tight = best.radius95_m < JUDGING.sure_radius_m
-    return best.precise and best.margin >= (JUDGING.sure_margin if tight else JUDGING.beyond_doubt)
+    return best.margin >= (JUDGING.sure_margin if tight else JUDGING.beyond_doubt)

@@ -69,14 +69,21 @@ class Verdict:
         return replace(self, covariance=self.covariance + np.outer(apart, apart) / 3)
 
 
-def judge(landmark_map: LandmarkMap, registration: Registration, hints: Hints) -> Verdict:
-    """The verdict on one pose, were there no other."""
-    evidence = weigh(landmark_map, registration)
+def judge(
+    landmark_map: LandmarkMap, registration: Registration, hints: Hints, stale: tuple[int, ...] = ()
+) -> Verdict:
+    """The verdict on one pose, were there no other. `stale` cameras have no say."""
+    evidence = weigh(landmark_map, registration, stale)
     believed = _believed(landmark_map, registration, hints)
     by_radio = _by_radio(landmark_map, registration, hints.radio)
     margin = float(evidence.weight - landmark_map.constants.fine_weight + by_radio)
     covariance = covariance_of(landmark_map, registration)
     return Verdict(registration, evidence, believed, by_radio, margin, covariance)
+
+
+def believing(landmark_map: LandmarkMap, verdict: Verdict, hints: Hints) -> Verdict:
+    """With the networks' belief in its place taken from these hints."""
+    return replace(verdict, believed=_believed(landmark_map, verdict.registration, hints))
 
 
 def _believed(landmark_map: LandmarkMap, registration: Registration, hints: Hints) -> float:
@@ -109,7 +116,7 @@ def choose(found: list[Verdict]) -> Verdict | None:
     # Of many tries at one place, the luckiest overstates the evidence.
     best, rivals = replace(best, margin=(best.margin + leader.margin) / 2), list[Verdict]()
     for other in others:
-        share = other.registration.score / max(best.registration.score, 1e-9)
+        share = other.registration.score_per_corner / max(best.registration.score_per_corner, 1e-9)
         if not are_rivals(other, best):
             best = best.reaching(other) if share > JUDGING.close_rival_share else best
         elif all(are_rivals(other, rival) for rival in rivals):

@@ -39,6 +39,11 @@ class Registration:
     def score(self) -> float:
         return float((self.matches.similarity - 0.5) @ self.fit.inliers)
 
+    @property
+    def score_per_corner(self) -> float:
+        """To compare poses that were sought with more or fewer corners."""
+        return self.score / max(len(self.query.features), 1)
+
 
 class Searcher:
     """A `penalty` is what each keyframe's matches lose in similarity; an infinite one hides it."""
@@ -46,7 +51,10 @@ class Searcher:
     def __init__(self, landmark_map: LandmarkMap) -> None:
         self.map = landmark_map
         self._index = Index(landmark_map.landmarks, landmark_map.constants.words)
-        self._guide = Guide(landmark_map)
+        self.guide = Guide(landmark_map)
+        keyframe, count = landmark_map.landmarks.keyframe, len(landmark_map.keyframes)
+        ranged = np.bincount(keyframe, np.isfinite(landmark_map.landmarks.sigma), count)
+        self._ranged_share = ranged / np.maximum(np.bincount(keyframe, minlength=count), 1)
 
     def putative(self, query: Query, penalty: Floats) -> Matches:
         """The best matches by looks alone."""
@@ -69,6 +77,11 @@ class Searcher:
         matches, poses = compare(self.map, query, np.argsort(-merit)[: SEARCH.keyframes_compared])
         return self._verify(query, matches, poses + self._proposals(query, matches), penalty)
 
+    def is_thin_where(self, matches: Matches) -> bool:
+        """Whether the keyframes that they point to saw much that no other did, unlisted."""
+        likeliest = np.argsort(-self._votes(matches))[: SEARCH.keyframes_compared]
+        return bool(self._ranged_share[likeliest].min() < SEARCH.thin_share)
+
     def around(self, query: Query, pose: Pose, penalty: Floats) -> list[Registration]:
         """The same with the keyframes nearest to a pose that may only be in the right room."""
         distance = norm(self.map.keyframes.position - pose.position)
@@ -80,7 +93,7 @@ class Searcher:
 
     def approach(self, query: Query, guess: Pose, penalty: Floats) -> Registration:
         """The pose near a guess that may be some degrees or decimetres out."""
-        nearby = self._guide.nearby(guess.position, query, penalty)
+        nearby = self.guide.nearby(guess.position, query, penalty)
         near = self.project(query, guess, nearby, SEARCH.near)
         shift_m = norm(near.pose.position - guess.position)
         moved = abs(wrap(near.pose.heading - guess.heading)) + shift_m / SEARCH.usual_range_m
@@ -107,15 +120,15 @@ class Searcher:
         self, query: Query, pose: Pose, penalty: Floats, window: Window, loose: Matches
     ) -> Registration:
         """Match by projection and refine the pose. `loose` matches, without a depth, join in."""
-        nearby = self._guide.nearby(pose.position, query, penalty)
+        nearby = self.guide.nearby(pose.position, query, penalty)
         return self.project(query, pose, nearby, window, loose)
 
     def project(
         self, query: Query, pose: Pose, nearby: Nearby, window: Window, loose: Matches | None = None
     ) -> Registration:
         """As `register`, with the landmarks round this position already at hand."""
-        expected = self._guide.expect(pose, query, nearby)
-        matches = self._guide.match(query, expected, window)
+        expected = self.guide.expect(pose, query, nearby)
+        matches = self.guide.match(query, expected, window)
         matches = Matches.join([matches, loose]) if loose else matches
         matches = matches[best_by(matches.feature, matches.similarity)]
         rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]

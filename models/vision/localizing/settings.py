@@ -11,7 +11,8 @@ class Window:
     radius_rad: float
     rivals: int  # features compared within it
     min_similarity: float  # the wider the window, the more chance finds
-    scales: tuple[float, ...]  # of the Cauchy loss, step by step
+    scales: tuple[float, ...] = ()  # of the Cauchy loss, step by step; without, the pose stays
+    sweep: float = 1.0  # the window is this many times as wide as it is high
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class SearchSettings:
     same_place_m: float = 0.15  # nearer poses end as one
     loose_sigmas: float = 6.0  # within it, a match without a depth joins in
     keyframes_compared: int = 4  # in full, by the exhaustive search
+    thin_share: float = 0.3  # of a keyframe's corners; with more in the index, that is in vain
     keyframes_projected: int = 7  # the nearest
     levels_too_small: float = 1.2  # a landmark this far below the finest level can't be seen
     min_likeness: float = 0.4  # about the cosine between two views of a landmark
@@ -96,6 +98,7 @@ class EvidenceSettings:
     """The cues of one pose. Their weights must be fitted again after a change."""
 
     good_similarity: float = 0.75  # chance seldom reaches it within a degree of a projection
+    close_similarity: float = 0.8  # and this hardly ever, for a rare landmark
     sharp_similarity: float = 0.85  # most matches of a sharp picture do
     never_alike: float = 1.02  # keeps a perfect match's surprise finite
     max_range_m: float = 20.0  # what lies beyond a window is the same from every room
@@ -113,8 +116,7 @@ class EvidenceSettings:
     # Shares start from these counts, so that a few cells or matches can't swing them.
     prior_camera_cells: float = 0.5
     prior_due_cells: float = 5.0
-    prior_matches: int = 10
-    prior_level_share: float = 0.3  # of those matches, as for a wrong pose
+    prior_matches: int = 3
 
 
 @dataclass(frozen=True)
