@@ -151,7 +151,8 @@ class Track:
             guess, prior = associate(searcher, query, nearby, predicted), predicted
             query = query.under(guess)
         window = replace(SEARCH.near, scales=())
-        verdict = check.fit(prior, searcher.project(query, guess.pose, nearby, window))
+        registration = searcher.project(query, guess.pose, nearby, window)
+        verdict = check.fit(prior, registration)
         examined_s, lasting = self.examined_s, self._dissent(verdict) >= TRACKS.lasting_dissent
         suspects = dissenters(verdict)
         if not (alarmed := self._at_odds or verdict.faulty):

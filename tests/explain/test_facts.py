@@ -12,6 +12,7 @@ import shapely
 from rigd.explain.cases import find_case
 from rigd.explain.gathering import explain
 from rigd.explain.page import page_html
+from rigd.models.estimate import Estimate
 from rigd.models.vision.landmark_map import MAP_FILE
 from rigd.models.vision.localizing.cells import CELLS
 from rigd.pipeline.model import Model
@@ -135,7 +136,8 @@ def test_what_moves_with_the_rig_is_outlined_round_its_corners(loaded):
 def test_each_doubt_about_a_pose_is_told_from_the_others(loaded, code, change):
     case = find_case(loaded, Take(TAKE), None)
     verdict = case.sighting.verdict
-    sighting = replace(case.sighting, verdict=replace(verdict, **change(verdict)))
+    coarse = Estimate("coarse", (1.0, 1.0), radius95_m=2.0)
+    sighting = replace(case.sighting, coarse=coarse, verdict=replace(verdict, **change(verdict)))
     estimate = loaded.locator.answers.estimate(sighting, True, None)
     case = replace(case, sighting=sighting, estimate=estimate, fix=loaded.fix(estimate, 0, 0, ()))
     assert codes(explain(loaded, "take", case)) == [code, "from-landmarks"]

@@ -9,7 +9,7 @@ from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.mounts import find_mount, set_free
 from rigd.models.vision.calibrating.settings import CROSS_CHECK, UPDATE
 from rigd.models.vision.calibrating.update import Update, update
-from rigd.models.vision.calibrating.voting import dissenters, poll, supporters
+from rigd.models.vision.calibrating.voting import dissenters, poll, silent, supporters
 from rigd.models.vision.calibrating.wiring import explanations, rigged_as
 from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
 from rigd.models.vision.localizing.index import Matches
@@ -42,11 +42,12 @@ class CrossCheck:
         verdict = self.fit(prior, registration)
         verdict = self.examine(prior, verdict, dissenters(verdict))
         support = len(supporters(verdict))
-        witnessed = support >= CROSS_CHECK.witnesses
-        cost = CROSS_CHECK.fault_cost if witnessed else CROSS_CHECK.unwitnessed_cost
+        unwitnessed = verdict.faulty and support < CROSS_CHECK.witnesses
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
         doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - support)
-        margin = verdict.margin - cost * verdict.faulty
+        margin = verdict.margin - CROSS_CHECK.unwitnessed_cost * unwitnessed
+        if len(silent(verdict)) > 1:
+            margin -= CROSS_CHECK.silence_cost
         return replace(verdict, margin=margin, covariance=verdict.covariance * doubt)
 
     def fit(self, prior: State, registration: Registration) -> Verdict:
@@ -72,11 +73,12 @@ class CrossCheck:
         if not len(supporters(verdict)):
             return verdict
         landmarks, registration = self.searcher.map.landmarks, verdict.registration
+        suspects = suspects[verdict.evidence.matches[suspects] < CROSS_CHECK.ample_matches]
         found = {k: find_mount(landmarks, registration, k) for k in suspects.tolist()}
         mounts = {camera: mount for camera, mount in found.items() if mount is not None}
         doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance or verdict.state.swapped
-        doubtful = doubtful and np.sum(verdict.evidence.matches >= CROSS_CHECK.min_matches) > 1
-        explained = verdict
+        doubtful = doubtful and len(_seeing(verdict)) > 1
+        explained, any_mount = verdict, bool(mounts)
         while mounts or doubtful:
             free = self._freed(verdict, mounts)
             if failed := [camera for camera in mounts if not _convinces(verdict, free, camera)]:
@@ -85,8 +87,13 @@ class CrossCheck:
                 explained = self._explain(prior, free)
                 explained = verdict if self._follows_a_thing(verdict, explained) else explained
                 break
-        silent = np.intersect1d(suspects, dissenters(explained, CROSS_CHECK.stale_support))
-        suspects = np.union1d(silent, _remounted(prior, explained))
+        if any_mount and explained is verdict and len(supporters(verdict)) == 1:
+            # One camera's word against another's.
+            verdict = explained = replace(
+                verdict, margin=verdict.margin - CROSS_CHECK.unwitnessed_cost
+            )
+        astray = suspects[explained.evidence.matches[suspects] <= CROSS_CHECK.stale_matches]
+        suspects = np.union1d(astray, _remounted(prior, explained))
         return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
 
     def _follows_a_thing(self, before: Verdict, after: Verdict) -> bool:
@@ -113,8 +120,8 @@ class CrossCheck:
         """By the wiring that fits its matches best. Lenses and mounts differ enough to tell."""
         assert free.state is not None
         registration, rotation = free.registration, free.state.rig.rotation
-        seeing = np.flatnonzero(free.evidence.matches >= CROSS_CHECK.min_matches)
-        mounts = {camera: rotation[camera] for camera in seeing.tolist()}
+
+        mounts = {camera: rotation[camera] for camera in _seeing(free).tolist()}
         choices = explanations(prior, registration.pose, mounts, self._hazard)
         tried = [
             self._update(
@@ -123,8 +130,8 @@ class CrossCheck:
             for each in choices
         ]
         fits = np.array([found.log_likelihood for found in tried])
-        # Only cameras that are as they were can be told apart by their lenses.
-        trust = CROSS_CHECK.faulty_trust if tried[fits.argmax()].fault_chance > 0.5 else 1.0
+        sound = tried[fits.argmax()].fault_chance < 0.5
+        trust = CROSS_CHECK.lens_trust if sound else CROSS_CHECK.changed_lens_trust
         merits = trust * fits - [choice.cost for choice in choices]
         best = int(merits.argmax())
         state = tried[best].state
@@ -174,6 +181,10 @@ class CrossCheck:
         return Linearization(
             about, features, offsets_s, self.searcher.map.landmarks[matches.landmark]
         )
+
+
+def _seeing(verdict: Verdict) -> Ints:
+    return np.flatnonzero(verdict.evidence.matches >= CROSS_CHECK.min_matches)
 
 
 def _remounted(prior: State, verdict: Verdict) -> Ints:

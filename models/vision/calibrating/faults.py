@@ -59,9 +59,10 @@ def jumps(cameras: int) -> tuple[Jumps, Jumps]:
     jolt = np.zeros((3, state_size(cameras)))
     jolt[:, TWIST] = np.diag(FAULTS.any_twist)
     faults.append((jolt, FAULTS.jolt_chance, True))
+    rows, chance, lasts = (np.array(column, float) for column in zip(*faults, strict=True))
     other = scatter_rows(cameras, FAULTS.another_rig)
     return (
-        Jumps(*(np.array(column, float) for column in zip(*faults, strict=True))),
+        Jumps(rows, chance, lasts),
         Jumps(other[None], np.array([FAULTS.another_rig_chance]), np.ones(1), order=4),
     )
 

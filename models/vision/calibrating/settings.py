@@ -59,7 +59,7 @@ class UpdateSettings:
     negligible_chance: float = 1e-5  # a fault below it is left out of the mixture
     rematch_sigmas: float = 3.0  # rays that moved further may have lost their matches
     max_rematches: int = 3
-    fault_inflation: float = 3.0  # of the variance, where the rig was surely not as believed
+    fault_inflation: float = 6.0  # of the variance, where the rig was surely not as believed
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,15 @@ class CrossCheckSettings:
     """A camera's support is the share of its textured cells that hold a match."""
 
     hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
-    fault_cost: float = 0.4  # log-odds against a place that needs a fault
-    witnesses: int = 3  # cameras that must support such a place
-    unwitnessed_cost: float = 2.8  # else: two that are free to turn fit any room of the same plan
+    witnesses: int = 3  # cameras that must support a place that needs a fault
+    unwitnessed_cost: float = 2.8  # log-odds; two that are free to turn fit any room of the plan
+    silence_cost: float = 1.3  # if two cameras show nothing of it, the other two may be stale
     unchecked_inflation: float = 0.6  # of the variance, for each camera that lends no support
     free: RigScatter = RigScatter(turn_rad=radians(2.0), shift_m=0.02, focal=0.03)
     min_cells: float = 4.0  # textured ones, for a camera to have a vote
     min_support: float = 0.33  # with less, it dissents
-    stale_support: float = 0.17  # with less, it may show another place
+    ample_matches: int = 20  # with so many, it looks where it should, and the room has changed
+    stale_matches: int = 6  # with no more, it may show another place
     remount_support: float = 0.25  # that a new mount must reach, as moved furniture looks like one
     kept_share: float = 0.8  # of their matches, that the other cameras must keep
     held_radii: float = 1.5  # by which it may move a track
@@ -91,7 +92,8 @@ class CrossCheckSettings:
     max_swap_cost: float = 4.5  # cables are all unplugged at once, too
     remount_cost: float = 6.0  # log-odds against a camera mounted anew
     wiring_reach: float = 5.0  # wirings this much less likely than the best are still tried
-    faulty_trust: float = 0.2  # in the fit of a wiring, where none fits without a fault
+    lens_trust: float = 0.25  # in a wiring's fit: a rough map suits the wrong one by chance
+    changed_lens_trust: float = 0.08  # where none fits without a fault
     wiring_gap: float = 2.5  # one that stays this close leaves the heading unknown
     suspicious_chance: float = 0.2  # of a fault, above which other wirings are tried
     stale_m: float = 0.25  # a camera that puts the rig this far off shows another place

@@ -20,10 +20,16 @@ class Vote:
     undecided: int  # cameras that see something, yet prefer neither
 
 
-def dissenters(verdict: Verdict, support: float = CROSS_CHECK.min_support) -> Ints:
+def dissenters(verdict: Verdict) -> Ints:
     evidence = verdict.evidence
     votes = evidence.textured >= CROSS_CHECK.min_cells
-    return np.flatnonzero(votes & (evidence.support < support))
+    return np.flatnonzero(votes & (evidence.support < CROSS_CHECK.min_support))
+
+
+def silent(verdict: Verdict) -> Ints:
+    """The cameras that see plenty, and nothing of this place."""
+    evidence = verdict.evidence
+    return np.flatnonzero((evidence.textured >= 2 * CROSS_CHECK.min_cells) & (evidence.matches < 2))
 
 
 def supporters(verdict: Verdict) -> Ints:

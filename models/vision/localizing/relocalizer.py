@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeGuard
 
-from rigd.models.vision.features.corners import FINER, FULL_SIZE
+import numpy as np
+
+from rigd.models.vision.features.corners import FINER, FULL_SIZE, Detail
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, choose, judge
@@ -40,9 +42,9 @@ class Relocalizer:
         found = list(found)
         for more in chain([[]], self._stages(query, hints, found)):
             found += self._judged(more, hints)
-            if settles(best := choose(found)) and settles(best := _checked(found, best, check)):
+            if (best := _promising(found)) and settles(best := _checked(found, best, check)):
                 return best
-        if best is None:
+        if (best := choose(found)) is None:
             return None
         best = _checked(found, best, check)
         return replace(best, margin=best.margin - JUDGING.last_resort_penalty)
@@ -60,19 +62,19 @@ class Relocalizer:
     ) -> Iterator[list[Registration]]:
         """Ever slower ways to more poses. The caller adds each stage's to `found`."""
         searcher, penalty = self.searcher, hints.penalty
-        if best := _plausible(found):
+        if _promising(found, JUDGING.hopeless_margin):
             yield self._improved(found, hints)
-            query = best.registration.query  # with the rig as the check has left it
-        query = query.with_detail(FINER)
-        matches = searcher.putative(query, penalty)
-        yield searcher.quick(query, matches, penalty)
-        if not _plausible(found) and not searcher.is_thin_where(matches):
-            return
-        yield searcher.exhaustive(query, matches, penalty)
-        yield self._improved(found, hints)
-        if _plausible(found):
-            yield self._at_full_size(found, hints)
+        if _promising(found):
+            yield self._compared(found, hints, FINER)
+        if searcher.is_thin(np.exp(-penalty / JUDGING.steering)) and not _promising(found, 0.0):
+            query = query.with_detail(FINER)
+            matches = searcher.putative(query, penalty)
+            yield searcher.quick(query, matches, penalty)
+            yield searcher.exhaustive(query, matches, penalty)
             yield self._improved(found, hints)
+        if (best := _promising(found)) and best.radius95_m > JUDGING.sure_radius_m:
+            # Far from every keyframe, only the smallest corners show what it saw from close by.
+            yield self._compared(found, hints, FULL_SIZE)
 
     def _improved(self, found: list[Verdict], hints: Hints) -> list[Registration]:
         """With finer corners."""
@@ -81,11 +83,11 @@ class Relocalizer:
             for each in _contenders(found)
         ]
 
-    def _at_full_size(self, found: list[Verdict], hints: Hints) -> list[Registration]:
-        """Far from every keyframe, only the smallest corners show what it saw from close by."""
+    def _compared(self, found: list[Verdict], hints: Hints, detail: Detail) -> list[Registration]:
+        """With all that the nearest keyframes saw."""
         closer = []
         for each in _contenders(found):
-            query = each.query.with_detail(FINER).with_detail(FULL_SIZE)
+            query = each.query.with_detail(FINER).with_detail(detail)
             closer += self.searcher.around(query, each.pose, hints.penalty)
         return closer
 
@@ -113,9 +115,9 @@ def _checked(found: list[Verdict], best: Verdict, check: Check) -> Verdict:
     return best
 
 
-def _plausible(found: list[Verdict]) -> Verdict | None:
+def _promising(found: list[Verdict], margin: float = JUDGING.promising_margin) -> Verdict | None:
     best = choose(found)
-    return best if best and best.margin >= JUDGING.plausible_margin else None
+    return best if best and best.margin >= margin else None
 
 
 def settles(best: Verdict | None) -> TypeGuard[Verdict]:

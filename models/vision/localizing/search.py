@@ -77,16 +77,15 @@ class Searcher:
         matches, poses = compare(self.map, query, np.argsort(-merit)[: SEARCH.keyframes_compared])
         return self._verify(query, matches, poses + self._proposals(query, matches), penalty)
 
-    def is_thin_where(self, matches: Matches) -> bool:
-        """Whether the keyframes that they point to saw much that no other did, unlisted."""
-        likeliest = np.argsort(-self._votes(matches))[: SEARCH.keyframes_compared]
-        return bool(self._ranged_share[likeliest].min() < SEARCH.thin_share)
+    def is_thin(self, belief: Floats) -> bool:
+        """Whether the keyframes so believed in saw much that no other did, and no index lists."""
+        return bool(self._ranged_share @ belief < SEARCH.thin_share * belief.sum())
 
     def around(self, query: Query, pose: Pose, penalty: Floats) -> list[Registration]:
         """The same with the keyframes nearest to a pose that may only be in the right room."""
         distance = norm(self.map.keyframes.position - pose.position)
         usable = np.flatnonzero(np.isfinite(penalty))
-        nearest = usable[np.argsort(distance[usable])[: SEARCH.keyframes_compared]]
+        nearest = usable[np.argsort(distance[usable])[: SEARCH.keyframes_around]]
         matches, poses = compare(self.map, query, nearest)
         poses += [pose, *self._proposals(query, matches)]
         return self._verify(query, matches, poses, penalty)

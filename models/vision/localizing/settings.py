@@ -29,8 +29,9 @@ class SearchSettings:
     max_verified: int = 4  # bounds the time
     same_place_m: float = 0.15  # nearer poses end as one
     loose_sigmas: float = 6.0  # within it, a match without a depth joins in
-    keyframes_compared: int = 4  # in full, by the exhaustive search
-    thin_share: float = 0.3  # of a keyframe's corners; with more in the index, that is in vain
+    keyframes_compared: int = 6  # in full, by the exhaustive search
+    keyframes_around: int = 3  # likewise, round a pose
+    thin_share: float = 0.36  # of a keyframe's corners; with more in the index, that is in vain
     keyframes_projected: int = 7  # the nearest
     levels_too_small: float = 1.2  # a landmark this far below the finest level can't be seen
     min_likeness: float = 0.4  # about the cosine between two views of a landmark
@@ -140,11 +141,13 @@ class JudgingSettings:
     twin_share: float = 0.6  # if it has this share of the matches
     close_rival_share: float = 0.8  # a pose at the same place with as many widens the radius
     close_rival_gap: float = 3.0  # a rival within it gets the same effort as the leader
-    plausible_margin: float = -5.5  # below it, a pose is hardly worth more work
+    plausible_margin: float = -5.5  # below it, a pose is not worth following
+    hopeless_margin: float = -7.2  # above it, finer corners may show more
+    promising_margin: float = -3.5  # above it, the slow search may make it fine
     sure_margin: float = 0.5  # ends the search
     sure_radius_m: float = 0.1  # if the pose is this tight
     beyond_doubt: float = 4.0  # ends it anyway
-    last_resort_penalty: float = 0.5  # the more poses are tried, the likelier a lucky wrong one
+    last_resort_penalty: float = 0.3  # the more poses are tried, the likelier a lucky wrong one
 
 
 SEARCH = SearchSettings()
