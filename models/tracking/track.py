@@ -149,6 +149,10 @@ class Track:
             guess, prior = flowed.state, prior_for(predicted, step_s, flowed.state.pose)
         else:
             guess, prior = associate(searcher, query, nearby, predicted), predicted
+            if self.verdict.margin >= TRACKS.sure_margin:  # so rich a view needs no prediction
+                seen = searcher.approach(query, guess.pose, check.hints.penalty)
+                if seen.fit.inliers.sum() >= TRACKS.scant_matches:
+                    guess, prior = guess.at(seen.pose), prior_for(predicted, step_s, seen.pose)
             query = query.under(guess)
         window = replace(SEARCH.near, scales=())
         registration = searcher.project(query, guess.pose, nearby, window)

@@ -44,7 +44,8 @@ class CrossCheck:
         support = len(supporters(verdict))
         unwitnessed = verdict.faulty and support < CROSS_CHECK.witnesses
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
-        doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - support)
+        unchecked = len(prior.base) - len(_seeing(verdict))
+        doubt = 1 + CROSS_CHECK.unchecked_inflation * (unchecked + len(prior.base) - support) / 2
         margin = verdict.margin - CROSS_CHECK.unwitnessed_cost * unwitnessed
         if len(silent(verdict)) > 1:
             margin -= CROSS_CHECK.silence_cost
@@ -76,8 +77,8 @@ class CrossCheck:
         suspects = suspects[verdict.evidence.matches[suspects] < CROSS_CHECK.ample_matches]
         found = {k: find_mount(landmarks, registration, k) for k in suspects.tolist()}
         mounts = {camera: mount for camera, mount in found.items() if mount is not None}
-        doubtful = verdict.fault_chance > CROSS_CHECK.suspicious_chance or verdict.state.swapped
-        doubtful = doubtful and len(_seeing(verdict)) > 1
+        odd = verdict.fault_chance > CROSS_CHECK.suspicious_chance or bool(verdict.state.swapped)
+        doubtful = odd and len(_seeing(verdict)) > 1
         explained, any_mount = verdict, bool(mounts)
         while mounts or doubtful:
             free = self._freed(verdict, mounts)

@@ -69,8 +69,8 @@ class CrossCheckSettings:
     hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
     witnesses: int = 3  # cameras that must support a place that needs a fault
     unwitnessed_cost: float = 2.8  # log-odds; two that are free to turn fit any room of the plan
-    silence_cost: float = 1.3  # if two cameras show nothing of it, the other two may be stale
-    unchecked_inflation: float = 0.6  # of the variance, for each camera that lends no support
+    silence_cost: float = 0.6  # if two cameras show nothing of it, the other two may be stale
+    unchecked_inflation: float = 0.5  # of the variance, for each camera that matches nothing
     free: RigScatter = RigScatter(turn_rad=radians(2.0), shift_m=0.02, focal=0.03)
     min_cells: float = 4.0  # textured ones, for a camera to have a vote
     min_support: float = 0.33  # with less, it dissents
