@@ -70,7 +70,16 @@ def rig():
 
 @pytest.fixture(scope="session")
 def mark_views(room, rig):
-    return [rig.views(room, *pose) for pose in MARKS]
+    surveyor = rig.but(random=np.random.default_rng(2))
+    return [surveyor.views(room, *pose) for pose in MARKS]
+
+
+@pytest.fixture(autouse=True)
+def own_noise(rig):
+    """A test's pictures do not depend on which tests ran before it."""
+    rig.random = np.random.default_rng(3)
+    yield
+    rig.random = np.random.default_rng(4)
 
 
 @pytest.fixture(scope="session")

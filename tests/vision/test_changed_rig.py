@@ -19,6 +19,7 @@ from rigd.models.vision.localizing.uncertainty import radius95_m
 from tests.vision.conftest import error_m, heading_error_deg
 from tests.vision.test_geometry import landmarks_at
 from tools.sim.pusher import Pusher
+from tools.sim.rooms import picture_of
 
 POSE, ELSEWHERE = (2.6, 2.3, -125), (3.7, 2.0, -110)
 OFFSETS_S = [-0.008, 0.003, 0.008, -0.003]
@@ -68,6 +69,16 @@ def test_both_opposite_pairs_swapped_do_not_reverse_the_heading(locator, room, r
     fix = locator.locate(Observation(None, views[2:] + views[:2]))
     assert_true_to_its_radius(fix, POSE, 0.02)
     assert heading_error_deg(fix, POSE) < 1 and "are swapped" in fix.warnings[0]
+
+
+def test_one_camera_alone_is_never_taken_for_another(locator, room, rig):
+    blank = picture_of(np.full((360, 480), 128))
+    for heading in range(-180, 180, 45):
+        pose = (3.0, 2.4, heading)
+        fix = locator.locate(Observation(None, [rig.views(room, *pose)[0], *[blank] * 3]))
+        assert not any("swapped" in warning for warning in fix.warnings)
+        assert fix.heading_deg is None or heading_error_deg(fix, pose) < 2
+        assert error_m(fix, pose) < fix.radius95_m
 
 
 def brisk_walk(room, rig_at, steps):

@@ -35,6 +35,8 @@ RIGHT_M, RIGHT_RAD, WRONG_M = 0.25, 0.2, 0.5
 SAME_ROOM_M = 3.0  # nearer than this, an imprecise pose is vague rather than wrong
 SLIPS_M = (0.0, 0.6, -1.2)  # along a track: none, and whole tiles
 RIDGE = 0.25
+PLAIN_LEAD = 1.2  # in score, that a wrong pose in the same room needs to be chosen
+WEIGHT_OF_A_GROUP = {"two cameras": 0.4}
 # Even odds would do if a wrong fine fix were no worse than a right one withheld.
 ODDS_OF_A_FINE_FIX = 10.0
 
@@ -42,7 +44,9 @@ ODDS_OF_A_FINE_FIX = 10.0
 @dataclass(frozen=True)
 class Candidate:
     cues: Cues
+    score: float
     precise: bool
+    near: bool
     right: bool
     wrong: bool  # a pose may be neither
 
@@ -51,6 +55,7 @@ class Candidate:
 class Trial:
     site: str
     group: str
+    photographed: bool  # such sites count double, as they are few
     searches: list[list[Candidate]]  # at each effort, the highest score first
 
 
@@ -93,33 +98,38 @@ def candidates(landmark_map: LandmarkMap, case: Case, found: list[Registration])
         turned = abs(wrap(pose.heading - np.radians(case.truth[2]))) > RIGHT_RAD
         right = case.surveyed and error_m < RIGHT_M and not turned
         wrong = error_m > (WRONG_M if verdict.precise else SAME_ROOM_M) or case.group == LOOK_ALIKE
-        result.append(Candidate(verdict.evidence.cues, verdict.precise, bool(right), bool(wrong)))
+        flags = verdict.precise, bool(error_m < SAME_ROOM_M), bool(right), bool(wrong)
+        result.append(Candidate(verdict.evidence.cues, registration.score, *flags))
     return result
 
 
 def fit(trials: Sequence[Trial]) -> Floats:
-    """Logistic regression on the best right pose and the best wrong pose of each search."""
-    chosen: list[Candidate] = []
-    for poses in (poses for trial in trials for poses in trial.searches):
-        chosen += [c for c in poses if c.right][:1] + [c for c in poses if c.wrong][:1]
-    weights = _regress(np.array([c.cues for c in chosen]), chosen)
-    # The odds that matter are those of the poses that would be given.
-    leaders = [c for trial in trials if (c := _leader(trial, weights)) and (c.right or c.wrong)]
-    offset, scale = _regress(np.array([(1, weights @ c.cues) for c in leaders]), leaders)
-    weights *= scale
-    weights[0] += offset - np.log(ODDS_OF_A_FINE_FIX)
-    return weights
-
-
-def _regress(cues: Floats, poses: Sequence[Candidate]) -> Floats:
-    side = np.where([pose.right for pose in poses], 1, -1)
+    """Logistic regression on the poses that each search might have given."""
+    rows = [
+        (pose, WEIGHT_OF_A_GROUP.get(trial.group, 1.0) * (1 + trial.photographed))
+        for trial in trials
+        for poses in trial.searches
+        for pose in _contenders(trial, poses)
+    ]
+    cues, counts = np.array([pose.cues for pose, _ in rows]), np.array([n for _, n in rows])
+    side = np.where([pose.right for pose, _ in rows], 1, -1)
 
     def loss(weights: Floats) -> float:
-        misfit = np.logaddexp(0, -side * (cues @ weights)).sum()
+        misfit = counts @ np.logaddexp(0, -side * (cues @ weights))
         return float(misfit + RIDGE * cues.var(0) @ weights**2)
 
     weights: Floats = minimize(loss, np.zeros(cues.shape[1])).x
+    weights[0] -= np.log(ODDS_OF_A_FINE_FIX)
     return weights
+
+
+def _contenders(trial: Trial, poses: Sequence[Candidate]) -> list[Candidate]:
+    """The best right pose, and the best wrong one that it would not plainly beat."""
+    right = [pose for pose in poses if pose.right and pose.precise][:1]
+    # A stale camera's pose is right for that camera, and the vote settles it.
+    wrong = [pose for pose in poses if pose.wrong and pose.precise and trial.group != "one stale"]
+    beaten = right[0].score * PLAIN_LEAD if right else 0
+    return right + [pose for pose in wrong if not pose.near or pose.score >= beaten][:1]
 
 
 def _leader(trial: Trial, weights: Floats) -> Candidate | None:
@@ -146,7 +156,7 @@ def tally(trial: Trial, weights: Floats) -> Counter[str]:
 def report(trials: Sequence[Trial], checks: Sequence[str]) -> None:
     fitted = [trial for trial in trials if trial.site not in checks]
     for name, weight in zip(Cues._fields, fit(fitted), strict=True):
-        click.echo(f"{name}={weight:.1f},")
+        click.echo(f"{name}={weight:.2f},")
     rows = defaultdict[str, Counter[str]](Counter)
     for site in sorted({trial.site for trial in trials}):
         weights = fit([trial for trial in fitted if trial.site != site])
@@ -163,18 +173,21 @@ def report(trials: Sequence[Trial], checks: Sequence[str]) -> None:
 @click.argument("cache", type=FOLDER)
 @click.option("--floor", "floors", type=FOLDER, multiple=True, help="From tools.sim.floors.")
 @click.option("--site", "sites", type=FOLDER, multiple=True, help="Only its reference is read.")
+@click.option("--photos", type=FOLDER, multiple=True, help="A site like that, of real pictures.")
 @click.option("--check", "checks", type=FOLDER, multiple=True, help="A floor that is not fitted.")
-def main(cache: Path, floors: list[Path], sites: list[Path], checks: list[Path]) -> None:
+def main(
+    cache: Path, floors: list[Path], sites: list[Path], photos: list[Path], checks: list[Path]
+) -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
     plans = [plan for floor in (*floors, *checks) for plan in floor_plans(floor)]
-    plans += [plan for site in sites for plan in left_out_plans(site)]
-    trials = []
+    plans += [plan for site in (*sites, *photos) for plan in left_out_plans(site)]
+    trials, real = [], {site.name for site in photos}
     for plan in plans + room_plans():
         searcher = Searcher(plan.landmark_map(cache))
         for case in plan.cases(searcher.map):
             found = [candidates(searcher.map, case, each) for each in searches(searcher, case)]
-            trials.append(Trial(plan.site, case.group, found))
+            trials.append(Trial(plan.site, case.group, plan.site in real, found))
     report(trials, [floor.name for floor in checks])
 
 

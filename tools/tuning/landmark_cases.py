@@ -119,9 +119,13 @@ def _left_out_cases(
 def _varied(
     group: str, site: Site, takes: Sequence[SiteTake], landmark_map: LandmarkMap
 ) -> Iterator[Case]:
-    """As taken; some also with their room hidden, or with one camera showing another place."""
+    """As taken; some also with two cameras, their room hidden, or one camera elsewhere."""
     for number, take in enumerate(takes):
         yield (case := _case(group, site, take))
+        if number % 3 == 0:
+            kept = number % 4, (number + 1 + number % 2) % 4
+            views = [view if k in kept else None for k, view in enumerate(case.views)]
+            yield replace(case, group="two cameras", views=views)
         if number % 4 == 1:
             views, camera = list(case.views), number // 4 % len(case.views)
             views[camera] = _case(group, site, takes[number - len(takes) // 2]).views[camera]
