@@ -98,7 +98,7 @@ class Locator:
         radio, query = self.coarse.locate_radio(observation), pictures.query((HALF_SIZE,), rig)
         check = self.check(rig, radio, radio)
         found = relocalizer.glance(query, check.hints, check.from_cold)
-        if settles(verdict := choose(found)):
+        if settles(verdict := choose(found)) and verdict.fine:
             return Sighting(Estimate(), radio, pictures, verdict, is_textured(query), warnings)
         coarse = self.coarse.locate(observation)
         check = self.check(rig, coarse, radio)

@@ -90,11 +90,12 @@ class CrossCheck:
                 break
         if any_mount and explained is verdict and len(supporters(verdict)) == 1:
             # One camera's word against another's.
-            verdict = explained = replace(
-                verdict, margin=verdict.margin - CROSS_CHECK.unwitnessed_cost
-            )
+            margin = verdict.margin - CROSS_CHECK.unwitnessed_cost
+            verdict = explained = replace(verdict, margin=margin)
         astray = suspects[explained.evidence.matches[suspects] <= CROSS_CHECK.stale_matches]
-        suspects = np.union1d(astray, _remounted(prior, explained))
+        suspects = np.union1d(
+            astray, _remounted(prior if self.tracking else self.belief, explained)
+        )
         return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
 
     def _follows_a_thing(self, before: Verdict, after: Verdict) -> bool:
@@ -121,7 +122,6 @@ class CrossCheck:
         """By the wiring that fits its matches best. Lenses and mounts differ enough to tell."""
         assert free.state is not None
         registration, rotation = free.registration, free.state.rig.rotation
-
         mounts = {camera: rotation[camera] for camera in _seeing(free).tolist()}
         choices = explanations(prior, registration.pose, mounts, self._hazard)
         tried = [
@@ -137,8 +137,11 @@ class CrossCheck:
         best = int(merits.argmax())
         state = tried[best].state
         verdict = self.fit(choices[best].prior, self._rematch(registration, state, SEARCH.exact))
-        close = np.flatnonzero(merits > merits[best] - CROSS_CHECK.wiring_gap)
-        turn = max(abs(wrap(tried[k].state.mean[HEADING] - state.mean[HEADING])) for k in close)
+        close = merits > merits[best] - CROSS_CHECK.wiring_gap
+        # Two lenses are too few to overrule the wiring that their directions allow.
+        close[0] |= len(mounts) < CROSS_CHECK.witnesses and not choices[0].cost
+        headings = np.array([found.state.mean[HEADING] for found in tried])
+        turn = np.abs(wrap(headings[close] - headings[best])).max()
         return replace(verdict, covariance=verdict.covariance + np.diag([0, 0, turn**2 / 2]))
 
     def _vote(self, prior: State, plain: Verdict, explained: Verdict, suspects: Ints) -> Verdict:
@@ -147,10 +150,8 @@ class CrossCheck:
         if vote is None:
             return explained
         # Without a past to go by, a camera that prefers neither place might be for the loser.
-        lead, undecided = (
-            len(vote.backing) - len(vote.against),
-            vote.undecided * (not self.tracking),
-        )
+        undecided = 0 if self.tracking else vote.undecided
+        lead = len(vote.backing) - len(vote.against)
         if lead < -undecided:
             other = vote.other.registration
             return self._without(self.fit(prior.anywhere_near(other.pose), other), vote.backing)

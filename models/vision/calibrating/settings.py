@@ -98,7 +98,7 @@ class CrossCheckSettings:
     suspicious_chance: float = 0.2  # of a fault, above which other wirings are tried
     stale_m: float = 0.25  # a camera that puts the rig this far off shows another place
     vote_lead: float = 1.3  # a camera votes for the place that gives it this many times the matches
-    vote_matches: int = 5  # and this many more
+    vote_matches: int = 7  # and this many more
     named_turn_rad: float = radians(0.7)  # a smaller one is within the survey's own calibration
     named_refocus: float = 0.012  # likewise
 

@@ -123,6 +123,7 @@ def _promising(found: list[Verdict], margin: float = JUDGING.promising_margin) -
 def settles(best: Verdict | None) -> TypeGuard[Verdict]:
     """Whether more searching would be in vain."""
     if best is None or not best.precise:
-        return False
+        # More matches would let one pair of cameras drown the other.
+        return bool(best and best.disputed and len(best.stale) > 1)
     tight = best.radius95_m < JUDGING.sure_radius_m
     return best.margin >= (JUDGING.sure_margin if tight else JUDGING.beyond_doubt)
