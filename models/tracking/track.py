@@ -125,10 +125,16 @@ class Track:
         )
 
     @property
+    def _rich(self) -> bool:
+        """Whether its last view was sure by itself."""
+        return self.verdict.margin >= TRACKS.sure_margin
+
+    @property
     def _is_due(self) -> bool:
         """To be matched to the map again."""
         assert self.carried is not None
-        drifted = self.carried.drift_m > FLOW.max_drift_m or self.carried.steps > FLOW.max_steps
+        limit_m = FLOW.sure_drift_m if self._rich else FLOW.max_drift_m
+        drifted = self.carried.drift_m > limit_m or self.carried.steps > FLOW.max_steps
         unsettled = self._at_odds or self._suspects(self.time_s) or self.verdict.evidence.changed
         return drifted or unsettled
 
@@ -149,7 +155,7 @@ class Track:
             guess, prior = flowed.state, prior_for(predicted, step_s, flowed.state.pose)
         else:
             guess, prior = associate(searcher, query, nearby, predicted), predicted
-            if self.verdict.margin >= TRACKS.sure_margin:  # so rich a view needs no prediction
+            if self._rich:  # such a view needs no prediction
                 seen = searcher.approach(query, guess.pose, check.hints.penalty)
                 if seen.fit.inliers.sum() >= TRACKS.scant_matches:
                     guess, prior = guess.at(seen.pose), prior_for(predicted, step_s, seen.pose)
