@@ -85,6 +85,7 @@ class FlowSettings:
     min_kept_share: float = 0.5  # of those of the step before
     min_view_share: float = 0.1  # of each view's
     max_steps: int = 12  # since the map was matched; each adds a little drift
+    max_views: float = 1.0  # new ones, likewise; only a matched view notices whoever pushes
     max_drift_m: float = 0.016  # the radius that flow alone gives, summed over new views
     sure_drift_m: float = 0.04  # after a view that was sure by itself, whose corners hold well
     first_scales: tuple[float, ...] = (8.0, 3.0)  # of the Cauchy loss, for the pose alone

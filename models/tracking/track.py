@@ -135,6 +135,7 @@ class Track:
         assert self.carried is not None
         limit_m = FLOW.sure_drift_m if self._rich else FLOW.max_drift_m
         drifted = self.carried.drift_m > limit_m or self.carried.steps > FLOW.max_steps
+        drifted |= new_views(self.verdict.registration.pose, self.state.pose) > FLOW.max_views
         unsettled = self._at_odds or self._suspects(self.time_s) or self.verdict.evidence.changed
         return drifted or unsettled
 
