@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Mask, norm, rank_by, wrap
+from rigd.models.arrays import Floats, Ints, Mask, norm, wrap
 from rigd.models.observation import Progress
 from rigd.models.vision.features.corners import HALF_SIZE
 from rigd.models.vision.geometry.pose import Pose
@@ -11,6 +11,7 @@ from rigd.models.vision.landmark_map import CHANGED_SHARE, FINE_WEIGHT, Landmark
 from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.relocalizer import Relocalizer
 from rigd.models.vision.localizing.scoring import Hints, Verdict, judge
+from rigd.models.vision.mapping.keyframes import strongest
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.settings import AUDIT
 
@@ -140,9 +141,8 @@ class Audit:
     def _query(self, keyframe: int) -> Query:
         """About the features that a fix would have, less those that would confirm themselves."""
         features, starts = self._work.features_of(keyframe), self._work.starts
-        allowed = np.array([0] * HALF_SIZE.first_level + list(HALF_SIZE.corners))[features.level]
-        rank = rank_by(features.view.astype(np.intp) * 16 + features.level, features.strength)
-        kept = (rank < allowed) & ~self._self_made[starts[keyframe] : starts[keyframe + 1]]
+        self_made = self._self_made[starts[keyframe] : starts[keyframe + 1]]
+        kept = strongest(features, HALF_SIZE) & ~self_made
         return Query(features[kept], np.unique(features.view), self._relocalizer.map.rig)
 
 

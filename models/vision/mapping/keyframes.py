@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, Ints, Table, norm
+from rigd.models.arrays import Floats, Ints, Mask, Table, norm, rank_by
 from rigd.models.observation import Progress, Survey, View, Visit
-from rigd.models.vision.features.corners import SURVEY, Features, extract
+from rigd.models.vision.features.corners import SURVEY, Detail, Features, extract
 from rigd.models.vision.geometry.rig import NO_SIZE
 from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.mapping.settings import KEYFRAMES
@@ -35,7 +35,7 @@ def read_keyframes(
     for visit in progress(visits, "finding corners"):
         views = _views(visit, len(survey.cameras))
         found = extract(views, fovs_deg, SURVEY)
-        features.append(replace(found, descriptor=found.descriptor.astype(np.float16)))
+        features.append(halved(found))
         sizes.append([view.size if view else None for view in views])
     usual = usual_sizes(sizes)
     for index, row in enumerate(sizes):
@@ -110,6 +110,20 @@ def distant_pairs(keyframes: TypedPoses, count: int) -> list[tuple[int, int]]:
         by_distance = np.argsort(norm(keyframes.xy - keyframes.xy[a]), kind="stable")
         pairs.append((a, int(random.choice(by_distance[len(keyframes) // 2 :]))))
     return pairs
+
+
+def strongest(features: Features, detail: Detail) -> Mask:
+    """About those that a look with less detail would have found."""
+    allowed = np.array([0] * detail.first_level + [*detail.corners, 0])
+    level = np.minimum(features.level, len(allowed) - 1)
+    rank = rank_by(features.view.astype(np.intp) * len(allowed) + level, features.strength)
+    kept: Mask = rank < allowed[level]
+    return kept
+
+
+def halved(features: Features) -> Features:
+    """In half the memory, for keeping many."""
+    return replace(features, descriptor=features.descriptor.astype(np.float16))
 
 
 def spread(total: int, count: int) -> Ints:

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rigd.models.arrays import Mask, rank_by
+from rigd.models.arrays import Floats, Mask, rank_by
 from rigd.models.vision.features.corners import Features, noise_px
-from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates
@@ -44,6 +43,12 @@ class Reconstruction:
         return Observations(
             self.tracks.point, self.keyframe_of[rows], camera, corners.pixel[rows], noise
         )
+
+    @property
+    def commonness(self) -> Floats:
+        """Of each landmark."""
+        point = self.tracks.point
+        return np.bincount(point, self.matcher.commonness[self.tracks.feature]) / np.bincount(point)
 
     @property
     def linked(self) -> Mask:
@@ -89,20 +94,6 @@ class Reconstruction:
         """Make the landmarks anew, from all that looks alike where the rays meet."""
         matches = {pair: self.matcher.candidates(pair) for pair in pairs}
         self.tracks = link_tracks(rays, self.starts, matches, band)
-
-    def drop_repeats(self, dense: bool) -> None:
-        """Drop the landmarks that may have paired one thing with its like, as tiles do.
-
-        Along a row of marks such a pair seems to lie far beyond the walls. Where keyframes are
-        `dense`, a real tile is seen by more than two of them.
-        """
-        point, inverse_depth = self.tracks.point, self.tracks.points.inverse_depth
-        count = np.bincount(point)
-        commonness = np.bincount(point, self.matcher.commonness[self.tracks.feature]) / count
-        repeats = (commonness > RARITY.common) & (count <= 2) & dense
-        for beyond_m, max_commonness in TRACKS.far_commonness:
-            repeats |= (inverse_depth < 1 / beyond_m) & (commonness > max_commonness)
-        self.tracks = self.tracks.only(~repeats)
 
     def adjust(self, scales: tuple[float, ...], prior: PosePrior) -> None:
         """Fit everything to the observations, and drop those that still do not fit."""

@@ -77,7 +77,7 @@ class StandingReconstruction(Reconstruction):
             or self._beats_chance(pair, rays, band)
         ]
         self.link(pairs, rays, band)
-        self.drop_repeats(dense=False)
+        self.tracks = self.tracks.only(~self._far_repeats())
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self.prior = self.prior.fitted(self.poses, self.linked)
@@ -100,6 +100,12 @@ class StandingReconstruction(Reconstruction):
         if move is None:
             return None
         return float(move[0][0] if keyframe < other else move[0][1] + np.pi)
+
+    def _far_repeats(self) -> Mask:
+        """Along a row of marks, one tile paired with another seems to lie far beyond the walls."""
+        beyond_m, most = np.transpose(TRACKS.far_commonness)[..., None]
+        far = self.tracks.points.inverse_depth < 1 / beyond_m
+        return np.asarray((far & (self.commonness > most)).any(0))
 
     def _doubt(self, sure: Mask) -> None:
         self.prior = self.prior.doubting(self.poses, sure | self._moved)

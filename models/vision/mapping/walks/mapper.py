@@ -7,15 +7,16 @@ import numpy as np
 
 from rigd.models.arrays import Mask
 from rigd.models.observation import Progress, Survey, Walk
-from rigd.models.vision.features.corners import SURVEY
+from rigd.models.vision.features.corners import Features
 from rigd.models.vision.mapping.assembly import assemble
+from rigd.models.vision.mapping.keyframes import halved
 from rigd.models.vision.mapping.matcher import Matcher
 from rigd.models.vision.mapping.walks.anchors import Anchors, anchors_in
 from rigd.models.vision.mapping.walks.atlas import Atlas
 from rigd.models.vision.mapping.walks.first_look import first_look
 from rigd.models.vision.mapping.walks.frames import (
-    QUICK,
     Frames,
+    quick,
     usable_sets,
 )
 from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
@@ -35,8 +36,8 @@ from rigd.models.vision.mapping.walks.stops import Stops, stop_rows
 
 _NO_PATH = "its pictures show too little to follow the rig"
 
-_ALIGNMENT = 50, (20, 8, 3)
-_BEFORE_LOOPS: Stages = ((10, (6, 3, 2)), (6, (3, 2, 2)), (4, (2, 1)))
+_ALIGNMENT: Stages = ((50, (20, 8, 5, 3, 2)),)
+_BEFORE_LOOPS: Stages = ((10, (6, 3, 2, 2)), (4, (2, 1)))
 _AFTER_LOOPS: Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)), (2.5, (1.5, 1, 1)))
 _LAST = 2.5, (1, 0.7, 0.7)
 
@@ -58,20 +59,24 @@ def map_walk(
     (look,) = (first_look(one, survey, known) for one in progress([walk], f"reading {walk.name}"))
     if not look:
         return _NO_PATH
-    frames, sets = look.frames, usable_sets(walk.times_s).tolist()
+    frames, seen = look.frames, dict[int, Features]()
     ((rig_prior, rig),) = map(calibrated, progress([look], "calibrating the rig"))
-    quick = partial(frames.features, detail=QUICK)
-    path = follow(
-        frames, quick, progress(sets, "following the walk"), rig, ODOMETRY.calibrated_noise_rad
-    )
+
+    def read(index: int) -> Features:
+        seen[index] = halved(found := frames.features(index))
+        return quick(found)
+
+    sets = progress(usable_sets(walk.times_s).tolist(), "following the walk")
+    path = follow(frames, read, sets, rig, ODOMETRY.calibrated_noise_rad)
     if not len(path := path.without_scraps()):
         return _NO_PATH
     stood = stop_rows(path, walk.stops)
     rows = np.union1d(path.keyframes(), np.array(list(stood.values()), np.intp))
-    chosen = progress(path.frame_set[rows].tolist(), "finding corners")
-    matcher = Matcher((frames.features(index, SURVEY) for index in chosen), frames.nominal)
+    matcher = Matcher(map(seen.pop, path.frame_set[rows].tolist()), frames.nominal)
+    seen.clear()
     work = WalkReconstruction(frames, path, rows, matcher, rig_prior, rig)
-    work.align(*_ALIGNMENT)
+    for stage in progress(_ALIGNMENT, "matching the keyframes"):
+        work.align(*stage)
     for stage in progress(_BEFORE_LOOPS, "mapping landmarks"):
         work.densify(*stage, last=stage is _BEFORE_LOOPS[-1])
     if not work.linked.any():

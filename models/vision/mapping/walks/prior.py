@@ -22,7 +22,7 @@ _HEADING, _X, _Y = 2, 3, 4  # among a pose's unknowns
 class PathPrior:
     path: Path  # a row for each keyframe
     anchors: Anchors
-    step_share: float = PATH.step_share
+    length_share: float = PATH.step_share
 
     def pull(self, poses: Poses) -> Pull:
         path, up = self.path, poses.rotation[:, :, 2]
@@ -35,6 +35,8 @@ class PathPrior:
         a = np.flatnonzero(np.diff(path.piece) == 0)
         step = (path.place[a + 1] - path.place[a]) * np.exp(1j * turned[a])
         by_step = by_place[a + 1] - by_place[a] - sparse.diags_array(1j * step) @ by_heading[a]
+        along = sparse.diags_array(np.exp(-1j * np.angle(step)))
+        misstep, by_step = along @ (np.diff(place)[a] - step), along @ by_step
         terms = [
             (-up[:, 1], unknown[0::POSE_SIZE], ADJUSTMENT.tilt_rad),
             (up[:, 0], unknown[1::POSE_SIZE], ADJUSTMENT.tilt_rad),
@@ -42,7 +44,8 @@ class PathPrior:
             (turned, by_heading, PATH.adrift),
             (place - path.place, by_place, PATH.adrift),
             (wrap(np.diff(turned)[a]), by_heading[a + 1] - by_heading[a], PATH.step_rad),
-            (np.diff(place)[a] - step, by_step, PATH.step_m + self.step_share * np.abs(step)),
+            (misstep.real, by_step.real, PATH.step_m + self.length_share * np.abs(step)),
+            (misstep.imag, by_step.imag, PATH.step_m + PATH.step_share * np.abs(step)),
             self._on_anchors(poses, unknown),
         ]
         errors = np.concatenate([error for error, _, _ in terms])

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints, Mask
+from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, level_rotation
 from rigd.models.vision.geometry.two_view import Candidates
 from rigd.models.vision.mapping.adjustment import sample_of
@@ -61,7 +62,7 @@ class WalkReconstruction(Reconstruction):
             if len(near := distinct[self.meeting(pair, distinct, rays, band)]):
                 matches[pair] = near
         if matches:
-            self.fit_matches(matches, scales, replace(self.prior, step_share=PATH.aligning_share))
+            self.fit_matches(matches, scales, replace(self.prior, length_share=PATH.aligning_share))
             self._follow()
 
     def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
@@ -73,7 +74,9 @@ class WalkReconstruction(Reconstruction):
         self.link(self._successive() + self._revisits(rays, band), rays, band)
         del rays
         if self.placed.any():
-            self.drop_repeats(dense=True)
+            # Three keyframes see a real tile. Two may have paired one with another.
+            paired = (np.bincount(self.tracks.point) <= 2) & (self.commonness > RARITY.common)
+            self.tracks = self.tracks.only(~paired)
         if not last:
             self.keep(sample_of(self.scene, self.observations, 0))
         if len(self.tracks.points):
