@@ -2,25 +2,15 @@
 
 import json
 import math
-import shutil
-from pathlib import Path
 
 import pytest
 
 from rigd.pipeline.methods import METHODS
-from tests.helpers import contents, json_lines, rigd
+from tests.helpers import json_lines, rigd
 
 TAKE, TRUTH = "surveys/between/104", (5.726, 1.842)
 PACKETS = {"map_1": (120, 120, 120, 120), "map_2": (119, 119, 119, 120)}
-
-
-@pytest.fixture(params=PACKETS)
-def site(request, tmp_path):
-    """A copy, which reading must leave as it is."""
-    copy = shutil.copytree(Path(__file__).with_name(request.param), tmp_path / request.param)
-    before = contents(copy)
-    yield copy
-    assert contents(copy) == before
+pytestmark = pytest.mark.parametrize("site", PACKETS, indirect=True)
 
 
 def test_the_site_opens_whole(site):
