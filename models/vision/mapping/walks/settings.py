@@ -76,6 +76,8 @@ class PathSettings:
     stop_m: float = 0.02  # of the rig on a taped point
     stop_window_s: float = 1.0  # a stop may be named this early or late
     standing_m_s: float = 0.05  # a slower rig stands
+    # Keyframes of a later walk that renew nothing unless anchored, as odometry knows no speed yet.
+    lead_in: int = 3
     audited: int = 40  # keyframes; a sample is enough
 
 
