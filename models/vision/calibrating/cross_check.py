@@ -41,11 +41,10 @@ class CrossCheck:
         prior = prior.anywhere_near(registration.pose)
         verdict = self.fit(prior, registration)
         verdict = self.examine(prior, verdict, dissenters(verdict))
-        support = len(supporters(verdict))
-        unwitnessed = verdict.faulty and support < CROSS_CHECK.witnesses
+        support, seeing = len(supporters(verdict)), len(_seeing(verdict))
+        unwitnessed = not seeing or (verdict.faulty and support < CROSS_CHECK.witnesses)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
-        unchecked = len(prior.base) - len(_seeing(verdict))
-        doubt = 1 + CROSS_CHECK.unchecked_inflation * (unchecked + len(prior.base) - support) / 2
+        doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - (seeing + support) / 2)
         margin = verdict.margin - CROSS_CHECK.unwitnessed_cost * unwitnessed
         if len(silent(verdict)) > 1:
             margin -= CROSS_CHECK.silence_cost

@@ -31,7 +31,7 @@ class SearchSettings:
     loose_sigmas: float = 6.0  # within it, a match without a depth joins in
     keyframes_compared: int = 6  # in full, by the exhaustive search
     keyframes_around: int = 3  # likewise, round a pose
-    thin_share: float = 0.36  # of a keyframe's corners; with more in the index, that is in vain
+    thin_share: float = 0.3  # of a keyframe's corners; with more in the index, that is in vain
     keyframes_projected: int = 7  # the nearest
     levels_too_small: float = 1.2  # a landmark this far below the finest level can't be seen
     min_likeness: float = 0.4  # about the cosine between two views of a landmark
