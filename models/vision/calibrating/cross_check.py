@@ -42,7 +42,8 @@ class CrossCheck:
         verdict = self.fit(prior, registration)
         verdict = self.examine(prior, verdict, dissenters(verdict))
         support, seeing = len(supporters(verdict)), len(_seeing(verdict))
-        unwitnessed = not seeing or (verdict.faulty and support < CROSS_CHECK.witnesses)
+        scant = not seeing or verdict.evidence.ranged < CROSS_CHECK.min_ranged
+        unwitnessed = scant or (verdict.faulty and support < CROSS_CHECK.witnesses)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
         doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - (seeing + support) / 2)
         margin = verdict.margin - CROSS_CHECK.unwitnessed_cost * unwitnessed
