@@ -104,7 +104,8 @@ class Tracker:
             found = self._search(time_s, observation, pictures, seen)
             seen, self._searched_s = _joined(seen, before, time_s, found), time_s
         verdict, leader = self._weigh(seen), self._tracks[0] if self._tracks else None
-        if leader and leader.time_s == time_s and not leader.carried:
+        # A doubtful track may jump about, and then the room itself seems to come along.
+        if leader and leader.time_s == time_s and not leader.carried and leader.overall.fine:
             self._attachments.observe(time_s, locator.relocalizer.map.landmarks, leader.verdict)
         if verdict and verdict.fine:
             self._missed = False

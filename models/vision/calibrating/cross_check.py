@@ -42,13 +42,13 @@ class CrossCheck:
         verdict = self.fit(prior, registration)
         verdict = self.examine(prior, verdict, dissenters(verdict))
         support, seeing = len(supporters(verdict)), len(_seeing(verdict))
-        scant = not seeing or verdict.evidence.ranged < CROSS_CHECK.min_ranged
-        unwitnessed = scant or (verdict.faulty and support < CROSS_CHECK.witnesses)
+        few = verdict.evidence.matches.sum() < CROSS_CHECK.many_matches
+        scant = not seeing or (few and verdict.evidence.ranged < CROSS_CHECK.min_ranged)
+        if scant or (verdict.faulty and support < CROSS_CHECK.witnesses):
+            verdict = _unwitnessed(verdict)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
         doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - (seeing + support) / 2)
-        margin = verdict.margin - CROSS_CHECK.unwitnessed_cost * unwitnessed
-        if len(silent(verdict)) > 1:
-            margin -= CROSS_CHECK.silence_cost
+        margin = verdict.margin - CROSS_CHECK.silence_cost * (len(silent(verdict)) > 1)
         return replace(verdict, margin=margin, covariance=verdict.covariance * doubt)
 
     def fit(self, prior: State, registration: Registration) -> Verdict:
@@ -90,8 +90,7 @@ class CrossCheck:
                 break
         if any_mount and explained is verdict and len(supporters(verdict)) == 1:
             # One camera's word against another's.
-            margin = verdict.margin - CROSS_CHECK.unwitnessed_cost
-            verdict = explained = replace(verdict, margin=margin)
+            verdict = explained = _unwitnessed(verdict)
         astray = suspects[explained.evidence.matches[suspects] <= CROSS_CHECK.stale_matches]
         suspects = np.union1d(
             astray, _remounted(prior if self.tracking else self.belief, explained)
@@ -183,6 +182,12 @@ class CrossCheck:
         return Linearization(
             about, features, offsets_s, self.searcher.map.landmarks[matches.landmark]
         )
+
+
+def _unwitnessed(verdict: Verdict) -> Verdict:
+    """Less surely fine, but no worse a guess."""
+    least = min(verdict.margin, CROSS_CHECK.unwitnessed_margin)
+    return replace(verdict, margin=max(verdict.margin - CROSS_CHECK.unwitnessed_cost, least))
 
 
 def _seeing(verdict: Verdict) -> Ints:
