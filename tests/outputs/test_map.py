@@ -212,7 +212,8 @@ def test_names_stay_text_and_coverage_follows_a_new_floor(browser, output, daemo
 
 def test_the_plan_lies_at_its_extent(browser, output, tmp_path):
     output.show_floor(with_plan(OFFICE, tmp_path / "plan.jpg"))
-    wait_for(lambda: box(browser, "#plan")["width"])
+    # Until it is first drawn, it has the size of its picture.
+    wait_for(lambda: count(browser, "#plan[width]"))
     plan = box(browser, "#plan")
     expected = plan["left"] + plan["width"] * 4 / 16, plan["bottom"] - plan["height"] * 1.6 / 10
     assert centre(browser, mark(3)) == pytest.approx(expected, abs=0.5)
