@@ -5,8 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.spatial import KDTree
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -70,14 +68,6 @@ def wrap(angles: Any) -> Any:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
-    """The sum of the rows of `values` in each group."""
-    rows = len(group)
-    member = sparse.csc_array((np.ones(rows), group, np.arange(rows + 1)), shape=(groups, rows))
-    sums: Floats = member @ values.reshape(rows, int(np.prod(values.shape[1:])))
-    return sums.reshape(groups, *values.shape[1:])
-
-
 def best_by(group: Ints, score: Floats) -> Ints:
     """The row with the highest score in each group that occurs, in the groups' order."""
     top = np.full(group.max(initial=0) + 1, -np.inf, score.dtype)
@@ -96,12 +86,3 @@ def rank_by(group: Ints, score: Floats) -> Ints:
     rank = np.empty(len(group), np.intp)
     rank[order] = np.arange(len(group)) - np.searchsorted(ordered, ordered)
     return rank
-
-
-def spaced(points: Floats, apart: float) -> Mask:
-    """The points that are left when each in turn removes the later ones within `apart`."""
-    kept, tree = np.ones(len(points), bool), KDTree(points)
-    for row, point in enumerate(points):
-        if kept[row]:
-            kept[[other for other in tree.query_ball_point(point, apart) if other > row]] = False
-    return kept

@@ -4,18 +4,16 @@ import io
 import zipfile
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rigd.models.arrays import Floats, dot
 from rigd.models.coarse.settings import LEVEL_MAP
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.description import RadioLayout
 from rigd.models.fingerprinting.radio_features import levels_of
 from rigd.models.observation import Radio
-
-Floats = NDArray[np.floating[Any]]
 
 LEVEL_MAP_FILE = "levels.npz"
 _ARRAYS = "xy", "mean_dbm", "heard", "covariance"
@@ -56,9 +54,7 @@ class LevelMap:
 
     def misfit(self, difference_db: Floats) -> Floats:
         """The squared Mahalanobis length of (..., levels), for each level."""
-        weighed = difference_db @ self._information * difference_db
-        misfit: Floats = weighed.sum(-1) / LEVEL_MAP.levels
-        return misfit
+        return dot(difference_db @ self._information, difference_db) / LEVEL_MAP.levels
 
     def gain_db(self, difference_db: Floats) -> Floats:
         """The change in a transmitter's power that explains (..., levels) best."""

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, spaced
+from rigd.models.arrays import Floats
 from rigd.models.coarse.level_map import LevelMap, latest_levels
 from rigd.models.coarse.settings import LEVEL_MAP
 from rigd.models.fingerprinting.description import RadioLayout
 from rigd.models.learning.settings import TRIALS
 from rigd.models.observation import Radio, Survey
+from rigd.models.pooling import spaced
 
 
 def fit_level_map(survey: Survey, layout: RadioLayout) -> LevelMap:

@@ -27,8 +27,7 @@ def associate(searcher: Searcher, query: Query, nearby: Nearby, predicted: State
     surprise = matches.similarity - landmarks.commonness[matches.landmark]
     best = np.argsort(-surprise)[: ASSOCIATION.max_matches]
     matches, worth = matches[best], np.maximum(surprise[best], 0) + ASSOCIATION.least_worth
-    features, offsets_s = query.features[matches.feature], query.made_from.pictures.offsets_s
-    linear = Linearization(predicted, features, offsets_s, landmarks[matches.landmark])
+    linear = Linearization.of(predicted, query, matches, landmarks)
     # In standard deviations of the prediction.
     root = np.linalg.cholesky(predicted.covariance[:MOTION_SIZE, :MOTION_SIZE] + 1e-12 * _ONE)
     jacobian, errors = linear.jacobian[:MOTION_SIZE].T @ root, linear.errors.T

@@ -11,7 +11,7 @@ from rigd.models.vision.geometry.settings import LEVEL
 from rigd.models.vision.geometry.state import HEADING, PLANAR, TWIST, UNEVEN, XY, State
 
 _MOVING = np.r_[PLANAR, np.arange(TWIST.start, TWIST.stop)]
-_SIDEWAYS = TWIST.start + 1
+_SIDEWAYS = [TWIST.start + 1]
 _TWIST_NOISE = np.array([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise])
 _SHAKE_SIGMA = np.array([MOTION.shake_rad, MOTION.shake_rad, MOTION.shake_m])
 _UNEVEN_SIGMA = np.array([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m])
@@ -29,17 +29,19 @@ def predict(state: State, step_s: float) -> State:
     noise = np.block([[density * step_s**3 / 3, mixed], [mixed.T, density * step_s]])
     covariance[np.ix_(_MOVING, _MOVING)] += noise
     # Casters let it go sideways, but seldom for long.
-    kept = np.exp(-step_s / MOTION.sideways_s)
-    mean[_SIDEWAYS] *= kept
-    covariance[_SIDEWAYS] *= kept
-    covariance[:, _SIDEWAYS] *= kept
+    _fade(mean, covariance, _SIDEWAYS, np.exp(-step_s / MOTION.sideways_s))
     # It leans and rides as the floor under it has it, and shakes on the way.
     kept = np.exp(-np.hypot(*state.twist[:2]) * step_s / MOTION.uneven_m)
-    mean[UNEVEN] *= kept
-    covariance[UNEVEN] *= kept
-    covariance[:, UNEVEN] *= kept
+    _fade(mean, covariance, UNEVEN, kept)
     covariance[UNEVEN, UNEVEN] += (1 - kept**2) * _UNEVEN_SIGMA**2 + _SHAKE_SIGMA**2
     return replace(state, mean=mean, covariance=covariance)
+
+
+def _fade(mean: Floats, covariance: Floats, rows: list[int], kept: float) -> None:
+    """In place: these rows keep only a share of what they were."""
+    mean[rows] *= kept
+    covariance[rows] *= kept
+    covariance[:, rows] *= kept
 
 
 def prior_for(predicted: State, step_s: float, seen: Pose) -> State:

@@ -28,6 +28,7 @@ from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.query import Pictures
 from rigd.models.vision.localizing.refinement import refine
 from rigd.models.vision.localizing.scoring import Verdict
+from rigd.models.vision.localizing.search import Registration
 from rigd.models.vision.localizing.settings import JUDGING, SEARCH
 from rigd.models.vision.localizing.uncertainty import radius95_m
 
@@ -55,10 +56,8 @@ class Track:
                 margin = max(margin, before.margin - TRACKS.gap_cost)
             state = arriving_from(before.state.pose, time_s - before.time_s, state)
         suspected_s = time_s if _found_fault(verdict) else -np.inf
-        verdict, dissent = (
-            replace(verdict, state=verdict.state or state),
-            np.zeros(len(state.wiring), int),
-        )
+        verdict = replace(verdict, state=verdict.state or state)
+        dissent = np.zeros(len(state.wiring), int)
         return cls(time_s, verdict, margin, state, time_s, suspected_s, dissent)
 
     @property
@@ -147,22 +146,7 @@ class Track:
         pictures: Pictures,
         check: CrossCheck,
     ) -> Self | None:
-        searcher, step_s = check.searcher, time_s - self.time_s
-        scant = self.verdict.evidence.matches.sum() < TRACKS.scant_matches
-        details = (HALF_SIZE, FINER) if scant or self.margin < 0 else (TRACKING,)
-        query = pictures.query(details, flowed.state if flowed else predicted)
-        nearby = searcher.guide.nearby(predicted.pose.position, query, check.hints.penalty)
-        if flowed:
-            guess, prior = flowed.state, prior_for(predicted, step_s, flowed.state.pose)
-        else:
-            guess, prior = associate(searcher, query, nearby, predicted), predicted
-            if self._rich:  # such a view needs no prediction
-                seen = searcher.approach(query, guess.pose, check.hints.penalty)
-                if seen.fit.inliers.sum() >= TRACKS.scant_matches:
-                    guess, prior = guess.at(seen.pose), prior_for(predicted, step_s, seen.pose)
-            query = query.under(guess)
-        window = replace(SEARCH.near, scales=())
-        registration = searcher.project(query, guess.pose, nearby, window)
+        prior, registration = self._registered(time_s, predicted, flowed, pictures, check)
         verdict = check.fit(prior, registration)
         examined_s, lasting = self.examined_s, self._dissent(verdict) >= TRACKS.lasting_dissent
         suspects = dissenters(verdict)
@@ -186,6 +170,32 @@ class Track:
             self._dissent(verdict),
             unbroken,
         )
+
+    def _registered(
+        self,
+        time_s: float,
+        predicted: State,
+        flowed: "Track | None",
+        pictures: Pictures,
+        check: CrossCheck,
+    ) -> tuple[State, Registration]:
+        """The prior for this set, and its matches with the map."""
+        searcher, step_s = check.searcher, time_s - self.time_s
+        scant = self.verdict.evidence.matches.sum() < TRACKS.scant_matches
+        details = (HALF_SIZE, FINER) if scant or self.margin < 0 else (TRACKING,)
+        query = pictures.query(details, flowed.state if flowed else predicted)
+        nearby = searcher.guide.nearby(predicted.pose.position, query, check.hints.penalty)
+        if flowed:
+            guess, prior = flowed.state, prior_for(predicted, step_s, flowed.state.pose)
+        else:
+            guess, prior = associate(searcher, query, nearby, predicted), predicted
+            if self._rich:  # such a view needs no prediction
+                seen = searcher.approach(query, guess.pose, check.hints.penalty)
+                if seen.fit.inliers.sum() >= TRACKS.scant_matches:
+                    guess, prior = guess.at(seen.pose), prior_for(predicted, step_s, seen.pose)
+            query = query.under(guess)
+        window = replace(SEARCH.near, scales=())
+        return prior, searcher.project(query, guess.pose, nearby, window)
 
     def _worth(self, view: Verdict, unbroken: bool) -> float:
         """What it adds to the margin. The same view again adds nothing."""

@@ -9,8 +9,8 @@ from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.mounts import find_mount, set_free
 from rigd.models.vision.calibrating.settings import CROSS_CHECK, UPDATE
 from rigd.models.vision.calibrating.update import Update, update
-from rigd.models.vision.calibrating.voting import dissenters, poll, silent, supporters
-from rigd.models.vision.calibrating.wiring import explanations, rigged_as
+from rigd.models.vision.calibrating.voting import dissenters, matching, poll, silent, supporters
+from rigd.models.vision.calibrating.wiring import explanations, remounted, rigged_as
 from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.query import Query
@@ -41,13 +41,13 @@ class CrossCheck:
         prior = prior.anywhere_near(registration.pose)
         verdict = self.fit(prior, registration)
         verdict = self.examine(prior, verdict, dissenters(verdict))
-        support, seeing = len(supporters(verdict)), len(_seeing(verdict))
+        support, matched = len(supporters(verdict)), len(matching(verdict))
         few = verdict.evidence.matches.sum() < CROSS_CHECK.many_matches
-        scant = not seeing or (few and verdict.evidence.ranged < CROSS_CHECK.min_ranged)
+        scant = not matched or (few and verdict.evidence.ranged < CROSS_CHECK.min_ranged)
         if scant or (verdict.faulty and support < CROSS_CHECK.witnesses):
             verdict = _unwitnessed(verdict)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
-        doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - (seeing + support) / 2)
+        doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - (matched + support) / 2)
         margin = verdict.margin - CROSS_CHECK.silence_cost * (len(silent(verdict)) > 1)
         return replace(verdict, margin=margin, covariance=verdict.covariance * doubt)
 
@@ -78,7 +78,7 @@ class CrossCheck:
         found = {k: find_mount(landmarks, registration, k) for k in suspects.tolist()}
         mounts = {camera: mount for camera, mount in found.items() if mount is not None}
         odd = verdict.fault_chance > CROSS_CHECK.suspicious_chance or bool(verdict.state.swapped)
-        doubtful = odd and len(_seeing(verdict)) > 1
+        doubtful = odd and len(matching(verdict)) > 1
         explained, any_mount = verdict, bool(mounts)
         while mounts or doubtful:
             free = self._freed(verdict, mounts)
@@ -92,9 +92,9 @@ class CrossCheck:
             # One camera's word against another's.
             verdict = explained = _unwitnessed(verdict)
         astray = suspects[explained.evidence.matches[suspects] <= CROSS_CHECK.stale_matches]
-        suspects = np.union1d(
-            astray, _remounted(prior if self.tracking else self.belief, explained)
-        )
+        assert explained.state is not None
+        moved = remounted(prior if self.tracking else self.belief, explained.state)
+        suspects = np.union1d(astray, moved)
         return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
 
     def _follows_a_thing(self, before: Verdict, after: Verdict) -> bool:
@@ -108,10 +108,10 @@ class CrossCheck:
         """With each camera turned and zoomed as it likes, so that its matches favour no fault."""
         assert verdict.state is not None
         registration, state = verdict.registration, set_free(verdict.state, mounts)
-        prior = state
+        prior, landmarks = state, self.searcher.map.landmarks
         for window in (SEARCH.near, SEARCH.near, SEARCH.exact):
             registration = self._rematch(registration, state, window)
-            linear = self._linearize(state, registration.query, registration.matches)
+            linear = Linearization.of(state, registration.query, registration.matches, landmarks)
             found = update(prior, state, linear, UPDATE.free_scales, hazard=0)
             state = found.state
         free = judge(self.searcher.map, replace(registration, fit=found.fit), self.hints)
@@ -121,7 +121,7 @@ class CrossCheck:
         """By the wiring that fits its matches best. Lenses and mounts differ enough to tell."""
         assert free.state is not None
         registration, rotation = free.registration, free.state.rig.rotation
-        mounts = {camera: rotation[camera] for camera in _seeing(free).tolist()}
+        mounts = {camera: rotation[camera] for camera in matching(free).tolist()}
         choices = explanations(prior, registration.pose, mounts, self._hazard)
         tried = [
             self._update(
@@ -175,30 +175,14 @@ class CrossCheck:
         matches: Matches,
         scales: tuple[float, ...] = UPDATE.scales,
     ) -> Update:
-        return update(prior, about, self._linearize(about, query, matches), scales, self._hazard)
-
-    def _linearize(self, about: State, query: Query, matches: Matches) -> Linearization:
-        features, offsets_s = query.features[matches.feature], query.made_from.pictures.offsets_s
-        return Linearization(
-            about, features, offsets_s, self.searcher.map.landmarks[matches.landmark]
-        )
+        linear = Linearization.of(about, query, matches, self.searcher.map.landmarks)
+        return update(prior, about, linear, scales, self._hazard)
 
 
 def _unwitnessed(verdict: Verdict) -> Verdict:
     """Less surely fine, but no worse a guess."""
     least = min(verdict.margin, CROSS_CHECK.unwitnessed_margin)
     return replace(verdict, margin=max(verdict.margin - CROSS_CHECK.unwitnessed_cost, least))
-
-
-def _seeing(verdict: Verdict) -> Ints:
-    return np.flatnonzero(verdict.evidence.matches >= CROSS_CHECK.min_matches)
-
-
-def _remounted(prior: State, verdict: Verdict) -> Ints:
-    """The pictures whose cameras have turned further than a knock would turn them."""
-    assert verdict.state is not None
-    before = prior.base.rotation[np.argsort(prior.wiring)[list(verdict.state.wiring)]]
-    return np.flatnonzero((before != verdict.state.base.rotation).any((1, 2)))
 
 
 def _convinces(before: Verdict, free: Verdict, camera: int) -> bool:

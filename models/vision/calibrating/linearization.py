@@ -1,5 +1,7 @@
 """The matches' errors as linear functions of the whole state."""
 
+from typing import Self
+
 import numpy as np
 
 from rigd.models.arrays import Floats, dot
@@ -20,6 +22,8 @@ from rigd.models.vision.geometry.state import (
 )
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.cells import cells_of
+from rigd.models.vision.localizing.index import Matches
+from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.residuals import Residuals
 
 
@@ -62,6 +66,12 @@ class Linearization:
         self.jacobian[:MOTION_SIZE] = motion
         cameras = self.jacobian[MOTION_SIZE:].reshape(len(rig), *own.shape)
         np.multiply(own, (camera == np.arange(len(rig))[:, None])[:, None, None], out=cameras)
+
+    @classmethod
+    def of(cls, state: State, query: Query, matches: Matches, landmarks: Landmarks) -> Self:
+        """Of a query's matches with all these landmarks."""
+        features, offsets_s = query.features[matches.feature], query.made_from.pictures.offsets_s
+        return cls(state, features, offsets_s, landmarks[matches.landmark])
 
     def change(self, step: Floats) -> Floats:
         """(2, n): what a step from the state adds to the errors."""

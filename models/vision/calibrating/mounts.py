@@ -62,12 +62,13 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
 def set_free(state: State, mounts: dict[int, Floats]) -> State:
     """With these new mounts, and every camera only loosely held."""
     rig = state.rig
-    rotation, offset = rig.rotation.copy(), rig.offset.copy()
+    rotation = rig.rotation.copy()
     for camera, mount in mounts.items():
         rotation[camera] = mount
     base = replace(rig, rotation=rotation)
     # A picture that looks another way most likely comes from that side of the rig.
-    base = replace(base, offset=np.einsum("nij,nj->ni", level_rotation(base.yaw - rig.yaw), offset))
+    turns = level_rotation(base.yaw - rig.yaw)
+    base = replace(base, offset=np.einsum("nij,nj->ni", turns, rig.offset))
     mean, covariance = state.mean.copy(), scatter_covariance(len(rig), CROSS_CHECK.free).copy()
     by_camera(mean)[:] = 0
     covariance[TWIST, TWIST] = state.covariance[TWIST, TWIST]

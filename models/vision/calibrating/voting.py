@@ -32,10 +32,14 @@ def silent(verdict: Verdict) -> Ints:
     return np.flatnonzero((evidence.textured >= 2 * CROSS_CHECK.min_cells) & (evidence.matches < 2))
 
 
+def matching(verdict: Verdict) -> Ints:
+    """The cameras with more matches than chance gives."""
+    return np.flatnonzero(verdict.evidence.matches >= CROSS_CHECK.min_matches)
+
+
 def supporters(verdict: Verdict) -> Ints:
-    evidence = verdict.evidence
-    enough = evidence.matches >= CROSS_CHECK.min_matches
-    return np.flatnonzero(enough & (evidence.support >= CROSS_CHECK.min_support))
+    cameras = matching(verdict)
+    return cameras[verdict.evidence.support[cameras] >= CROSS_CHECK.min_support]
 
 
 def poll(

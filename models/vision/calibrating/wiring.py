@@ -63,11 +63,21 @@ def rigged_as(belief: State, found: State) -> State:
     """The belief, with the cables and new mounts that were found, but none of the fine detail."""
     if found.base is belief.base:
         return belief
-    prior = _rewired(belief, np.argsort(belief.wiring)[list(found.wiring)])
-    remounted = (prior.base.rotation != found.base.rotation).any((1, 2))
+    prior = _rewired(belief, _order(belief, found))
     variance = np.zeros(len(prior.mean))
-    by_camera(variance)[remounted, MOUNT_TURN] = FAULTS.knock_rad**2
+    by_camera(variance)[remounted(belief, found), MOUNT_TURN] = FAULTS.knock_rad**2
     return replace(prior, base=found.base, covariance=prior.covariance + np.diag(variance))
+
+
+def remounted(belief: State, found: State) -> Ints:
+    """The pictures whose cameras have turned further than a knock would turn them."""
+    before = belief.base.rotation[_order(belief, found)]
+    return np.flatnonzero((before != found.base.rotation).any((1, 2)))
+
+
+def _order(belief: State, found: State) -> Ints:
+    """For each picture as found, the one that its camera was believed to give."""
+    return np.argsort(belief.wiring)[list(found.wiring)]
 
 
 def _rewired(state: State, order: Ints) -> State:

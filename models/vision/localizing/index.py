@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Table, best_by, dot, sum_by, unit
+from rigd.models.arrays import Floats, Ints, Table, best_by, dot, unit
+from rigd.models.pooling import sum_by
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.settings import INDEXING

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.arrays import Floats, best_by, norm, sum_by, wrap
+from rigd.models.arrays import Floats, best_by, norm, wrap
+from rigd.models.pooling import sum_by
 from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.landmark_map import LandmarkMap

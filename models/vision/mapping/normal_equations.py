@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from rigd.models.arrays import Floats, Ints, sum_by
+from rigd.models.arrays import Floats, Ints
+from rigd.models.pooling import sum_by
 from rigd.models.vision.geometry.rig import Poses, Rig
 from rigd.models.vision.mapping.reprojection import (
     POSE_SIZE,

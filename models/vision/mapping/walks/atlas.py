@@ -7,7 +7,8 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from rigd.models.arrays import Floats, Ints, Mask, spaced
+from rigd.models.arrays import Floats, Ints, Mask
+from rigd.models.pooling import spaced
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import Keyframes, LandmarkMap, Landmarks
 from rigd.models.vision.mapping.walks.settings import PLACES
