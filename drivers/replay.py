@@ -71,8 +71,8 @@ class ReplayRig:
         due_s = max(min(due_s, next_s), self._now_s)
         if 0 < self._speed < 1:
             due_s = min(due_s, self._now_s + wait_s * self._speed)
-        captured_s = self._wait_until(due_s)
-        self._now_s = due_s
+        # All is read before the wait, as a device has read a frame by the time that it is given.
+        captured_s, self._now_s = self._host_time_s(due_s), due_s
         frames: list[Frame] = []
         if self._next_set and self._next_set.due_s <= due_s:
             due, self._next_set = self._next_set, next(self._sets, None)
@@ -83,22 +83,21 @@ class ReplayRig:
         batches = list(self._packets_until(due_s))
         times_s = np.concatenate([[], *(times_s for _, times_s in batches)])
         packets = Packets.join([packets for packets, _ in batches])
+        if (early_s := captured_s - time.monotonic()) > 0:
+            time.sleep(early_s)
         return Readings(due_s, packets, frames, recorded_s=times_s)
 
     def close(self) -> None:
         """See `Rig.close`."""
         self._log, self._batch, self._next_set = iter(()), NO_PACKETS, None
 
-    def _wait_until(self, due_s: float) -> float:
-        """Returns the host's time at which it was due, so that running late shows as latency."""
-        now_s = time.monotonic()
+    def _host_time_s(self, due_s: float) -> float:
+        """When that is due, however late it is given, so that running late shows as latency."""
         if not self._speed:
-            return now_s
+            return time.monotonic()
         if self._origin_s is None:
-            self._origin_s = now_s - self._now_s / self._speed
-        host_due_s = self._origin_s + due_s / self._speed
-        time.sleep(max(host_due_s - now_s, 0))
-        return host_due_s
+            self._origin_s = time.monotonic() - self._now_s / self._speed
+        return self._origin_s + due_s / self._speed
 
     def _has_packets(self) -> bool:
         if not len(self._batch):

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Self
 
 import csiread
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rigd.drivers.csi.records import (
     ANTENNAS,
@@ -46,7 +45,7 @@ class Packets:
     leads: NDArray[np.object_]  # bytes: what a log needs before the record to name its sender
 
     @classmethod
-    def of(cls, senders: list[int], records: list[bytes], leads: list[bytes]) -> Self:
+    def of(cls, senders: ArrayLike, records: Sequence[bytes], leads: Sequence[bytes]) -> Self:
         """From records that the reader found usable."""
         size = CSI_HEAD.itemsize
         head = np.frombuffer(b"".join([record[:size] for record in records]), CSI_HEAD)
@@ -80,27 +79,24 @@ class Packets:
         pairs = zip(self.leads, self.records, strict=True)
         return b"".join([lead + with_length(record) for lead, record in pairs])
 
-    def to_buffers(self) -> list[bytes]:
+    def to_pieces(self) -> list[bytes]:
         """For another process of rigd, which reads them faster than a log."""
-        pieces = [*self.records, *self.leads]
-        lengths = np.array(list(map(len, pieces)), np.uint32)
-        return [self.sender.tobytes(), lengths.tobytes(), b"".join(pieces)]
+        return [self.sender.tobytes(), *self.records.tolist(), *self.leads.tolist()]
 
     @classmethod
-    def from_buffers(cls, senders: bytes, lengths: bytes, joined: bytes) -> Self:
+    def from_pieces(cls, senders: bytes, *pieces: bytes) -> Self:
         """Raises `ValueError` unless every record is whole, so that decoding it is safe."""
-        sender, sizes = np.frombuffer(senders, np.int64), np.frombuffer(lengths, np.uint32)
-        ends, count = [0, *sizes.cumsum().tolist()], len(sender)
-        if len(sizes) != 2 * count or ends[-1] != len(joined):
-            raise ValueError("their parts differ in size")
-        pieces = [joined[start:end] for start, end in pairwise(ends)]
-        packets = cls.of(sender.tolist(), pieces[:count], pieces[count:])
+        sender = np.frombuffer(senders, np.int64)
+        records, leads = pieces[: len(sender)], pieces[len(sender) :]
+        if len(leads) != len(sender):
+            raise ValueError("its packets and their senders differ in number")
+        packets = cls.of(sender, records, leads)
         columns = (packets.head[name].tolist() for name in ("chains", "streams", "matrix_bytes"))
-        if not set(zip(sizes[:count].tolist(), *columns, strict=True)) <= SOUND_SHAPES.keys():
-            raise ValueError("one is of no known shape")
+        if not set(zip(map(len, records), *columns, strict=True)) <= SOUND_SHAPES.keys():
+            raise ValueError("a packet is of no known shape")
         # csiread would write beyond its matrix for a fourth antenna.
         if (packets.antennas.sum(1) != packets.head["chains"]).any():
-            raise ValueError("one has chains without an antenna of their own")
+            raise ValueError("a packet has chains without an antenna of their own")
         return packets
 
     def sender_counts(self) -> dict[str, int]:

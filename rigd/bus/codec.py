@@ -1,11 +1,13 @@
 """A message is a topic, a small versioned JSON header, and raw buffers."""
 
+from array import array
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-MAX_PART_BYTES = 32 * 2**20
+MAX_PART_BYTES = 2**28  # holds the largest frames of the most cameras
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -39,3 +41,17 @@ def decode(
         cause = error.errors()[0]
         where = ".".join(map(str, cause["loc"]))[:80] or "header"
         raise BadMessage(f"a malformed {topic.decode()} ({where}: {cause['msg']})") from None
+
+
+def pack(pieces: Sequence[bytes]) -> list[bytes]:
+    """Many pieces as two buffers, as each part of a message costs a write and a wake-up."""
+    return [array("I", map(len, pieces)).tobytes(), b"".join(pieces)]
+
+
+def unpack(buffers: Sequence[bytes]) -> list[bytes]:
+    """The pieces again. Raises `ValueError` for what `pack` can't have given."""
+    lengths, joined = buffers
+    ends = [0, *accumulate(array("I", lengths))]
+    if ends[-1] != len(joined):
+        raise ValueError("its pieces don't add up")
+    return [joined[start:end] for start, end in pairwise(ends)]

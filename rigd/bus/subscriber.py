@@ -19,7 +19,7 @@ from rigd.fix import FIX_TOPIC, Fix
 StrPath = str | os.PathLike[str]
 _LOOK_EVERY_S = 0.02
 _CHECK_EVERY_S = 0.5
-_QUEUED_FIXES = 1000
+_QUEUED_FIXES, _MAX_FIX_BYTES = 1000, 2**20
 log = structlog.get_logger()
 
 
@@ -45,6 +45,7 @@ class Subscription:
         self._next_number: int | None = None
         self._heard_s = 0.0
         self._socket = open_socket(zmq.SUB, _QUEUED_FIXES)
+        self._socket.maxmsgsize = _MAX_FIX_BYTES
         self._socket.subscribe(FIX_TOPIC)
         self._socket.ipv6 = "[" in (endpoint or "")
         try:

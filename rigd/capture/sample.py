@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.bus.codec import BadMessage, Header, decode, encode
+from rigd.bus.codec import BadMessage, Header, decode, encode, pack, unpack
 from rigd.drivers.csi.packets import Packets
 
 SAMPLE_TOPIC, END_TOPIC = b"sample", b"end"
@@ -42,22 +42,23 @@ class Sample:
 
     def to_message(self) -> list[bytes]:
         jpegs = [self.jpegs[camera] for camera in self.header.frame_times_s]
-        buffers = [*self.packets.to_buffers(), self.ages_s.tobytes(), *jpegs]
-        return encode(SAMPLE_TOPIC, self.header, buffers)
+        pieces = [*jpegs, self.ages_s.tobytes(), *self.packets.to_pieces()]
+        return encode(SAMPLE_TOPIC, self.header, pack(pieces))
 
     @classmethod
     def from_message(cls, message: Sequence[bytes]) -> Self:
         """Raises `BadMessage` unless every part fits the others."""
         header, buffers = decode(message, SAMPLE_TOPIC, SampleHeader)
-        cameras = list(header.frame_times_s)
-        if len(buffers) != 4 + len(cameras):
-            raise BadMessage(f"a sample of {len(cameras)} frames in {len(buffers)} parts")
-        senders, lengths, records, ages, *jpegs = buffers
+        cameras = header.frame_times_s
         try:
-            packets = Packets.from_buffers(senders, lengths, records)
+            pieces = unpack(buffers)
+            ages, senders, *records = pieces[len(cameras) :]
+            packets, ages_s = (
+                Packets.from_pieces(senders, *records),
+                np.frombuffer(ages, np.float32),
+            )
+            if len(ages_s) != len(packets):
+                raise ValueError("its packets and their ages differ in number")
         except ValueError as error:
-            raise BadMessage(f"a sample with malformed packets: {error}") from None
-        if len(ages) != len(packets) * np.float32().itemsize:
-            raise BadMessage("a sample whose packets and their ages differ in number")
-        by_camera = dict(zip(cameras, jpegs, strict=True))
-        return cls(header, by_camera, packets, np.frombuffer(ages, np.float32))
+            raise BadMessage(f"a malformed sample: {error}") from None
+        return cls(header, dict(zip(cameras, pieces, strict=False)), packets, ages_s)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from rigd.daemon.messages import JOB_VARIABLE, Job
+from rigd.daemon.pulse import Pulse
 
 _SILENT_UNTIL_DOWN_S = 0.7  # fixes say so
 _SILENT_UNTIL_HUNG_S = 1.5  # it is killed; doubled while that repeats, as it may just be slow
@@ -21,7 +22,7 @@ class Child:
     def __init__(
         self,
         name: Literal["capture", "inference"],
-        job: Callable[[], Job],
+        job: Callable[[int], Job],  # given the descriptor of its pulse
         lossless: bool,
         descriptors: Sequence[int] = (),
     ) -> None:
@@ -30,6 +31,7 @@ class Child:
         self.has_been_up = False
         self._job, self._descriptors = job, descriptors
         self._process: subprocess.Popen[bytes] | None = None
+        self._pulse: Pulse | None = None
         self._started_s = self._start_at_s = 0.0
         self._heard_s: float | None = None
         self._back_off_s, self._patience_s = _FIRST_BACK_OFF_S, _SILENT_UNTIL_HUNG_S
@@ -45,12 +47,14 @@ class Child:
             return None
         return f"{self.name} down: {self._cause or 'not responding'}"
 
-    def hear(self, now_s: float) -> None:
-        """It has reported."""
-        self._heard_s, self.has_been_up, self._cause = now_s, True, ""
-        if now_s - self._started_s > _STEADY_AFTER_S:
+    def feel_pulse(self) -> None:
+        """Its first beat says that it is up."""
+        if not self._pulse or (beaten_s := self._pulse.beaten_s) <= (self._heard_s or 0):
+            return
+        self._heard_s, self.has_been_up, self._cause = beaten_s, True, ""
+        if beaten_s - self._started_s > _STEADY_AFTER_S:
             self._back_off_s = _FIRST_BACK_OFF_S
-        if now_s - self._started_s > _MAY_START_FOR_S:
+        if beaten_s - self._started_s > _MAY_START_FOR_S:
             self._patience_s = _SILENT_UNTIL_HUNG_S
 
     def excuse(self, seconds: float) -> None:
@@ -65,7 +69,9 @@ class Child:
             if now_s >= self._start_at_s:
                 self._start(now_s)
             return None
-        if (code := self._process.poll()) is not None:
+        code = self._process.poll()
+        self.feel_pulse()
+        if code is not None:
             return f"killed by signal {-code}" if code < 0 else f"exited with code {code}"
         if self._heard_s is None:
             return "did not start" if now_s - self._started_s > _MAY_START_FOR_S else None
@@ -86,7 +92,7 @@ class Child:
         if self._process:
             self._process.kill()
             self._process.wait()
-        self._process = self._heard_s = None
+        self._process = self._pulse = self._heard_s = None
 
     def _silence_s(self, now_s: float) -> float:
         return math.inf if self._heard_s is None else (now_s - self._heard_s) / self._slack
@@ -96,12 +102,14 @@ class Child:
         # Secrets and systemd's socket are the supervisor's alone.
         private = ("RIGD_HTTP_", "RIGD_MQTT_", "NOTIFY_SOCKET")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
-        environment[JOB_VARIABLE] = self._job().model_dump_json()
         module = f"rigd.daemon.{self.name}"
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, "of rigd serve, process", str(os.getpid())],
-            env=environment,
-            stdout=sys.stderr,
-            pass_fds=self._descriptors,
-            start_new_session=True,  # Ctrl-C is for the supervisor, which ends them in order
-        )
+        with os.fdopen(os.memfd_create("rigd-pulse"), "rb") as pulse:
+            self._pulse = Pulse(pulse.fileno())
+            environment[JOB_VARIABLE] = self._job(pulse.fileno()).model_dump_json()
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, "of rigd serve, process", str(os.getpid())],
+                env=environment,
+                stdout=sys.stderr,
+                pass_fds=[pulse.fileno(), *self._descriptors],
+                start_new_session=True,  # Ctrl-C is for the supervisor, which ends them in order
+            )

@@ -13,7 +13,6 @@ from rigd.capture.sample import END_TOPIC, Sample, SampleHeader
 from rigd.daemon.messages import HEARTBEAT_S, InferenceJob, Job, Position, Report, Result
 from rigd.daemon.model_handover import receive_model
 from rigd.daemon.worker import Reporter, run_worker
-from rigd.fix import Health
 from rigd.pipeline.fixer import Fixer, Step
 from rigd.pipeline.model import Model
 
@@ -45,6 +44,7 @@ def infer(job: Job, reporter: Reporter) -> None:
                     continue
                 if work.lossless or time.monotonic() - sample.header.captured_s < _STALE_S:
                     result, before = _result(model, fixer.step(sample), before), sample.header
+                    reporter.beat()  # first, as the result wakes the supervisor
                     reporter.report(Report(pid=os.getpid(), event="result", result=result))
             if len(fresh) < len(messages):
                 reporter.report(Report(pid=os.getpid(), event="ended"))
@@ -54,16 +54,12 @@ def infer(job: Job, reporter: Reporter) -> None:
 def _result(model: Model, step: Step, before: SampleHeader | None) -> Result:
     header = step.moment.sample.header
     before = before if before and header.follows(before) else None
-    health = Health(
-        time=step.fix.time,
-        sensors=step.moment.sensors,
-        overruns=header.overruns - before.overruns if before else 0,
-        dropped_samples=header.sequence - before.sequence - 1 if before else 0,
-    )
     return Result(
         fix=step.fix,
         belief=model.belief(step.estimate, header.wall_s),
-        health=health,
+        sensors=step.moment.sensors,
+        overruns=header.overruns - before.overruns if before else 0,
+        dropped_samples=header.sequence - before.sequence - 1 if before else 0,
         position=Position(time_s=header.time_s, wall_s=header.wall_s),
         captured_s=header.captured_s,
     )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from rigd.bus.codec import Header
 from rigd.capture.sampler import Pace
-from rigd.fix import Belief, Fix, Health
+from rigd.fix import Belief, Fix, SensorHealth
 from rigd.pipeline.trolley import Trolley
 from rigd.site.config import SiteConfig
 
@@ -43,6 +43,7 @@ class Job(Header):
     samples: str  # endpoints
     reports: str
     recorded: str | None  # None without a recorder
+    pulse: int  # a descriptor
     work: CaptureJob | InferenceJob
 
 
@@ -51,15 +52,15 @@ class Result(Header):
 
     fix: Fix
     belief: Belief | None
-    health: Health  # its counts are those since the result before
+    sensors: tuple[SensorHealth, ...]
+    overruns: int  # since the result before
+    dropped_samples: int  # likewise
     position: Position
     captured_s: float
 
 
 class Report(Header):
-    """Any report but "failed" also says that the child is up."""
-
     pid: int
-    event: Literal["alive", "result", "ended", "failed"]
+    event: Literal["result", "ended", "failed"]
     result: Result | None = None
     cause: str = ""

@@ -61,8 +61,8 @@ def serve(request: Request, destinations: Destinations) -> None:
         supervisor.run(signals)
     totals = supervisor.totals
     log.info(
-        f"stopped; samples dropped: {totals.dropped_samples}, overruns: {totals.overruns},"
-        f" restarts: {totals.restarts}"
+        f"stopped; samples dropped: {totals['dropped_samples']}, overruns: {totals['overruns']},"
+        f" restarts: {totals['restarts']}"
     )
 
 

@@ -1,6 +1,7 @@
 """The supervisor. Hears its children's reports, keeps them running, and feeds the outputs."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -25,11 +26,11 @@ from rigd.daemon.messages import (
 from rigd.daemon.plan import Plan, Request, read_plan
 from rigd.daemon.signals import Signals
 from rigd.errors import EXPECTED_FAILURES, InputError, describe
-from rigd.fix import Fix, Health, Update
+from rigd.fix import Belief, Fix, Health, SensorHealth, Update
 from rigd.outputs.output import Output
 from rigd.system.notify import notify
 
-_TICK_S, _TICK_AT_EASE_S = 0.1, 0.25  # a working child's reports wake it anyway
+_TICK_S, _TICK_AT_EASE_S = 0.1, 0.25  # each result wakes it anyway
 _NONE_EVERY_S = 0.2
 _WATCHDOG_EVERY_S = 0.4
 _OWN_STALL_S = 0.15
@@ -48,7 +49,7 @@ class Supervisor:
         self._inference = self._inference_child(plan)
         self._reading: Future[Plan] | None = None
         self._candidate: tuple[Plan, Child] | None = None  # a new model, until it has loaded
-        self._totals = Health(time=0)
+        self.totals = Counter[str]()  # the counts of `Health`
         self._position: Position | None = None
         self._failures_in_a_row = 0
         self._ready = self._ended = False
@@ -78,13 +79,15 @@ class Supervisor:
     def _children(self) -> list[Child]:
         return [self._inference, self._capture, *(self._candidate or ())[1:]]
 
-    def _job(self, work: CaptureJob | InferenceJob) -> Job:
+    def _job(self, work: CaptureJob | InferenceJob, pulse: int) -> Job:
         at = self._endpoints
         recorded = at.recorded if self._request.record else None
-        return Job(samples=at.samples, reports=at.reports, recorded=recorded, work=work)
+        return Job(
+            samples=at.samples, reports=at.reports, recorded=recorded, pulse=pulse, work=work
+        )
 
-    def _capture_job(self) -> Job:
-        return self._job(self._plan.capture.model_copy(update={"after": self._position}))
+    def _capture_job(self, pulse: int) -> Job:
+        return self._job(self._plan.capture.model_copy(update={"after": self._position}), pulse)
 
     def _inference_child(self, plan: Plan) -> Child:
         job = partial(self._job, plan.inference)
@@ -99,6 +102,7 @@ class Supervisor:
                 child.excuse(stood_still_s)
             if cause := child.tend(now_s):
                 self._failed(child, cause)
+        self._adopt_if_up()
         if now_s >= self._watchdog_due_s:
             notify("WATCHDOG=1")
             self._watchdog_due_s = now_s + _WATCHDOG_EVERY_S
@@ -116,7 +120,7 @@ class Supervisor:
                 rig=self._plan.inference.trolley.name,
                 model=self._plan.model_id,
             )
-            self._publish(Update(fix, None, self._totals.model_copy(update={"time": fix.time})))
+            self._publish(fix, None, ())
         return not troubles
 
     def _hear(self, message: Sequence[bytes]) -> None:
@@ -128,12 +132,11 @@ class Supervisor:
         child = next((child for child in self._children() if child.pid == report.pid), None)
         if child is None:
             return  # it has been replaced
+        child.feel_pulse()
         if report.event == "failed":
             self._failed(child, report.cause, is_own_account=True)
             return
-        child.hear(time.monotonic())
-        if self._candidate and child is self._candidate[1]:
-            self._adopt(*self._candidate)
+        self._adopt_if_up()
         if report.result:
             self._publish_result(report.result)
         self._ended = self._ended or report.event == "ended"
@@ -151,7 +154,7 @@ class Supervisor:
             raise InputError(subject + cause if is_own_account else f"{child.name} {cause}")
         wait_s = child.restart_later(cause, time.monotonic())
         log.warning(f"{child.name} down: {cause}; restarting it in {wait_s:g} s")
-        self._totals = self._totals.model_copy(update={"restarts": self._totals.restarts + 1})
+        self.totals["restarts"] += 1
 
     def _try_new_model(self) -> None:
         """Once it has been read, a second inference process loads it beside the one at work."""
@@ -169,7 +172,10 @@ class Supervisor:
         log.error(f"the old model stays in use: {cause}")
         notify("READY=1")
 
-    def _adopt(self, plan: Plan, inference: Child) -> None:
+    def _adopt_if_up(self) -> None:
+        if not (self._candidate and self._candidate[1].has_been_up):
+            return
+        plan, inference = self._candidate
         self._inference.stop()
         self._plan.model_file.close()
         if plan.capture != self._plan.capture and not self._request.replay:
@@ -182,20 +188,13 @@ class Supervisor:
 
     def _publish_result(self, result: Result) -> None:
         self._position, self._failures_in_a_row = result.position, 0
-        totals = {
-            count: getattr(self._totals, count) + getattr(result.health, count)
-            for count in ("overruns", "dropped_samples", "restarts")
-        }
-        self._totals = self._totals.model_copy(update=totals)
         fix = result.fix.with_warnings(self._plan.misfits)
         fix = fix.with_latency(time.monotonic() - result.captured_s)
-        self._publish(Update(fix, result.belief, result.health.model_copy(update=totals)))
+        self.totals.update(overruns=result.overruns, dropped_samples=result.dropped_samples)
+        self._publish(fix, result.belief, result.sensors)
 
-    def _publish(self, update: Update) -> None:
+    def _publish(self, fix: Fix, belief: Belief | None, sensors: tuple[SensorHealth, ...]) -> None:
+        health = Health.model_validate({"time": fix.time, "sensors": sensors, **self.totals})
+        update = Update(fix, belief, health)
         for output in self._outputs:
             output.publish(update)
-
-    @property
-    def totals(self) -> Health:
-        """The counts since the start."""
-        return self._totals

@@ -76,7 +76,8 @@ def observe_sample(model: Model, sample: Sample) -> Moment:
     packets, transmitters = _packets(radio, sample) if radio else (NO_PACKETS, [])
     warnings = [f"{camera.name} {camera.state}" for camera in cameras if camera.state != "ok"]
     if radio:
-        warnings += radio.warnings(packets)
+        if any(transmitter.state != "ok" for transmitter in transmitters):
+            warnings += radio.warnings(packets)
         if trouble := header.troubles.get(RADIO):
             warnings.append(f"{RADIO}: {trouble}")
     if header.overran:
@@ -105,21 +106,21 @@ def _pictures(
 
 def _packets(radio: RadioSetup, sample: Sample) -> tuple[Packets, list[SensorHealth]]:
     """The window's packets, less those of transmitters that have since fallen silent."""
-    index, rss_dbm = radio.transmitter_of(sample.packets), sample.packets.rss_dbm
-    keep = np.ones(len(index), bool)
-    healths = []
-    for number, transmitter in enumerate(radio.transmitters):
-        own = index == number
-        heard = bool((sample.ages_s[own] <= radio.silence_s).any())
-        keep[own] = heard
-        rate_hz = own.sum() / max(sample.header.span_s, radio.interval_s) if heard else 0
-        healths.append(
-            SensorHealth(
-                name=transmitter.name,
-                kind="transmitter",
-                state="ok" if heard else "silent",
-                rate_hz=round(rate_hz, 1),
-                rss_dbm=round(rss_dbm[own].mean(), 1) if heard else None,
-            )
+    packets, count = sample.packets, len(radio.transmitters)
+    slot = radio.transmitter_of(packets) + 1  # strangers have the first
+    fresh, totals, levels_dbm = (
+        np.bincount(slot, weights, count + 1)[1:].tolist()
+        for weights in (sample.ages_s <= radio.silence_s, None, packets.rss_dbm)
+    )
+    span_s = max(sample.header.span_s, radio.interval_s)
+    healths = [
+        SensorHealth(
+            name=transmitter.name,
+            kind="transmitter",
+            state="ok" if fresh[n] else "silent",
+            rate_hz=round(totals[n] / span_s, 1) if fresh[n] else 0,
+            rss_dbm=round(levels_dbm[n] / totals[n], 1) if fresh[n] else None,
         )
-    return sample.packets if keep.all() else sample.packets[keep], healths
+        for n, transmitter in enumerate(radio.transmitters)
+    ]
+    return packets if all(fresh) else packets[np.array([True, *fresh], bool)[slot]], healths

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import io
 import os
 import re
 import sys
@@ -46,9 +47,9 @@ def check_log_size(log: Path) -> None:
         )
 
 
-def read_frame(path: Path) -> bytes:
+def read_frame(path: Path | str) -> bytes:
     """A frame's bytes; of a huge file, just enough for `Picture` to refuse it."""
-    with path.open("rb") as file:
+    with io.FileIO(path) as file:
         return file.read(min(os.fstat(file.fileno()).st_size, MAX_JPEG_BYTES + 1))
 
 
@@ -125,8 +126,11 @@ class Take:
     def jpeg(self, name: str) -> bytes | None:
         """A frame's bytes as recorded, if they are there."""
         try:
-            check_unchanged(self.path / name, self.info)
-            return read_frame(self.path / name)
+            data = read_frame(f"{self.path}/{name}")  # a Path would cost as much as the reading
+            sha256 = self.info.sha256.get(name)
+            if sha256 and hashlib.sha256(data).hexdigest() != sha256:
+                raise DriverError(_CHANGED)
+            return data
         except (DriverError, OSError) as error:
             self._note(self.path / name, error)
             return None

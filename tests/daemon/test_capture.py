@@ -139,7 +139,7 @@ def test_a_sample_crosses_the_bus_unchanged(message):
     assert Sample.from_message(message).to_message() == message
 
 
-@given(st.integers(0, 5), st.binary(max_size=40), st.booleans())
+@given(st.integers(0, 3), st.binary(max_size=40), st.booleans())
 def test_a_malformed_message_is_refused(message, part, junk, drop):
     broken = [*message[:part], *([] if drop else [junk]), *message[part + 1 :]]
     with pytest.raises(BadMessage):
@@ -147,7 +147,9 @@ def test_a_malformed_message_is_refused(message, part, junk, drop):
 
 
 def test_a_message_whose_packet_names_a_fourth_antenna_is_refused(message):
-    records = bytearray(message[4])
-    records[CSI_HEAD.fields["selection"][1]] = 0b11_01_00
+    sample = Sample.from_message(message)
+    record = bytearray(sample.packets.records[0])
+    record[CSI_HEAD.fields["selection"][1]] = 0b11_01_00
+    sample.packets.records[0] = bytes(record)
     with pytest.raises(BadMessage, match="antenna"):
-        Sample.from_message([*message[:4], bytes(records), *message[5:]])
+        Sample.from_message(sample.to_message())
