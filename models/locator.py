@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rigd.models.answers import Answers, Sighting
 from rigd.models.arrays import Floats, Mask
 from rigd.models.coarse.locator import CoarseLocator
+from rigd.models.compiled import compile_all
 from rigd.models.estimate import Estimate
 from rigd.models.observation import Observation
 from rigd.models.vision.calibrating.cross_check import CrossCheck
@@ -140,8 +141,9 @@ class Locator:
         return found if any(views) else None, tuple(warnings)
 
     def warm_up(self) -> None:
-        """Build the tables and touch the memory that a first search would otherwise wait for."""
+        """Load the code and the tables, and touch the memory, that a first fix would wait for."""
         if self.rig is not None:
+            compile_all()
             views = [_Speckles(tuple(size)) for size in self.rig.size.tolist()]
             self.sight(Observation(None, views), patient=False)
 

@@ -16,7 +16,7 @@ from rigd.models.vision.calibrating.faults import scatter_rows
 from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.settings import UPDATE
 from rigd.models.vision.features.settings import RARITY
-from rigd.models.vision.geometry.rig import LENS_RADIUS_PX
+from rigd.models.vision.geometry.optics import LENS_RADIUS_PX
 from rigd.models.vision.geometry.state import CENTRE, MOTION_SIZE, TWIST, State, by_camera
 from rigd.models.vision.localizing.cells import cells_of
 from rigd.models.vision.localizing.settings import POSE_FIT, Window

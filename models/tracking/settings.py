@@ -5,7 +5,7 @@ from math import radians
 
 from rigd.models.vision.localizing.settings import Window
 
-_NEAR_PREDICTION = Window(radians(2.5), 6, 0.7)
+_NEAR_PREDICTION = Window(radians(2.5), 0.7)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigd.models.arrays import best_by, rank_by, unit, wrap
+from rigd.models.arrays import best_by, dot, rank_by, unit, wrap
 from rigd.models.observation import Camera
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, extract
 from rigd.models.vision.features.descriptors import pack, unpack
@@ -130,19 +130,19 @@ def test_a_pose_is_refined_from_decimetres_away_among_wrong_matches_far_from_the
 
 
 @given(st.integers(0, 10_000))
-def test_the_index_finds_the_likest_landmark_that_is_not_hidden(seed):
+def test_the_index_finds_the_look_alike_whose_keyframe_is_neither_doubted_nor_hidden(seed):
     random = np.random.default_rng(seed)
-    stored = pack(unit(random.normal(size=(60, 64))))
+    looks = np.repeat(unit(random.normal(size=(20, 64))), 3, axis=0)  # once in each keyframe
+    stored = pack(unit(looks + random.normal(0, 0.03, looks.shape)))
     landmarks = landmarks_at(random.normal(size=(60, 3)), np.zeros(3), stored)
     index = Index(landmarks, unit(random.normal(size=(4, 64))).astype(np.float32))
-    asked, penalty = unpack(stored), np.array([0, 0.05, np.inf])
-    found = index.search(asked, penalty)
-    similarity = (asked @ asked.T)[found.feature]
-    assert found.landmark.tolist() == (similarity - penalty[landmarks.keyframe]).argmax(1).tolist()
-    assert found.similarity == pytest.approx(
-        similarity[np.arange(len(found)), found.landmark], 1e-4
-    )
-    assert set(found.feature) >= set(np.flatnonzero(landmarks.keyframe < 2))
+    asked = unpack(stored)
+    for penalty, keyframe in (([0, 0.3, np.inf], 0), ([np.inf, 0.3, np.inf], 1)):
+        found = index.search(asked, np.array(penalty))
+        assert found.feature.tolist() == list(range(60))
+        assert found.landmark.tolist() == (found.feature // 3 * 3 + keyframe).tolist()
+        assert found.similarity == pytest.approx(dot(asked, asked[found.landmark]), 1e-4)
+    assert not len(index.search(asked, np.full(3, np.inf)))
 
 
 def test_a_corner_that_every_keyframe_sees_many_of_is_common_and_a_landmark_is_not():

@@ -47,7 +47,8 @@ class CrossCheck:
         if scant or (verdict.faulty and support < CROSS_CHECK.witnesses):
             verdict = _unwitnessed(verdict)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
-        doubt = 1 + CROSS_CHECK.unchecked_inflation * (len(prior.base) - (matched + support) / 2)
+        lacking = max(CROSS_CHECK.full_jury - (matched + support) / 2, 0)
+        doubt = 1 + CROSS_CHECK.unchecked_inflation * lacking
         margin = verdict.margin - CROSS_CHECK.silence_cost * (len(silent(verdict)) > 1)
         return replace(verdict, margin=margin, covariance=verdict.covariance * doubt)
 

@@ -1,5 +1,6 @@
 """Unroll pictures onto an upright cylinder round the camera, where turning only shifts them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ WORKING_AREA = 640 * 480
 LEVEL_STEP = 2**0.5
 
 _MEAN_BRIGHTNESS = 128.0
+_BLUR = cv2.getGaussianKernel(5, 0.8)
 
 
 def working_size(size: Any) -> tuple[Any, Any]:
@@ -55,20 +57,31 @@ class Cylinder:
         kernel = np.ones((2 * CORNERS.margin_px + 1,) * 2, np.uint8)
         return cv2.erode(seen, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=(0,)) > 0
 
-    def unroll(self, view: View, out: Floats) -> None:
-        """Write the view into `out`, at a standard brightness and sharpness."""
+    def unroll(self, views: Sequence[View]) -> Floats:
+        """A layer for each view, at a standard brightness and sharpness."""
         wanted = working_size(self.size)[0] / LEVEL_STEP**self.level
-        grey: Any = view.grey(int(0.95 * wanted))
-        scale = 1 / round(self.size[0] / grey.shape[1])
-        while grey.shape[1] > 1.9 * wanted:
-            grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        # As the channels of one picture, four are unrolled as fast as one.
+        greys: Any = cv2.merge([view.grey(int(0.95 * wanted)) for view in views])
+        scale = 1 / round(self.size[0] / greys.shape[1])
+        while greys.shape[1] > 1.9 * wanted:
+            greys = cv2.resize(greys, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             scale /= 2
-        if grey.shape[1] > 1.2 * wanted:
-            grey = cv2.GaussianBlur(grey, (3, 3), 0.45 * grey.shape[1] / wanted)
+        if greys.shape[1] > 1.2 * wanted:
+            greys = cv2.GaussianBlur(greys, (3, 3), 0.45 * greys.shape[1] / wanted)
         x, y = _warp(self, scale)
-        unrolled = cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        gain = _MEAN_BRIGHTNESS / max(cv2.mean(unrolled)[0], 1.0)
-        cv2.GaussianBlur(unrolled * np.float32(gain), (5, 5), 0.8, out)
+        unrolled = cv2.remap(greys, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        stack = np.empty((len(views), *self.shape), np.float32)
+        for grey, layer in zip(cv2.split(unrolled), stack, strict=True):
+            gain = _MEAN_BRIGHTNESS / max(cv2.mean(grey)[0], 1.0)
+            cv2.sepFilter2D(grey, cv2.CV_32F, gain * _BLUR, _BLUR, layer)
+        return stack
+
+    def shrink(self, larger: Floats) -> Floats:
+        """The same from the level before."""
+        stack = np.empty((len(larger), *self.shape), np.float32)
+        for picture, layer in zip(larger, stack, strict=True):
+            cv2.GaussianBlur(cv2.resize(picture, self.shape[::-1]), (3, 3), 0.55, layer)
+        return stack
 
 
 @lru_cache(maxsize=64)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints, unit
+from rigd.models.compiled import Indices, Matrix32, Packed, compiled, inner_loop
 from rigd.models.vision.features.corners import Features
 
 SHORT_SIZE = 64
@@ -38,3 +39,21 @@ def pack(descriptors: Floats) -> Ints:
 
 def unpack(packed: Ints) -> Floats:
     return packed * np.float32(1 / _PACKED_LENGTH)
+
+
+@compiled
+def similarities(descriptors: Matrix32, rows: Indices, packed: Packed, others: Indices) -> Floats:
+    """Of pairs: a row of the descriptors, and one of those that are packed."""
+    assert descriptors.shape[1] == packed.shape[1] == SHORT_SIZE
+    products = np.empty(len(rows), np.float32)
+    for pair in range(len(rows)):
+        products[pair] = _product(descriptors[rows[pair]], packed[others[pair]]) / _PACKED_LENGTH
+    return products
+
+
+@inner_loop
+def _product(descriptor: Floats, packed: Ints) -> np.float32:
+    total = np.float32(0)
+    for at in range(SHORT_SIZE):
+        total += descriptor[at] * np.float32(packed[at])
+    return total

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rigd.models.arrays import Floats, Ints, Mask, Table, dot, unit
+from rigd.models.arrays import Floats, Ints, Mask, Table
 from rigd.models.observation import Camera
 from rigd.models.vision.features.corners import Features, noise_px
 from rigd.models.vision.features.cylinder import LEVEL_STEP, nominal_focal, working_size
+from rigd.models.vision.geometry.optics import directions_of, focal_at, pixels_of, swept
 
-# Distortion is a polynomial in the distance from the lens's centre, measured in this length.
-LENS_RADIUS_PX = 400.0
 NO_SIZE = (1, 1)  # stands for the size of a camera that took no usable picture
 AHEAD = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # the mount of a level camera at yaw 0
 
@@ -61,12 +60,7 @@ class Rays(Table):
 
     def swept(self, twist: Floats, times_s: Floats) -> "Rays":
         """These rays of a moving rig, each cast at its own time, in the rig's frame at time 0."""
-        spin = np.exp(1j * twist[..., 2] * times_s)
-        origin, direction = self.origin.copy(), self.direction.copy()
-        for vectors in (origin, direction):
-            level = (vectors[:, 0] + 1j * vectors[:, 1]) * spin
-            vectors[:, 0], vectors[:, 1] = level.real, level.imag
-        origin[:, :2] += twist[..., :2] * times_s[:, None]
+        origin, direction = swept(self.origin, self.direction, twist * times_s[:, None])
         return Rays(origin, direction, self.noise, self.extent)
 
 
@@ -110,21 +104,13 @@ class Rig(Table):
 
     def project(self, camera: Ints, directions: Floats) -> tuple[Floats, Mask]:
         """The pixels, to within a few, of directions in the rig's frame; and which are in view."""
-        local = np.einsum("nij,ni->nj", self.rotation.take(camera, 0), directions)
-        flat = local[:, :2] / np.maximum(local[:, 2:], 1e-6)
-        half, cameras = self._working_sizes() / 2, np.arange(len(self))
-        # Distortion is taken as it is at the middle of each edge.
-        focal = np.column_stack([self.centred(cameras, half * axis)[2] for axis in np.eye(2)])
-        pixel = flat * np.maximum(focal, 1).take(camera, 0) + self.lens[:, 1:3].take(camera, 0)
-        inside = np.abs(pixel) < half.take(camera, 0)
-        return pixel, inside[:, 0] & inside[:, 1]
+        return pixels_of(camera, directions, self.lens, self.rotation, self._working_sizes() / 2)
 
     def centred(self, camera: Ints, pixel: Floats) -> tuple[Floats, Floats, Floats]:
         """Pixels from the lens's centre, their squared radius, and the focal length there."""
         lens = self.lens[camera]
         centred = pixel - lens[:, 1:3]
-        radius2 = dot(centred, centred) / LENS_RADIUS_PX**2
-        return centred, radius2, lens[:, 0] * (1 + radius2 * (lens[:, 3] + radius2 * lens[:, 4]))
+        return centred, *focal_at(lens.T, *centred.T)
 
     def row_share(self, camera: Ints, pixel: Floats) -> Floats:
         """How far down its picture each pixel lies, from -0.5 to 0.5."""
@@ -139,12 +125,10 @@ class Rig(Table):
     def rays(self, features: Features, motion: Motion | None = None) -> Rays:
         """The features' lines of sight, in the rig's frame at the set's time."""
         camera, pixel = features.view.astype(np.intp), features.pixel
-        centred, _, focal = self.centred(camera, pixel)
-        local = unit(np.column_stack([centred, focal]))
-        direction = np.einsum("nij,nj->ni", self.rotation[camera], local)
-        noise = noise_px(features.level) / self.lens[camera, 0]
-        extent = features.level + self._pixel_extent()[camera]
-        rays = Rays(self.offset[camera], direction, noise, extent)
+        direction = directions_of(camera, pixel, self.lens, self.rotation)
+        noise = noise_px(features.level) / self.lens[:, 0].take(camera)
+        extent = features.level + self._pixel_extent().take(camera)
+        rays = Rays(self.offset.take(camera, 0), direction, noise, extent)
         if motion is None:
             return rays
         times_s = self.exposure_times_s(camera, pixel, motion.frame_offsets_s[camera])

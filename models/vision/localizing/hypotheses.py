@@ -7,6 +7,7 @@ on the floor are complex numbers here, and a heading is a complex number of leng
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints
+from rigd.models.compiled import Matrix32, Stack32, Vector32, compiled, inner_loop
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.landmark_map import Landmarks
@@ -20,7 +21,7 @@ def propose(rays: Rays, landmarks: Landmarks, weight: Floats) -> list[Pose]:
     turns, places = _sample(rays, points, landmarks.keyframe)
     if not len(turns):
         return []
-    support = _agreement(rays, points, turns, places) @ weight.astype(np.float32)
+    support = _support(rays, points, weight, turns, places)
     poses: list[Pose] = []
     needed = max(PROPOSING.min_support * weight.mean(), PROPOSING.min_share_of_best * support.max())
     while len(poses) < PROPOSING.max_poses and support.max() >= needed:
@@ -58,21 +59,40 @@ def _sample(rays: Rays, points: Floats, keyframe: Ints) -> tuple[Floats, Floats]
     return turns / np.abs(turns), (mapped[a] + mapped[b] - turns * (seen[a] + seen[b])) / 2
 
 
-def _agreement(rays: Rays, points: Floats, turns: Floats, places: Floats) -> Floats:
-    """(poses, matches): 1 for a perfect fit, down to 0. Errors are linear in a pose's terms."""
+def _support(rays: Rays, points: Floats, weight: Floats, turns: Floats, places: Floats) -> Floats:
+    """For each pose, the weight of the matches that fit. Errors are linear in a pose's terms."""
     centre = places.mean()
     back = turns.conj()
     shift = -back * (places - centre)
-    terms = np.column_stack([back.real, back.imag, shift.real, shift.imag, np.ones(len(turns))])
+    terms = np.column_stack([back.real, back.imag, shift.real, shift.imag])
     level = _flat(rays.direction)
     unturn, point = level.conj() / np.abs(level), _flat(points) - centre
     ones = np.ones(len(point))
     along_ray = np.array([point, 1j * point, ones, 1j * ones, -_flat(rays.origin)]) * unturn
     vertical = along_ray.real * rays.direction[:, 2]
     vertical[4] -= (points[:, 2] - rays.origin[:, 2]) * np.abs(level)
-    reach, side, up = (
-        terms.astype(np.float32) @ part.astype(np.float32)
-        for part in (along_ray.real * PROPOSING.tolerance_rad, along_ray.imag, vertical)
-    )
-    fit: Floats = np.maximum(1 - (side * side + up * up) / np.maximum(reach, 1e-6) ** 2, 0)
-    return fit
+    parts = np.array([along_ray.real * PROPOSING.tolerance_rad, along_ray.imag, vertical])
+    return _fitting(terms, parts, weight)
+
+
+@compiled
+def _fitting(terms: Matrix32, parts: Stack32, weight: Vector32) -> Floats:
+    support = np.empty(len(terms), np.float32)
+    for pose in range(len(terms)):
+        support[pose] = _fit(terms[pose], parts, weight)
+    return support
+
+
+@inner_loop
+def _fit(terms: Floats, parts: Floats, weight: Floats) -> np.float32:
+    """A match counts in full if it fits perfectly, and not at all beyond the tolerance."""
+    total, one = np.float32(0), np.float32(1)
+    for match in range(len(weight)):
+        reach, side, up = parts[0, 4, match], parts[1, 4, match], parts[2, 4, match]
+        for term in range(4):
+            reach += terms[term] * parts[0, term, match]
+            side += terms[term] * parts[1, term, match]
+            up += terms[term] * parts[2, term, match]
+        miss = (side * side + up * up) / (reach * reach)
+        total += weight[match] * (one - miss if reach > 0 and miss < one else np.float32(0))
+    return total

@@ -5,14 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Table, best_by, dot, unit
+from rigd.models.arrays import Floats, Ints, Mask, Table, best_by, unit
+from rigd.models.compiled import Bits, IndexMatrix, Indices, Vector32, compiled, inner_loop
 from rigd.models.pooling import sum_by
-from rigd.models.vision.features.descriptors import unpack
+from rigd.models.vision.features.descriptors import SHORT_SIZE, similarities, unpack
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.settings import INDEXING
 
 _CHUNK = 8192  # descriptors at a time; bounds the memory
 _HIDDEN = 10.0  # a penalty that no similarity makes up for
+_MOST_CANDIDATES = 64  # under one word; only copies of one corner come to as many
+_BITS_PER_SIMILARITY = np.float32(100)  # about, among close matches
 
 
 @dataclass(frozen=True)
@@ -46,43 +49,105 @@ def nearest_word(descriptors: Floats, words: Floats) -> Ints:
 
 
 class Index:
+    """Under a word, only the descriptors whose signatures differ least are compared in full.
+
+    A signature says on which side of some planes through its word a descriptor lies (Hamming
+    embedding).
+    """
+
     def __init__(self, landmarks: Landmarks, words: Floats) -> None:
         listed = np.flatnonzero(landmarks.word >= 0)
         self._rows = listed[np.argsort(landmarks.word[listed], kind="stable")]
         used, starts = np.unique(landmarks.word[self._rows], return_index=True)
         self._words, self._starts = words[used], np.append(starts, len(listed))
         self._keyframe = landmarks.keyframe[self._rows].astype(np.intp)
-        # The last column takes each search's penalties, so that one product does it all.
-        self._table = _with_ones(unpack(landmarks.descriptor[self._rows]))
-        self._lists = np.split(self._table, self._starts[1:-1])
+        self._packed = landmarks.descriptor[self._rows]
+        turns = np.linalg.qr(np.random.default_rng(0).normal(size=(2, SHORT_SIZE, SHORT_SIZE)))[0]
+        self._planes = np.hstack(list(turns)).astype(np.float32)
+        self._offsets = np.empty((len(used), 2 * SHORT_SIZE), np.float32)
+        self._signatures = np.empty((len(listed), 2), np.uint64)
+        for word, (low, high) in enumerate(pairwise(self._starts)):
+            sides = unpack(self._packed[low:high]) @ self._planes
+            self._offsets[word] = sides.mean(0)
+            self._signatures[low:high] = _signatures(sides > self._offsets[word])
 
     def search(self, descriptors: Floats, penalty: Floats) -> Matches:
         """The best match of each descriptor, after each keyframe's penalty is taken off."""
-        feature, word = self._probes(descriptors)
-        asked = _with_ones(descriptors).take(feature, 0)
-        self._table[:, -1] = -np.minimum(penalty, _HIDDEN).astype(np.float32).take(self._keyframe)
-        bounds = pairwise(np.searchsorted(word, np.arange(len(self._words) + 1)).tolist())
-        best = np.zeros(len(word), np.intp)
-        for listed, (low, high) in zip(self._lists, bounds, strict=True):
-            if low < high:
-                (asked[low:high] @ listed.T).argmax(1, best[low:high])
-        at = self._starts[word] + best
-        merit = dot(asked, self._table.take(at, 0))
+        table, each, probes = descriptors @ self._words.T, np.arange(len(descriptors)), []
+        for _ in range(INDEXING.probes):
+            probes.append(table.argmax(1))
+            table[each, probes[-1]] = -1
+        word = np.column_stack(probes)
+        sides = (descriptors @ self._planes)[:, None] > self._offsets.take(word, 0)
+        costs = np.minimum(penalty, _HIDDEN).astype(np.float32).take(self._keyframe)
+        asked = word, _signatures(sides).reshape(-1, 2)
+        feature, at = _candidates(
+            *asked, self._starts, self._signatures, costs, INDEXING.slack_bits
+        )
+        similarity = similarities(descriptors, feature, self._packed, at)
+        merit = similarity - costs.take(at)
         rows = best_by(feature, merit)
         rows = rows[merit[rows] > 0]
-        at = at[rows]
-        return Matches(feature[rows], self._rows[at], merit[rows] - self._table[at, -1])
-
-    def _probes(self, descriptors: Floats) -> tuple[Ints, Ints]:
-        """Each descriptor's nearest words, as pairs ordered by word."""
-        table, each, words = descriptors @ self._words.T, np.arange(len(descriptors)), []
-        for _ in range(INDEXING.probes):
-            words.append(table.argmax(1))
-            table[each, words[-1]] = -1
-        word = np.concatenate(words)
-        order = np.argsort(word.astype(np.int16), kind="stable")
-        return np.tile(each, INDEXING.probes)[order], word[order]
+        return Matches(feature[rows], self._rows[at[rows]], similarity[rows])
 
 
-def _with_ones(descriptors: Floats) -> Floats:
-    return np.hstack([descriptors, np.ones((len(descriptors), 1), np.float32)])
+def _signatures(sides: Mask) -> Ints:
+    return np.packbits(sides, -1).view(np.uint64)
+
+
+@compiled
+def _candidates(
+    words: IndexMatrix,
+    asked: Bits,
+    starts: Indices,
+    signatures: Bits,
+    costs: Vector32,
+    slack_bits: int,
+) -> tuple[Ints, Ints]:
+    """Pairs of a feature and a row. `asked` has a signature for each of a feature's words."""
+    features, rows = np.empty((2, words.size * _MOST_CANDIDATES), np.int64)
+    bits, count = np.empty(len(costs), np.int32), 0
+    for feature in range(len(words)):
+        nearest = 2**30
+        for probe in range(words.shape[1]):
+            low, high = starts[words[feature, probe]], starts[words[feature, probe] + 1]
+            signature = asked[feature * words.shape[1] + probe]
+            fewest = _bits_apart(signature, signatures[low:high], costs[low:high], bits)
+            nearest, most = min(nearest, int(fewest)), count + _MOST_CANDIDATES
+            for at in range(_within(bits[: high - low], nearest + slack_bits)):
+                if count < most:
+                    features[count], rows[count] = feature, low + bits[at]
+                    count += 1
+    return features[:count], rows[:count]
+
+
+@inner_loop
+def _bits_apart(signature: Ints, signatures: Bits, costs: Vector32, bits: Ints) -> np.int32:
+    """Into `bits`, with the costs added. Returns the least."""
+    fewest, first, second = np.int32(2**30), signature[0], signature[1]
+    for row in range(len(costs)):
+        apart = _ones(signatures[row, 0] ^ first) + _ones(signatures[row, 1] ^ second)
+        bits[row] = np.int32(apart) + np.int32(costs[row] * _BITS_PER_SIMILARITY)
+        fewest = min(fewest, bits[row])
+    return fewest
+
+
+@inner_loop
+def _within(bits: Ints, most: int) -> int:
+    """How many have no more bits than that. Their rows take the first places of `bits`."""
+    count = 0
+    for row in range(len(bits)):
+        if bits[row] <= most:
+            bits[count] = row
+            count += 1
+    return count
+
+
+@inner_loop
+def _ones(word: np.uint64) -> np.uint64:
+    """The compiler knows this way to count bits, and makes one instruction of it."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigd.models.arrays import Floats, Mask
+from rigd.models.compiled import Matrix, Stack, Vector, compiled, inner_loop
+from rigd.models.triples import crossed, inner, plus, rotated, rotated_back, times, triple
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.geometry.settings import LEVEL
@@ -13,9 +15,7 @@ from rigd.models.vision.localizing.residuals import Residuals
 from rigd.models.vision.localizing.settings import POSE_FIT
 
 _PRIOR = np.diag(np.array([*[LEVEL.tilt_rad] * 2, 10, 10, 10, LEVEL.height_m]) ** -2.0)
-# How each of a step's turns and shifts changes a landmark's place relative to the rig, as 3x4.
-_MOVES = np.zeros((6, 3, 4))
-_MOVES[:3, :, :3], _MOVES[3:, :, 3] = np.cross(np.eye(3)[:, None], np.eye(3)), -np.eye(3)
+_UNSEEN = np.linalg.inv(_PRIOR)
 
 
 @dataclass(frozen=True)
@@ -32,41 +32,60 @@ class Fit:
 def refine(pose: Pose, rays: Rays, landmarks: Landmarks, scales: tuple[float, ...]) -> Fit:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
     residuals = Residuals(pose, rays, landmarks)
-    if not scales:
-        return Fit(pose, (residuals.errors**2).sum(0), np.linalg.inv(_PRIOR))
-    centre, design = pose.position, _design(residuals)
-    terms, jacobian = np.ones(13), np.zeros((13, 6))
-
-    def errors_at(pose: Pose) -> Floats:
-        back = terms[:12].reshape(3, 4)
-        back[:, :3], back[:, 3] = pose.rotation.T, (centre - pose.position) @ pose.rotation
-        errors: Floats = terms @ design
-        return errors
-
+    start, errors, covariance = pose, residuals.errors, _UNSEEN
+    matches = residuals.towards, residuals.axes, errors, residuals.inverse_depth, rays.origin
     for scale in scales:
-        errors = errors_at(pose)
-        weights = 1 / (1 + (errors[0] ** 2 + errors[1] ** 2) / scale**2)
-        moves = _MOVES.copy()
-        moves[:3, :, 3] = moves[:3, :, :3] @ (centre - pose.position)
-        jacobian[:12] = (pose.rotation.T @ moves).reshape(6, 12).T
-        by_step = jacobian.T @ design
-        weighted = by_step * weights
-        covariance = np.linalg.inv((weighted @ by_step.mT).sum(0) + _PRIOR)
+        _, information, gradient = _normal_equations(*_move(start, pose), *matches, scale)
+        covariance = np.linalg.inv(information + _PRIOR)
         departure = np.array([*pose.tilt, 0, 0, 0, pose.position[2]])
-        gradient = weighted[0] @ errors[0] + weighted[1] @ errors[1] + _PRIOR @ departure
-        pose = pose.moved(-covariance @ gradient)
-    return Fit(pose, (errors_at(pose) ** 2).sum(0), covariance * POSE_FIT.inflation**2)
+        pose = pose.moved(-covariance @ (gradient + _PRIOR @ departure))
+    if not scales:
+        return Fit(pose, (errors**2).sum(0), covariance)
+    squared = _normal_equations(*_move(start, pose), *matches, 1.0)[0]
+    return Fit(pose, squared, covariance * POSE_FIT.inflation**2)
 
 
-def _design(residuals: Residuals) -> Floats:
-    """(2, 13, n): each match's two angular errors, in standard deviations, at poses near this one.
+def _move(start: Pose, pose: Pose) -> tuple[Floats, Floats, Floats]:
+    return start.rotation, pose.rotation, pose.position - start.position
 
-    They are linear in the 3x4 matrix that takes the world, seen from this pose's position, into the
-    rig's frame, and in a constant. So a step of the fit costs a few products of matrices.
-    """
-    axes, inverse_depth = residuals.axes, residuals.inverse_depth
-    point = np.vstack([residuals.in_world, inverse_depth])
-    design = np.empty((2, 13, len(inverse_depth)))
-    design[:, :12] = (axes[:, :, None] * point).reshape(2, 12, -1)
-    design[:, 12] = residuals.constant - inverse_depth * (axes * residuals.cameras).sum(1)
-    return design
+
+@compiled
+def _normal_equations(
+    start: Matrix,
+    rotation: Matrix,
+    shift: Vector,
+    towards: Matrix,
+    axes: Stack,
+    errors: Matrix,
+    inverse_depth: Vector,
+    camera: Matrix,
+    scale: float,
+) -> tuple[Floats, Floats, Floats]:
+    """The squared errors after a move from the start, and what they say of the next step."""
+    squared, information, gradient = np.empty(len(camera)), np.zeros((6, 6)), np.zeros(6)
+    slopes = np.empty(6)
+    for row in range(len(camera)):
+        nearness = inverse_depth[row]
+        before = plus(triple(towards, row), triple(camera, row), nearness)
+        in_world = plus(rotated(start, before), (shift[0], shift[1], shift[2]), -nearness)
+        change = plus(rotated_back(rotation, in_world), before, -1.0)
+        side, up = triple(axes[0], row), triple(axes[1], row)
+        across, down = errors[0, row] + inner(side, change), errors[1, row] + inner(up, change)
+        squared[row] = across**2 + down**2
+        weight = 1 / (1 + squared[row] / scale**2)
+        for axis, error in ((rotated(rotation, side), across), (rotated(rotation, up), down)):
+            slopes[0], slopes[1], slopes[2] = crossed(axis, in_world)
+            slopes[3], slopes[4], slopes[5] = times(axis, -nearness)
+            _add_equation(information, gradient, slopes, error, weight)
+    return squared, information, gradient
+
+
+@inner_loop
+def _add_equation(
+    information: Floats, gradient: Floats, slopes: Floats, error: float, weight: float
+) -> None:
+    for i in range(6):
+        weighted = weight * slopes[i]
+        gradient[i] += weighted * error
+        for j in range(6):
+            information[i, j] += weighted * slopes[j]

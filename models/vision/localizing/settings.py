@@ -9,7 +9,6 @@ class Window:
     """How far from its projection a landmark is looked for."""
 
     radius_rad: float
-    rivals: int  # features compared within it
     min_similarity: float  # the wider the window, the more chance finds
     scales: tuple[float, ...] = ()  # of the Cauchy loss, step by step; without, the pose stays
     sweep: float = 1.0  # the window is this many times as wide as it is high
@@ -37,9 +36,9 @@ class SearchSettings:
     min_likeness: float = 0.4  # about the cosine between two views of a landmark
     level_share: float = 0.5  # of a window's radius that one level of size counts as
     usual_range_m: float = 3.0  # turns a shift into an angle
-    exact: Window = Window(radians(1.0), 3, 0.55, (3, 1.5, 1))
-    near: Window = Window(radians(2.5), 3, 0.65, (5, 2, 1))
-    far: Window = Window(radians(6.0), 6, 0.75, (16, 6, 2))
+    exact: Window = Window(radians(1.0), 0.55, (3, 1.5, 1))
+    near: Window = Window(radians(2.5), 0.65, (5, 2, 1))
+    far: Window = Window(radians(6.0), 0.75, (16, 6, 2))
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,7 @@ class IndexingSettings:
     samples_per_word: int = 60  # to learn from; bounds the time
     rounds: int = 6  # of k-means; more hardly move the words
     probes: int = 2  # words looked under, as a descriptor often lies between two
+    slack_bits: int = 8  # of 128: a signature this much further than the nearest is compared too
 
 
 @dataclass(frozen=True)

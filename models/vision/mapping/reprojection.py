@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints, Table, cross, dot, tangents, unit
-from rigd.models.vision.geometry.rig import LENS_RADIUS_PX, Motion, Poses, Rays, Rig, turn
+from rigd.models.vision.geometry.optics import LENS_RADIUS_PX
+from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, turn
 from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.mapping.settings import ADJUSTMENT
 from rigd.models.vision.mapping.tracks import Points
