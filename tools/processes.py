@@ -19,7 +19,7 @@ import psutil
 RIGD = str(Path(sys.executable).with_name("rigd"))
 FOLDER = click.Path(path_type=Path, exists=True, file_okay=False, resolve_path=True)
 ROS_DOMAIN = 71
-READ_ROS = f"""import time
+READ_ROS = f"""import signal, time
 from rigd.ros.dds import Participant
 from rigd.ros.messages import fix_topics
 from rigd.ros.names import LOOPBACK, Names
@@ -27,7 +27,7 @@ node = Participant({ROS_DOMAIN}, LOOPBACK)
 readers = [node.subscribe(*topic, latched=False) for topic in fix_topics(Names()).items()]
 while not all([reader.take() for reader in readers]): time.sleep(1)
 print(flush=True)
-time.sleep(3600)"""
+signal.pause()"""
 
 
 @dataclass(frozen=True)

@@ -89,13 +89,15 @@ def full_rate_take(
 def _restamped(
     walk: Packets, first_rows: Sequence[int], sets_a_second: int, faults: Sequence[Fault]
 ) -> Iterator[bytes]:
-    count = 2**16 - 3 * PACKETS_A_SECOND
+    count, near = 2**16 - 3 * PACKETS_A_SECOND, faults
     for n in range(len(first_rows) * PACKETS_A_SECOND // sets_a_second + 1):
         time_s = n / PACKETS_A_SECOND
         number, share = divmod(time_s * sets_a_second, 1)
         row = first_rows[min(int(number), len(first_rows) - 1)]
         row = (row + int(share * PACKETS_A_SECOND / sets_a_second)) % len(walk)
-        active = [fault for fault in faults if fault.covers(time_s)]
+        if not n % PACKETS_A_SECOND:
+            near = [f for f in faults if f.start_s < time_s + 1 and time_s < f.end_s]
+        active = [fault for fault in near if fault.covers(time_s)]
         silent = [fault.sensor for fault in active if fault.kind == "silent"]
         if "all" in silent or walk.sender[row] in [_address(name) for name in silent]:
             continue
