@@ -1,7 +1,7 @@
 """Array types and small operations that the package shares."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,23 +15,23 @@ Mask = NDArray[np.bool_]
 class Table:
     """A dataclass whose fields are arrays with one row for each item."""
 
+    __match_args__: ClassVar[tuple[str, ...]]  # the fields' names, which `dataclass` sets
+
     def __len__(self) -> int:
-        return len(getattr(self, next(iter(vars(self)))))
+        return len(getattr(self, self.__match_args__[0]))
 
     def __getitem__(self, rows: Ints | Mask | slice) -> Self:
-        return type(self)(*(_rows(column, rows) for column in vars(self).values()))
+        columns = [getattr(self, name) for name in self.__match_args__]
+        if isinstance(rows, slice):
+            return type(self)(*[column[rows] for column in columns])
+        # Several times as fast as indexing, for arrays of short rows.
+        at = rows.nonzero()[0] if rows.dtype == bool else rows
+        return type(self)(*[column.take(at, 0) for column in columns])
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
-        columns = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
-        return cls(**{name: np.concatenate(column) for name, column in columns.items()})
-
-
-def _rows(column: NDArray[Any], rows: Ints | Mask | slice) -> NDArray[Any]:
-    if isinstance(rows, slice):
-        return column[rows]
-    # Several times as fast as indexing, for arrays of short rows.
-    return column.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=0)
+        names: tuple[str, ...] = cls.__match_args__
+        return cls(*[np.concatenate([getattr(part, name) for part in parts]) for name in names])
 
 
 def dot(a: Floats, b: Floats) -> Floats:

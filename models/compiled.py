@@ -46,11 +46,14 @@ INNER_LOOPS: list[Callable[..., Any]] = []
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A kernel, called with positional arguments. Its indices are checked, as Python's are."""
     KERNELS.append(function)
-    converters = [(kind if axes == 0 else _as_array(kind)) for kind, axes in _parameters(function)]
+    kinds = _parameters(function)
 
     @wraps(function)
     def call(*arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
-        converted = (convert(each) for convert, each in zip(converters, arguments, strict=True))
+        converted = [
+            np.ascontiguousarray(argument, kind) if axes else kind(argument)
+            for argument, (kind, axes) in zip(arguments, kinds, strict=True)
+        ]
         result: Result = _machine_code(function)(*converted)
         return result
 
@@ -72,10 +75,6 @@ def compile_all() -> None:
 def _parameters(function: Callable[..., Any]) -> list[tuple[Any, int]]:
     kinds = [kind for name, kind in get_annotations(function).items() if name != "return"]
     return [get_args(kind)[1:] or (kind, 0) for kind in kinds]
-
-
-def _as_array(element: Any) -> Callable[[Any], Any]:
-    return lambda values: np.ascontiguousarray(values, element)
 
 
 @cache

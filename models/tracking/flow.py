@@ -57,6 +57,8 @@ class Carried:
         enough = kept.sum() >= max(FLOW.min_kept, FLOW.min_kept_share * len(rows))
         if not enough or (kept + 1 < FLOW.min_view_share * had).any():
             return None
+        if rows.all():
+            return self
         return replace(self, features=self.features[rows], landmarks=self.landmarks[rows])
 
     def _projected(self, camera: Ints, state: State) -> Floats:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from rigd.models.arrays import norm
 from rigd.models.vision.calibrating.settings import CROSS_CHECK
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.state import FOCAL, MOUNT_TURN, State, by_camera
@@ -34,14 +32,16 @@ def _swaps(state: State, names: Sequence[str], sure: bool) -> Iterator[str]:
 def _changes(known: Rig, state: State, names: Sequence[str]) -> Iterator[str]:
     """Only what is beyond both the survey's own calibration and the present doubt."""
     known, rig = known[np.array(state.wiring)], state.rig
-    turns = norm(Rotation.from_matrix(rig.rotation @ known.rotation.mT).as_rotvec())
+    turns = np.arccos(np.clip(((rig.rotation * known.rotation).sum((1, 2)) - 1) / 2, -1, 1))
     zooms = rig.lens[:, 0] / known.lens[:, 0] - 1
     sigmas = np.sqrt(np.maximum(by_camera(state.covariance.diagonal()), 0))
+    flipped = rig.upside_down != known.upside_down
+    turned = turns - sigmas[:, MOUNT_TURN].max(1) > CROSS_CHECK.named_turn_rad
     for camera, name in enumerate(names):
         changes = []
-        if rig.upside_down[camera] != known.upside_down[camera]:
+        if flipped[camera]:
             changes.append("upside down")
-        elif turns[camera] - sigmas[camera, MOUNT_TURN].max() > CROSS_CHECK.named_turn_rad:
+        elif turned[camera]:
             changes.append(f"turned by about {np.degrees(turns[camera]):.0f} deg")
         if abs(zooms[camera]) - sigmas[camera, FOCAL] > CROSS_CHECK.named_refocus:
             changes.append(f"refocused by about {abs(zooms[camera]):.0%}")

@@ -5,6 +5,7 @@ Mapping, calibrating, locating and tracking all turn pixels into rays here.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -104,7 +105,7 @@ class Rig(Table):
 
     def project(self, camera: Ints, directions: Floats) -> tuple[Floats, Mask]:
         """The pixels, to within a few, of directions in the rig's frame; and which are in view."""
-        return pixels_of(camera, directions, self.lens, self.rotation, self._working_sizes() / 2)
+        return pixels_of(camera, directions, self.lens, self.rotation, self._working_sizes / 2)
 
     def centred(self, camera: Ints, pixel: Floats) -> tuple[Floats, Floats, Floats]:
         """Pixels from the lens's centre, their squared radius, and the focal length there."""
@@ -114,7 +115,7 @@ class Rig(Table):
 
     def row_share(self, camera: Ints, pixel: Floats) -> Floats:
         """How far down its picture each pixel lies, from -0.5 to 0.5."""
-        share: Floats = pixel[:, 1] / self._working_sizes()[camera, 1]
+        share: Floats = pixel[:, 1] / self._working_sizes[camera, 1]
         return share
 
     def exposure_times_s(self, camera: Ints, pixel: Floats, frame_offset_s: Floats) -> Floats:
@@ -127,17 +128,19 @@ class Rig(Table):
         camera, pixel = features.view.astype(np.intp), features.pixel
         direction = directions_of(camera, pixel, self.lens, self.rotation)
         noise = noise_px(features.level) / self.lens[:, 0].take(camera)
-        extent = features.level + self._pixel_extent().take(camera)
+        extent = features.level + self._pixel_extent.take(camera)
         rays = Rays(self.offset.take(camera, 0), direction, noise, extent)
         if motion is None:
             return rays
         times_s = self.exposure_times_s(camera, pixel, motion.frame_offsets_s[camera])
         return rays.swept(motion.twist, times_s)
 
+    @cached_property
     def _working_sizes(self) -> Floats:
         return np.column_stack(working_size(self.size.T))
 
+    @cached_property
     def _pixel_extent(self) -> Floats:
-        widths = self._working_sizes()[:, 0]
+        widths = self._working_sizes[:, 0]
         extent: Floats = np.log(np.radians(self.fov_deg) / widths) / np.log(LEVEL_STEP)
         return extent

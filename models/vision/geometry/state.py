@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rigd.models.arrays import Floats, wrap
 from rigd.models.vision.geometry.pose import Pose
-from rigd.models.vision.geometry.rig import Rig, turn
+from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.settings import LEVEL
 
 # The state's vector starts with the pose: tilt about x and y, heading, x, y and height.
@@ -53,10 +54,11 @@ class State:
             return base
         lens = base.lens + departures[:, LENS]
         lens[:, 0] = base.lens[:, 0] * (1 + departures[:, FOCAL])
+        turns = [cv2.Rodrigues(vector)[0] for vector in departures[:, MOUNT_TURN]]
         return replace(
             base,
             lens=lens,
-            rotation=turn(departures[:, MOUNT_TURN]) @ base.rotation,
+            rotation=np.array(turns) @ base.rotation,
             offset=base.offset + departures[:, MOUNT_SHIFT],
             readout_s=base.readout_s + departures[:, READOUT],
             delay_s=base.delay_s + departures[:, DELAY],
