@@ -42,7 +42,11 @@ class _Verbs(click.Group):
             raise
 
 
-@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Verbs,
+    commands=dict.fromkeys(_VERBS),  # from which click suggests one for a mistyped verb
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="rigd")
 def main() -> None:
     """Say where a rig is, from Wi-Fi channel state and its cameras."""

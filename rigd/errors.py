@@ -1,5 +1,7 @@
 """The failures that rigd reports in one message, without a traceback."""
 
+import sys
+
 from rigd.drivers.errors import DriverError
 from rigd.models.errors import ModelError
 
@@ -9,6 +11,11 @@ class InputError(Exception):
 
 
 EXPECTED_FAILURES = (InputError, DriverError, ModelError, OSError)
+
+
+def in_extra(name: str) -> str:
+    """How the message about a missing package ends."""
+    return f"which is in the extra `{name}`: run {sys.executable} -m pip install 'rigd[{name}]'"
 
 
 def describe(error: BaseException) -> str:

@@ -39,26 +39,28 @@ def command(
     """
     if recordings and (csi or options.is_given("seconds")):
         raise click.UsageError("--seconds and --csi are for the live rig, so name no recording")
+    from rigd.commands.inputs import Inputs
     from rigd.pipeline.calibration import calibrate_rig, played, watched
     from rigd.pipeline.model import Model
     from rigd.pipeline.trolley import name_for_file
     from rigd.site.config import CONFIG_FILE, read_config
     from rigd.site.outputs import check_outputs, write_output
+    from rigd.site.site import is_site
     from rigd.site.take import Take
     from rigd.site.walk import walks_in
     from rigd.system.terminal import show_progress
 
-    folder, home = options.model_folder(site, model), options.site_of_model(site, model)
-    for path in (*recordings, out.parent):
-        path.stat()  # a mistyped path is an error before the long part
+    inputs = Inputs.of(site, model, *recordings)
+    home = inputs.own_site
+    out.parent.stat()  # a mistyped folder is an error before the long part
     if out.is_dir():
         raise click.ClickException(f"{out}: is a folder; name a file, such as {out / 'rig.json'}")
-    check_outputs([out], [home, folder, *recordings])
-    loaded = Model.load(folder)
-    at_hand = home and (home / CONFIG_FILE).exists()
-    config = read_config(home / CONFIG_FILE) if home and at_hand else loaded.manifest.site
+    check_outputs([out], [home, inputs.model, *inputs.recordings])
+    loaded = Model.load(inputs.model)
+    config = read_config(home / CONFIG_FILE) if home and is_site(home) else loaded.manifest.site
     if recordings:
-        seen = played(loaded, (Take(each.path) for path in recordings for each in walks_in(path)))
+        walks = (walk for path in inputs.recordings for walk in walks_in(path))
+        seen = played(loaded, (Take(walk.path) for walk in walks))
     else:
         seen = watched(loaded, config, home or Path(), csi, seconds)
     name = rig_name or name_for_file(out)

@@ -40,7 +40,7 @@ def command(keep: Path | None, as_json: bool, speed: float, http: str | None, lo
         from rigd.daemon.plan import Request
         from rigd.daemon.serve import Destinations, serve
         from rigd.models.networks.recipe import Recipe
-        from rigd.pipeline.training import train_site
+        from rigd.pipeline.training import require_training_extra, train_site
         from rigd.site.site import Site
         from rigd.system.terminal import show_progress
 
@@ -49,12 +49,14 @@ def command(keep: Path | None, as_json: bool, speed: float, http: str | None, lo
         site = _kept_site(keep) if keep else DEMO_SITE
         model = (keep or Path(scratch)) / "model"
         if not model.exists():
+            require_training_extra()
             log.info("Training on the survey walk, which takes about a minute.")
             train_site(Site.open(site), model, Recipe(), show_progress)
         log.info("Following a later walk, the other way round.")
+        in_place = sys.stdout.isatty() and not as_json  # or the map's address would scroll away
         serve(
             Request(site, model, replay=site / "walks" / "errand", speed=speed, loop=loop),
-            Destinations(as_json=as_json, http=http or _ANY_FREE_PORT),
+            Destinations(as_json=as_json, http=http or _ANY_FREE_PORT, in_place=in_place),
         )
 
 

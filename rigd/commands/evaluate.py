@@ -7,6 +7,7 @@ import click
 
 from rigd.commands.options import (
     PATH,
+    check_page_name,
     is_given,
     json_option,
     model_folder,
@@ -82,6 +83,7 @@ def command(
     for file in filter(None, (report, csv)):
         file.parent.stat()  # a mistyped folder is an error before the long part
     check_outputs([report, csv, plots], [site, model, rig, Path(recipe), *predictions])
+    check_page_name(report)
     anew = bool(seeds or overrides or is_given("recipe"))
     if anew and (model or rig):
         raise click.UsageError("--recipe, --set and --seeds train anew: give no --model or --rig")

@@ -6,15 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rigd.commands.options import (
-    PATH,
-    json_option,
-    model_folder,
-    model_option,
-    site_of_model,
-    site_of_recording,
-    site_option,
-)
+from rigd.commands.options import PATH, check_page_name, json_option, model_option, site_option
 from rigd.commands.trolley_options import trolley_of, trolley_options
 
 if TYPE_CHECKING:
@@ -51,20 +43,22 @@ def command(
     as_json: bool,
 ) -> None:
     """Show why one fix of a take or a walk is what it is."""
-    from rigd.explain.cases import find_case
+    from rigd.commands.inputs import Inputs
+    from rigd.explain.cases import as_served, find_case
     from rigd.explain.gathering import explain
     from rigd.pipeline.misfits import warn_of_misfits
     from rigd.pipeline.model import Model
     from rigd.site.outputs import check_outputs
     from rigd.site.take import Take
 
-    take.stat()
-    site = site_of_recording(site, model, take)
-    folder, own_site = model_folder(site, model), site_of_model(site, model)
-    loaded = Model.load(folder, trolley_of(rig, rig_name, base))
-    check_outputs([out], [take, folder, rig, own_site if own_site and own_site.is_dir() else None])
+    inputs = Inputs.of(site, model, take)
+    take, own_site = inputs.recording, inputs.own_site
+    recording, trolley = Take(take), trolley_of(rig, rig_name, base)
+    loaded = Model.load(inputs.model, trolley if base else as_served(trolley, recording))
+    check_outputs([out], [take, inputs.model, rig, own_site])
+    check_page_name(out)
     changes = warn_of_misfits(loaded.manifest, own_site, loaded.trolley)
-    case = find_case(loaded, Take(take), frame)
+    case = find_case(loaded, recording, frame)
     facts = explain(loaded, str(take), replace(case, fix=case.fix.with_warnings(changes)))
     if out:
         from rigd.explain.saving import save

@@ -11,9 +11,7 @@ from rigd.commands.options import (
     PATH,
     is_given,
     method_option,
-    model_folder,
     model_option,
-    site_of_recording,
     site_option,
 )
 from rigd.commands.trolley_options import trolley_of, trolley_options
@@ -143,13 +141,14 @@ def command(
     FILE.npz   the site's samples, features and fingerprints, with their labels
     FILE.tum   a walk's trajectory in the TUM format, as evo reads it
     """
+    from rigd.commands.inputs import Inputs
     from rigd.site.outputs import check_outputs
 
     if (write := _WRITERS.get(out.suffix.lower())) is None:
         raise click.ClickException(f"{out}: the name must end in {', '.join(_WRITERS)}")
-    for path in filter(None, (recording, out.parent)):
-        path.stat()  # a mistyped path is an error before the long part
-    site = site_of_recording(site, model, recording)
+    inputs = Inputs.of(site, model, *filter(None, [recording]), needs_model=False)
+    recording, site = next(iter(inputs.recordings), None), inputs.site
+    out.parent.stat()  # a mistyped folder is an error before the long part
     check_outputs([out], [recording, site, model, rig])
-    folder, trolley = model_folder(site, model), trolley_of(rig, rig_name, base)
-    click.echo(f"{out}: {write(_Request(recording, out, site, folder, trolley, **choices))}")
+    trolley = trolley_of(rig, rig_name, base)
+    click.echo(f"{out}: {write(_Request(recording, out, site, inputs.model, trolley, **choices))}")

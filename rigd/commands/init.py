@@ -1,11 +1,18 @@
 """`rigd init`"""
 
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rigd.commands.floor_options import Places, marks_option, rooms_option
 from rigd.commands.options import FiniteRange, is_given, site_option
+
+if TYPE_CHECKING:
+    from rigd.site.config import SiteConfig
+    from rigd.site.points import Point
 
 
 @click.command("init")
@@ -37,6 +44,8 @@ def command(
     """
     if marks and is_given("spacing"):
         raise click.UsageError("--spacing is for a grid, so it can't go with --marks")
+    import structlog
+
     from rigd.site.config import CONFIG_FILE, Room
     from rigd.site.create import create_site, new_config
     from rigd.site.layout import check_layout
@@ -54,7 +63,23 @@ def command(
     click.echo(f"{site}: a new site with {len(points)} marks.")
     if not points:
         click.echo(f"Type the marks into {POINTS_FILE}; --marks or --room would have done that.")
-    collect = "`rigd collect --walk NAME`"
+    for doubt in _doubts(typed, config):
+        structlog.get_logger().warning(f"{doubt}; you can still edit {site / POINTS_FILE}")
+    there = f" --site {shlex.quote(str(site))}" if is_given("site") else ""
+    collect = f"`rigd collect{there} --walk NAME`"
     if points and not typed:
-        collect = f"`rigd collect` on every mark, or {collect} past four of them"
-    click.echo(f"Next: check {CONFIG_FILE}, run `rigd doctor`, and then {collect}.")
+        collect = f"`rigd collect{there}` on every mark, or {collect} past four of them"
+    click.echo(f"Next: check {site / CONFIG_FILE}, run `rigd doctor{there}`, and then {collect}.")
+
+
+def _doubts(marks: Sequence["Point"], config: "SiteConfig") -> Iterator[str]:
+    """What would otherwise show only once the floor has been walked."""
+    from rigd.collect.walking.stops import layout_problem
+    from rigd.site.layout import layout_flaws
+
+    yield from (flaw.text for flaw in layout_flaws(marks, config))
+    if marks and layout_problem(marks):
+        yield "the marks are all in a row, so no walk can be mapped: add one well off their line"
+    for mark in marks if config.rooms else ():
+        if not config.room_at(mark.x, mark.y):
+            yield f"mark {mark.id} at {mark.x:g},{mark.y:g} lies in no room"

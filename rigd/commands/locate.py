@@ -5,15 +5,7 @@ from pathlib import Path
 
 import click
 
-from rigd.commands.options import (
-    json_option,
-    method_option,
-    model_folder,
-    model_option,
-    site_of_model,
-    site_of_recording,
-    site_option,
-)
+from rigd.commands.options import json_option, method_option, model_option, site_option
 from rigd.commands.trolley_options import trolley_of, trolley_options
 
 
@@ -36,22 +28,27 @@ def command(
 ) -> None:
     """Give a fix for each take, and for each frame set of a walk.
 
-    A take is a folder, or a .dat file.
+    A take is a folder, a .dat file, or a name that `rigd takes` lists. A folder of takes stands for
+    all of them.
     """
     import structlog
 
+    from rigd.commands.inputs import Inputs, recordings_in
     from rigd.pipeline.misfits import warn_of_misfits
     from rigd.pipeline.model import Model
     from rigd.pipeline.playback import locate_walk
     from rigd.site.take import Take
     from rigd.site.walk import is_walk
 
-    for take in takes:
-        Path(take).stat()  # a mistyped path is an error before any answer is printed
-    site = site_of_recording(site, model, Path(takes[0]))
-    loaded = Model.load(model_folder(site, model), trolley_of(rig, rig_name, base))
-    changes = warn_of_misfits(loaded.manifest, site_of_model(site, model), loaded.trolley)
-    for take in takes:
+    inputs = Inputs.of(site, model, *map(Path, takes))
+    found = [
+        typed if path == Path(typed) else str(path)
+        for typed, named in zip(takes, inputs.recordings, strict=True)
+        for path in recordings_in(named)
+    ]
+    loaded = Model.load(inputs.model, trolley_of(rig, rig_name, base))
+    changes = warn_of_misfits(loaded.manifest, inputs.own_site, loaded.trolley)
+    for take in found:
         walked = is_walk(Take(Path(take)))
         told = set(changes)
         for fix in locate_walk(loaded, take, method) if walked else [loaded.locate(take, method)]:

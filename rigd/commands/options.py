@@ -97,25 +97,12 @@ def model_folder(site: Path, model: Path | None) -> Path:
     return model or site / "model"
 
 
-def site_of_model(site: Path, model: Path | None) -> Path | None:
-    """A model named alone belongs to the site that it lies in, not to the current folder."""
-    if model is None or is_given("site"):
-        return site
-    parents = model.absolute().parent.resolve(), model.resolve().parent
-    return next(filter(_is_site, parents), None)
-
-
-def site_of_recording(site: Path, model: Path | None, recording: Path | None) -> Path:
-    """Where nothing else names a site or a model, it is the site that the recording lies in."""
-    if recording is None or model or is_given("site") or model_folder(site, None).exists():
-        return site
-    return next(filter(_is_site, (site, *recording.absolute().parents)), site)
+def check_page_name(path: Path | None) -> None:
+    """Under the name of a plot, a web page would look like a damaged one."""
+    if path and path.suffix.lower() in (".pdf", ".png", ".svg"):
+        raise click.ClickException(f"{path}: it is a web page, so let its name end in .html")
 
 
 def is_given(name: str) -> bool:
     """Whether the running verb's option of this name has more than its default."""
     return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
-
-
-def _is_site(folder: Path) -> bool:
-    return (folder / "site.toml").exists()

@@ -17,7 +17,7 @@ from rigd.commands.trolley_options import trolley_of, trolley_options
 @options.model_option
 @options.method_option
 @trolley_options
-@click.option("--replay", type=PATH, metavar="TAKE", help="Play a take or a .dat file, then end.")
+@click.option("--replay", type=PATH, metavar="TAKE", help="Play a take, walk or log, then end.")
 @options.speed_option
 @click.option("--loop", is_flag=True, help="Play the replay again and again.")
 @options.csi_option
@@ -60,12 +60,15 @@ def command(
         raise click.UsageError("--speed and --loop need --replay")
     if record_mb and not record:
         raise click.UsageError("--record-mb needs --record")
-    if record and replay and record.resolve() in (replay.resolve(), *replay.resolve().parents[:1]):
-        raise click.UsageError("--record would overwrite what --replay plays; give another folder")
+    from rigd.commands.inputs import Inputs
     from rigd.daemon.plan import Request
     from rigd.daemon.serve import Destinations, serve
 
-    own_site, folder = options.site_of_model(site, model), options.model_folder(site, model)
+    inputs = Inputs.of(site, model, *filter(None, [replay]))
+    replay = replay and inputs.recording
+    if record and replay and record.resolve() in (replay.resolve(), *replay.resolve().parents[:1]):
+        raise click.UsageError("--record would overwrite what --replay plays; give another folder")
+    own_site, folder = inputs.own_site, inputs.model
     trolley = partial(trolley_of, rig, rig_name, base)
     serve(
         Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb, trolley),

@@ -47,13 +47,12 @@ def command(
     from rigd.pipeline.recipes import read_recipe
     from rigd.pipeline.training import train_site
     from rigd.site.site import Site
-    from rigd.system.terminal import counted, show_progress
+    from rigd.system.terminal import show_progress
 
     chosen = read_recipe(recipe, overrides if seed is None else (*overrides, f"seed={seed}"))
     model = train_site(Site.open(site), folder, chosen, show_progress)
-    walks = sum(bool(walk.pieces) for walk in model.manifest.walks)
-    used = counted({"take": len(model.manifest.takes), "walk": walks})
-    click.echo(f"{folder}: trained on {used} at {len(model.manifest.marks)} marks")
+    takes = f"{len(model.manifest.takes)} takes at " if model.manifest.takes else ""
+    click.echo(f"{folder}: trained on {takes}{model.manifest.trained_on}")
 
 
 def _undo(folder: Path, number: int) -> None:

@@ -32,6 +32,7 @@ class Destinations:
     publish: str | None = None
     keys: Path | None = None
     ros: RosSettings | None = None
+    in_place: bool = False  # on a terminal: each fix replaces the last
 
 
 def serve(request: Request, destinations: Destinations) -> None:
@@ -55,7 +56,8 @@ def serve(request: Request, destinations: Destinations) -> None:
         if request.record:
             from rigd.recorder.recorder import Recorder
 
-            recorder = Recorder(request.record, request.record_mb, endpoints.recorded)
+            base = plan.inference.trolley.base.model_dump()
+            recorder = Recorder(request.record, request.record_mb, endpoints.recorded, base=base)
             outputs.append(stack.enter_context(closing(recorder)))
         supervisor = Supervisor(request, plan, endpoints, outputs)
         supervisor.run(signals)
@@ -73,7 +75,7 @@ def _open(
     if wanted.publish:
         yield Publisher([wanted.publish], wanted.keys)
     if wanted.stdout:
-        yield Console(wanted.as_json, should_wait)
+        yield Console(wanted.as_json, should_wait, wanted.in_place)
     if wanted.http:
         from rigd.outputs.web.server import WebOutput
 

@@ -45,7 +45,7 @@ class Bench:
         seen = self._seen_by(model, folder)
         needs_survey = self.exam.takes and set(self.methods) & set(BASELINES)
         reference = _same_reference(self.site, seen, model) if needs_survey else None
-        by = f"a model of {len(model.manifest.marks)} marks"
+        by = f"a model of {model.manifest.trained_on}"
         by += f" with the rig {model.trolley.name!r}" if rig else ""
         return replace(self._run(model, reference, seen), explanation=self._explain(by))
 

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+from pydantic import ValidationError
 
 from rigd.errors import InputError
 from rigd.explain.settings import EXPLAINING
@@ -13,6 +16,7 @@ from rigd.models.observation import Observation
 from rigd.models.tracking.track import Track
 from rigd.pipeline.model import Model
 from rigd.pipeline.playback import located_steps
+from rigd.pipeline.trolley import Base, Trolley
 from rigd.recorder.fixes import has_own_fixes, own_fixes
 from rigd.site.take import Take
 from rigd.site.walk import is_walk
@@ -49,6 +53,14 @@ def find_case(model: Model, take: Take, frame: int | None) -> Case:
     return found
 
 
+def as_served(trolley: Trolley, take: Take) -> Trolley:
+    """With the base that a recording's own fixes are about, so that the two can be compared."""
+    with suppress(ValidationError):
+        base = Base.model_validate(take.info.settings.get("base"))
+        return trolley.model_copy(update={"base": base})
+    return trolley
+
+
 def apart_m(one: Fix, other: Fix) -> float | None:
     if one.x is None or one.y is None or other.x is None or other.y is None:
         return None
@@ -75,8 +87,6 @@ def _standing(model: Model, take: Take, frame: int | None) -> Case:
     estimate = model.estimate(observation, "auto")
     fix = model.fix(estimate, reading.wall_s, reading.frame, reading.warnings)
     case = Case(fix, estimate, observation, model.locator.sight(observation))
-    if not (take.log or take.frame_sets):
-        return replace(case, chosen="It has neither a log nor frames: is it one take or walk?")
     return replace(case, chosen="This is the take's one fix.") if frame is None else case
 
 

@@ -45,7 +45,7 @@ def reasons_for(model: Model, case: Case, landmarks: LandmarkFacts | None) -> It
         yield Reason(
             code="served-differs",
             says="The fix that was served then lies elsewhere, and they can't both be right.",
-            advice="Give the `--model`, `--rig` and `--base` that `serve` had. If they still"
+            advice="Give the `--model` and `--rig` that `serve` had, and no `--base`. If they still"
             " differ, tell from the pictures which is right, and keep the recording.",
         )
 

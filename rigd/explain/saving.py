@@ -10,9 +10,8 @@ from rigd.explain.page import page_html
 from rigd.models.observation import Views
 from rigd.pipeline.model_store import Manifest
 from rigd.pipeline.walked_floor import trained_floor
-from rigd.site.config import CONFIG_FILE
 from rigd.site.outputs import private_output
-from rigd.site.site import Site
+from rigd.site.site import Site, is_site
 
 
 def save(
@@ -27,7 +26,7 @@ def save(
 
 def _page(facts: Explanation, views: Views, manifest: Manifest, site: Path | None) -> str:
     """A damaged site costs only its floor plan."""
-    if site and (site / CONFIG_FILE).exists():
+    if site and is_site(site):
         try:
             return page_html(facts, views, trained_floor(manifest, Site.open(site)))
         except EXPECTED_FAILURES as error:

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from rigd.fix import Fix, Update
 from rigd.site.floor import Floor
+from rigd.system.terminal import overwriting
 
 _QUEUED_LINES = 300
 _FLUSH_S = 1.0
@@ -27,8 +28,10 @@ class Console:
     Lines that don't fit the queue are dropped, unless `should_wait` says to wait for room.
     """
 
-    def __init__(self, as_json: bool, should_wait: Callable[[], bool]) -> None:
-        self._as_json, self._should_wait = as_json, should_wait
+    def __init__(
+        self, as_json: bool, should_wait: Callable[[], bool], in_place: bool = False
+    ) -> None:
+        self._as_json, self._should_wait, self._in_place = as_json, should_wait, in_place
         self._lines: queue.Queue[bytes] = queue.Queue(_QUEUED_LINES)
         self._failure: OSError | None = None
         self._writer = threading.Thread(target=self._write, name="console", daemon=True)
@@ -41,10 +44,13 @@ class Console:
         """Raises the writer's error once standard output is closed or full."""
         if self._failure:
             raise self._failure
-        self._put(f"{fix_line(update.fix, self._as_json)}\n".encode(), 0)
+        line = fix_line(update.fix, self._as_json)
+        self._put((overwriting(line) if self._in_place else f"{line}\n").encode(), 0)
 
     def close(self) -> None:
         """See `Output.close`."""
+        if self._in_place:
+            self._put(b"\n", _FLUSH_S)
         self._put(b"", _FLUSH_S)
         self._writer.join(_FLUSH_S)
         while self._writer.is_alive() and self._should_wait():

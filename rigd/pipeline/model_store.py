@@ -13,7 +13,9 @@ from rigd.errors import InputError
 from rigd.site.config import SiteConfig, Strict
 from rigd.site.points import Point
 from rigd.site.radio import RadioSetup
+from rigd.site.site import MODEL_FOLDER, is_site
 from rigd.site.text import Name, explain
+from rigd.system.terminal import counted
 
 MANIFEST_FILE = "manifest.json"
 MODEL_FORMAT = 2
@@ -55,6 +57,12 @@ class Manifest(Strict):
         """Tells this training from any other, wherever the model is copied."""
         return _checksum([self.created, self.sha256])[:12]
 
+    @property
+    def trained_on(self) -> str:
+        """Such as "14 marks and 1 walk". The marks that training lays along a walk don't count."""
+        walks = sum(bool(walk.pieces) for walk in self.walks)
+        return counted({"mark": len({take.point for take in self.takes}), "walk": walks})
+
 
 @dataclass(frozen=True)
 class StoredModel:
@@ -78,8 +86,11 @@ def cameras_in_use(config: SiteConfig, manifest: Manifest) -> SiteConfig:
 
 def read_model(folder: Path) -> StoredModel:
     """The model, if every byte of it is as it was written."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no model there; make one with `rigd train`, or give --model")
+    if not ((folder / MANIFEST_FILE).exists() or any(folder.glob("*.tflite"))):
+        remedy = "make one with `rigd train`, or give --model"
+        if is_site(folder):
+            remedy = f"it is a site, whose model is {folder / MODEL_FOLDER}"
+        raise InputError(f"{folder}: no model there; {remedy}")
     manifest = _read_manifest(folder / MANIFEST_FILE)
     files = {name: _read_file(folder / name) for name in manifest.sha256}
     for name, content in files.items():

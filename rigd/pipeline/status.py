@@ -138,7 +138,8 @@ def _model_status(
     site: Site, folder: Path, entries: list[SiteTake], walks: list[WalkStatus]
 ) -> str:
     if not folder.exists():
-        return "none yet; run `rigd train`"
+        is_surveyed = "reference" in (*(e.role for e in entries), *(walk.role for walk in walks))
+        return f"none yet; run {'' if is_surveyed else '`rigd collect`, then '}`rigd train`"
     try:
         manifest = read_model(folder).manifest
     except EXPECTED_FAILURES as error:
@@ -148,7 +149,7 @@ def _model_status(
     is_current = set(map(as_trained, reference)) == set(manifest.takes) and not changes
     is_current &= _has_the_walks(manifest, site, walks)
     state = "" if is_current else "; the survey has changed since, so run `rigd train`"
-    summary = f"trained {manifest.created} on {len(manifest.marks)} marks{state}"
+    summary = f"trained {manifest.created} on {manifest.trained_on}{state}"
     return "\n  ".join([summary, *changes, *manifest.notes])
 
 

@@ -36,7 +36,10 @@ log = structlog.get_logger()
 class Recorder:
     """It works just after each fix has left, so that it competes with none for the processor."""
 
-    def __init__(self, folder: Path, limit_mb: int | None, endpoint: str) -> None:
+    def __init__(
+        self, folder: Path, limit_mb: int | None, endpoint: str, **settings: object
+    ) -> None:
+        """The `settings` go into each walk's `take.json`."""
         self._folder = folder
         self._fixes: queue.Queue[Fix | None] = queue.Queue(_QUEUED_FIXES)
         self._closing = False
@@ -49,7 +52,7 @@ class Recorder:
             socket = opened.enter_context(open_socket(zmq.PULL, _QUEUED_SAMPLES))
             self._samples = Listener(socket, endpoint)
             self._archive = Archive(folder, (limit_mb or SETTINGS.default_mb) * 10**6)
-            self._scribe = Scribe(self._archive)
+            self._scribe = Scribe(self._archive, **settings)
             self._opened = opened.pop_all()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()

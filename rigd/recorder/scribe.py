@@ -19,14 +19,12 @@ _SPARE_BYTES = 2**18  # for the next sample's packets, rows and fix
 
 
 class _OpenWalk:
-    def __init__(self, archive: Archive, first: Sample) -> None:
+    def __init__(self, archive: Archive, first: Sample, settings: dict[str, object]) -> None:
         self.last = header = first.header
         self.last_frame = -1
         age_s = float(next(iter(first.ages_s), 0))  # of the log's first packet
         started = datetime.fromtimestamp(header.wall_s - age_s, UTC)
-        self._info = TakeInfo(
-            started=started.isoformat(timespec="milliseconds"), settings={"rigd": version("rigd")}
-        )
+        self._info = TakeInfo(started=started.isoformat(timespec="milliseconds"), settings=settings)
         self.entry = archive.begin(header.wall_s)
         self.writer = WalkWriter(self.entry.path, self._info, header.time_s - age_s)
         self._largest_bytes = SETTINGS.largest_walk_share * archive.limit_bytes
@@ -56,8 +54,8 @@ class _OpenWalk:
 class Scribe:
     """After an `OSError`, close it; the next sample then begins a new walk."""
 
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, archive: Archive, **settings: object) -> None:
+        self._archive, self._settings = archive, {"rigd": version("rigd"), **settings}
         self._walk: _OpenWalk | None = None
         self._thinner, self._incidents = Thinner(), Incidents()
         self._kept_at: Fix | None = None  # the fix of the latest set that was kept
@@ -67,7 +65,7 @@ class Scribe:
         header = sample.header
         if self._walk and not self._walk.goes_on_with(header):
             self.close()
-        walk = self._walk = self._walk or _OpenWalk(self._archive, sample)
+        walk = self._walk = self._walk or _OpenWalk(self._archive, sample, self._settings)
         walk.last = header
         jpegs = {camera: jpeg for camera, jpeg in sample.jpegs.items() if jpeg}
         self._archive.make_room(sum(map(len, jpegs.values())) + _SPARE_BYTES)

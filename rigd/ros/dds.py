@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
-from rigd.errors import InputError
+from rigd.errors import InputError, in_extra
 from rigd.ros.definitions import Field, fields_of, type_hash
 from rigd.ros.names import LOOPBACK
 
@@ -21,9 +21,7 @@ try:
     from cyclonedds.sub import DataReader
     from cyclonedds.topic import Topic
 except ImportError as error:
-    raise InputError(
-        f"--ros needs cyclonedds ({error}); install rigd with its extra `ros`"
-    ) from None
+    raise InputError(f"--ros needs cyclonedds ({error}), {in_extra('ros')}") from None
 
 READ_DEPTH = 64
 _WRITE_DEPTH = 10

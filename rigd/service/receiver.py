@@ -107,8 +107,8 @@ def _refuse_unfit(
 def _listening_files(radio: RadioConfig, site: Path) -> dict[str, File]:
     if radio.channel is None:
         raise InputError(
-            f"{site / CONFIG_FILE}: the transmitters' channel is not given; add the lines"
-            " `[radio]` and `channel = N`"
+            f"{site / CONFIG_FILE}: the transmitters' channel is not given; put"
+            " `channel = N` under `[radio]`"
         )
     script = shipped("rigd-card", RIGD=shlex.quote(str(own_program())))
     return {

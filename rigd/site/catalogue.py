@@ -65,8 +65,8 @@ def kept_recordings(site: Site) -> str | None:
     return f"{counted({'take': len(kept) - walks, 'walk': walks})}, {size}"
 
 
-def find(entries: Sequence[Entry], typed: str) -> Entry:
-    """By its name or its folder; or by its point or walk alone, where that leaves no doubt.
+def matching(entries: Sequence[Entry], typed: str) -> list[Entry]:
+    """By name or folder, or by point or walk alone.
 
     Of several that were set aside from one place, a name without a number means the latest.
     """
@@ -79,14 +79,19 @@ def find(entries: Sequence[Entry], typed: str) -> Entry:
             found[entry.path] = entry
         elif typed in (home.name, f"{home.parent.name}/{home.name}", str(home)):
             found[entry.home] = entry
-    if not found:
+    return list(found.values())
+
+
+def find(entries: Sequence[Entry], typed: str) -> Entry:
+    """The one that matches, where there is no doubt."""
+    if not (found := matching(entries, typed)):
         raise InputError(
             f"{typed!r} is none of the takes or walks in question; `rigd takes` lists them"
         )
     if len(found) > 1:
-        paths = ", ".join(str(entry.path.relative_to(entry.site.path)) for entry in found.values())
+        paths = ", ".join(str(entry.path.relative_to(entry.site.path)) for entry in found)
         raise InputError(f"{typed!r} may mean any of {paths}; give one of these")
-    return next(iter(found.values()))
+    return found[0]
 
 
 def _shelves(site: Site) -> Iterator[tuple[Path, Path]]:

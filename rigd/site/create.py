@@ -35,7 +35,7 @@ def create_site(folder: Path, config: SiteConfig, points: Sequence[Point], camer
     table, rows = folder / POINTS_FILE, points_text(points).encode()
     if table.exists() and table.read_bytes() != rows:  # the same is left by a run that was killed
         raise InputError(f"{table} already exists; not overwriting it")
-    channel = "# channel = 36  # the transmitters' Wi-Fi channel"
+    channel = "# channel = 6  # the transmitters' Wi-Fi channel"
     radio = channel if config.transmitters else 'source = "none"'
     text = f"{config_text(config)}\n[radio]\n{radio}\n"
     if cameras:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import stat
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,7 @@ from rigd.system.atomic import make_folder
 from rigd.system.shelf import REPLACED, SET_ASIDE, Shelf
 
 SURVEYS_FOLDER, MODEL_FOLDER = "surveys", "model"
+_MOST_SUGGESTED = 3
 log = structlog.get_logger()
 
 
@@ -77,11 +79,7 @@ class Site:
     @classmethod
     def open(cls, path: Path) -> Self:
         """Read and check the site's two tables."""
-        if not (path / CONFIG_FILE).exists():
-            raise InputError(
-                f"{path}: not a site, as there is no {CONFIG_FILE}; give --site, or make one with"
-                " `rigd init` or `rigd import`"
-            )
+        require_site(path)
         config = read_config(path / CONFIG_FILE)
         return cls(path, config, read_points(path / POINTS_FILE, partial(_has_takes, path)))
 
@@ -167,6 +165,23 @@ class Site:
             with suppress(Busy), shelf.held():  # if it is busy, the swap is under way
                 pass
         return sorted((f for f in _folders(parent) if any(f.iterdir())), key=natural_order)
+
+
+def is_site(folder: Path) -> bool:
+    return (folder / CONFIG_FILE).exists()
+
+
+def require_site(folder: Path) -> None:
+    """Refuse any other folder, and name the sites above, below or beside it that may be meant."""
+    if is_site(folder):
+        return
+    remedy = "give --site, or make one with `rigd init`, or from a manifest with `rigd import`"
+    with suppress(OSError):
+        beside = sorted((folder if folder.exists() else folder.parent).glob(f"*/{CONFIG_FILE}"))
+        near = [*filter(is_site, folder.resolve().parents)] or [file.parent for file in beside]
+        if options := [f"--site {shlex.quote(str(site))}" for site in near[:_MOST_SUGGESTED]]:
+            remedy = f"did you mean {' or '.join(options)}?"
+    raise InputError(f"{folder}: not a site, as there is no {CONFIG_FILE}; {remedy}")
 
 
 def _site_take(point: Point, folder: Path) -> SiteTake:

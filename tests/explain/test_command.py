@@ -29,17 +29,20 @@ def test_it_explains_the_fix_that_locate_gives_in_a_private_page(demo_model, tmp
 
 def test_a_recording_shows_the_served_fix_that_the_replay_contradicts(demo_model, walk, tmp_path):
     past, out = tmp_path / "past", tmp_path / "facts.json"
-    rigd("serve", "--model", demo_model, "--replay", walk, "--speed", 0, "--record", past)
+    replay = "--replay", walk, "--speed", 0, "--base=-0.35,0"
+    rigd("serve", "--model", demo_model, *replay, "--record", past)
     (recording,) = past.glob("0*")
     served = json_lines((recording / FIXES_FILE).read_text())
     kept = sorted(int(file.stem.partition("_")[2]) for file in recording.glob("cam0_*"))
     wrong = next(fix for fix in served if fix["frame"] == kept[2])
     wrong["x"] += 4
     (recording / FIXES_FILE).write_text("".join(f"{json.dumps(fix)}\n" for fix in served) + '{"cut')
-    said = rigd("explain", recording, "--model", demo_model, "--out", out).stdout
+    said = rigd("explain", past, "--model", demo_model, "--out", out).stdout
     facts = json.loads(out.read_text())
     assert (facts["fix"]["frame"], facts["served"]["fix"]) == (kept[2], wrong)
     assert "can't both be right" in said
+    assert facts["fix"]["x"] == pytest.approx(wrong["x"] - 4, abs=0.02)  # of the same base
+    assert facts["fix"]["y"] == pytest.approx(wrong["y"], abs=0.02)
 
 
 @pytest.mark.parametrize("version", ["map_1", "map_2"])

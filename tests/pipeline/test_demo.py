@@ -1,9 +1,12 @@
 """The demo, and the manual's programs on the site that it leaves."""
 
 import math
+import os
+import pty
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -44,6 +47,24 @@ def test_it_starts_again_from_what_it_kept_and_the_manuals_programs_run_there(de
             daemon.terminate()
         assert b"Training" not in daemon.stderr.read()
     assert len((folder / "mine.csv").read_text().splitlines()) > 6
+
+
+def test_on_a_terminal_the_maps_address_stays_in_sight(demo):
+    command = [RIGD, "demo", "--keep", str(demo[0]), "--no-loop", "--speed", "0"]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # how a terminal ends
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    after = shown.partition(b"live map: ")[2]
+    assert after.count(b"fine") > 80 and after.count(b"\n") <= 3
+
+
+def test_its_model_is_said_to_be_of_a_walk(demo):
+    assert rigd("status", "--site", demo[0]).stdout.endswith(" on 1 walk\n")
 
 
 def test_it_leaves_nothing_behind_when_it_is_ended(tmp_path, monkeypatch):

@@ -162,9 +162,16 @@ def test_init_takes_the_marks_of_a_walk(tmp_path):
     init = "init", "--site", tmp_path, "--room", "lab:16x4", "--marks"
     assert "three places" in rigd(*init, "1,1 15,1", code=2).stderr
     assert "centimetres" in rigd(*init, "100,100 1500,100 1500,340", code=1).stderr
-    rigd(*init, "1,1 15,1 15,3.4")
+    assert not rigd(*init, "1,1 15,1 15,3.4").stderr
     marks = [(point.id, point.x, point.y) for point in Site.open(tmp_path).points.values()]
     assert marks == [("1", 1, 1), ("2", 15, 1), ("3", 15, 3.4)]
+
+
+def test_init_doubts_marks_that_would_spoil_the_walk_and_status_says_what_comes_next(tmp_path):
+    done = rigd("init", "--site", tmp_path, "--room", "lab:16x4", "--marks", "1,1 9,1 17,1.1")
+    assert "all in a row" in done.stderr and "mark 3 at 17,1.1 lies in no room" in done.stderr
+    assert f"`rigd doctor --site {tmp_path}`" in done.stdout
+    assert "`rigd collect`, then `rigd train`" in rigd("status", "--site", tmp_path).stdout
 
 
 def test_init_refuses_too_many_marks_and_writes_nothing(tmp_path):
