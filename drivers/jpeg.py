@@ -21,6 +21,7 @@ _CHECK_WIDTH = 304
 # Sensor noise under a lens cap stays below this level; a dim room or a blank wall does not.
 _BLACK_LEVEL = 12
 _MIN_LIT_SHARE = 0.01
+_FEATURELESS_LEVELS = 8
 _CONVERTED_FORMATS, _CONVERTED_QUALITY = ("PNG", "BMP", "TIFF", "WEBP"), 98
 _TOO_MANY_PIXELS = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 _EXIF, _ORIENTATION_TAG = b"Exif\0\0", 0x0112
@@ -61,6 +62,11 @@ class Picture:
         small = self.grey(_CHECK_WIDTH)
         if np.count_nonzero(small > _BLACK_LEVEL) < _MIN_LIT_SHARE * small.size:
             raise BadFrame("black")
+
+    @property
+    def is_featureless(self) -> bool:
+        """As of a wall so even that it clips: only such pictures can be alike to the byte."""
+        return bool(np.ptp(self.grey(0)) <= _FEATURELESS_LEVELS)
 
     def colour(self, width: int) -> NDArray[np.uint8]:
         """RGB, at the smallest of the scales 1/8, 1/4, 1/2 and 1 that is `width` or wider."""

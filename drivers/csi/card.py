@@ -14,6 +14,8 @@ LOG_CSI_AND_FRAMES = 0x5
 PCI_DEVICES = ("0x4235", "0x4236")
 # The card reports CSI only for frames both to and from this address.
 INJECTION_ADDRESS = bytes.fromhex("0016ea123456")
+# Of a data frame, up to its third address, which is the sender's own.
+INJECTED_HEAD = bytes.fromhex("0800 ffff") + 2 * INJECTION_ADDRESS
 LAST_2_GHZ_CHANNEL = 14
 BARRED_ON_5_GHZ = (
     "a 5300's EEPROM can bar sending on 5 GHz, which no country setting lifts: try channel 1 to 11"

@@ -11,12 +11,13 @@ from rigd.drivers.csi.card import (
     LOG_CSI_AND_FRAMES,
     Card,
 )
+from rigd.drivers.csi.records import RATE_40_MHZ
 from rigd.drivers.errors import DriverError
 
 MONITOR = "mon0"
 
 _INJECTION_DEBUG = 0x40000
-_ONE_STREAM_HT_MCS1, _WIDE = 0x4101, 0x800  # from antenna A
+_ONE_STREAM_HT_MCS1 = 0x4101  # from antenna A
 _INTERFACE_S, _SETTLING_S, _PAUSE_S = 15.0, 5.0, 0.25
 
 
@@ -62,7 +63,7 @@ def _enable_sending(card: Card, channel: int, width: str) -> None:
     if not (rate_files := card.rate_files(MONITOR)):
         raise DriverError("the driver has no monitor_tx_rate; is debugfs on /sys/kernel/debug?")
     for path in rate_files:
-        path.write_text(f"{_ONE_STREAM_HT_MCS1 | (0 if width == 'HT20' else _WIDE):#x}")
+        path.write_text(f"{_ONE_STREAM_HT_MCS1 | (0 if width == 'HT20' else RATE_40_MHZ):#x}")
 
 
 def _reload(card: Card, option: str) -> None:

@@ -7,13 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from rigd.drivers.csi.card import INJECTION_ADDRESS, Card
+from rigd.drivers.csi.card import INJECTED_HEAD, Card
 from rigd.drivers.errors import DriverError
 from rigd.drivers.lock import hold
 
 # Radiotap with one field, "expect no acknowledgement". The rate is the driver's monitor_tx_rate.
 _RADIOTAP = bytes.fromhex("00000a00 00800000 0800")
-_DATA_FRAME = bytes.fromhex("0800 ffff")
 _ADDRESS_PREFIX = bytes.fromhex("0200000000")
 _PAYLOAD = bytes(range(100))
 _CONGESTED = frozenset({errno.EAGAIN, errno.ENOBUFS})
@@ -45,7 +44,7 @@ class Injector:
         self.address = own_address.hex(":")
         self.sent = self.late = self.refused = 0
         self._link, self._interface, self._interval_s = link, interface, interval_s
-        self._head = _RADIOTAP + _DATA_FRAME + 2 * INJECTION_ADDRESS + own_address
+        self._head = _RADIOTAP + INJECTED_HEAD + own_address
 
     def run(self, count: int | None) -> Iterator[None]:
         """Send `count` packets, or for ever. Yields once a second."""

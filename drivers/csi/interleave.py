@@ -6,14 +6,13 @@ from zlib import crc32
 
 import numpy as np
 
-from rigd.drivers.csi.card import INJECTION_ADDRESS
+from rigd.drivers.csi.card import INJECTED_HEAD
 from rigd.drivers.csi.packets import Packets
 from rigd.drivers.csi.records import FRAME_CODE, with_length
 
 # The shortest live window, of 0.25 s, then still holds two packets of the shortest log.
 _LONGEST_INTERVAL_S = 0.1
 _INTERVAL_WITHOUT_A_CLOCK_S = 0.005
-_DATA_FRAME = bytes.fromhex("0800 ffff")
 
 
 def interleave(logs: Mapping[int, Packets]) -> Packets:
@@ -45,5 +44,5 @@ def _span_s(packets: Packets) -> float:
 
 def _frame_naming(sender: int) -> bytes:
     """The record of an empty frame, as our own transmitters address theirs."""
-    frame = _DATA_FRAME + 2 * INJECTION_ADDRESS + sender.to_bytes(6) + bytes(2)
+    frame = INJECTED_HEAD + sender.to_bytes(6) + bytes(2)
     return with_length(bytes([FRAME_CODE]) + frame + crc32(frame).to_bytes(4, "little"))

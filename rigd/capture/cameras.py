@@ -12,7 +12,6 @@ from rigd.drivers.rig import Frame, Readings
 _FROZEN_AFTER_S = 0.5
 _LOST_AFTER_S, _LOST_AFTER_PERIODS = 0.4, 2.5
 _RATE_FRAMES = 30
-_FEATURELESS_LEVELS = 8
 
 
 @dataclass
@@ -47,10 +46,9 @@ class _Watch:
 def _is_featureless(jpeg: bytes) -> bool:
     """Black and broken frames count too: whoever decodes them has the better word for them."""
     try:
-        grey = Picture(jpeg).grey(0)
+        return Picture(jpeg).is_featureless
     except BadFrame:
         return True
-    return int(grey.max()) - int(grey.min()) <= _FEATURELESS_LEVELS
 
 
 class CameraBank:

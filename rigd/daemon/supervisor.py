@@ -49,7 +49,7 @@ class Supervisor:
         self._inference = self._inference_child(plan)
         self._reading: Future[Plan] | None = None
         self._candidate: tuple[Plan, Child] | None = None  # a new model, until it has loaded
-        self.totals = Counter[str]()  # the counts of `Health`
+        self.totals = Counter(overruns=0, dropped_samples=0, restarts=0)
         self._position: Position | None = None
         self._failures_in_a_row = 0
         self._ready = self._ended = False

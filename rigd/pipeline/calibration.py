@@ -130,10 +130,10 @@ def _report(found: Calibration, surveyed: Rig, names: Sequence[str]) -> str:
             "x".join(map(str, rig.size[camera])),
             str(found.matching[camera]),
             f"{np.degrees(norm(changes[camera, MOUNT_TURN])):.1f} deg",
-            f"{100 * changes[camera, FOCAL]:+.1f} %",
-            f"{100 * (rig.offset - known.offset)[camera, 2]:+.0f} cm",
-            f"{1000 * rig.readout_s[camera]:.0f} ms" if found.timed else "-",
-            f"{1000 * rig.delay_s[camera]:+.0f} ms" if found.timed else "-",
+            f"{100 * changes[camera, FOCAL]:+z.1f} %",
+            f"{100 * (rig.offset - known.offset)[camera, 2]:+z.0f} cm",
+            f"{1000 * rig.readout_s[camera]:z.0f} ms" if found.timed else "-",
+            f"{1000 * rig.delay_s[camera]:+z.0f} ms" if found.timed else "-",
         ])  # fmt: skip
         if places[camera] != camera:
             notes.append(f"{names[camera]} is swapped: it looks where {names[places[camera]]} did.")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-import numpy as np
 import structlog
 
 from rigd.drivers.csi.logfile import read_log
@@ -32,7 +31,6 @@ from rigd.site.take import (
 from rigd.site.take_info import TakeInfo, read_info, with_info
 from rigd.site.timing import CLOCK_FILE, TIMES_COLUMNS, TIMES_FILE
 
-_FEATURELESS_LEVELS = 8  # pictures of a wall so even that it clips may be alike to the byte
 log = structlog.get_logger()
 
 
@@ -92,7 +90,7 @@ def _frames(take: PlannedTake, seen: Seen) -> tuple[dict[str, bytes], list[Piece
         files[name] = picture.jpeg
         camera, _ = parse_frame_file(name) or (name, 0)
         seen.cameras.add(camera)
-        if np.ptp(picture.grey(0)) > _FEATURELESS_LEVELS:
+        if not picture.is_featureless:
             pieces.append(Piece(source, camera, hashlib.sha256(picture.jpeg).hexdigest()))
     return files, pieces
 
