@@ -20,7 +20,7 @@ from rigd.pipeline.model import Model
 from rigd.pipeline.survey import Reference, load_reference
 from rigd.pipeline.training import require_training_extra, train_model
 from rigd.site.floor import floor_of
-from rigd.site.site import Site, SiteTake
+from rigd.site.site import MODEL_FOLDER, Site, SiteTake
 from rigd.site.walk import Walk
 
 _FOLDS = 5
@@ -47,7 +47,10 @@ class Bench:
         reference = _same_reference(self.site, seen, model) if needs_survey else None
         by = f"a model of {model.manifest.trained_on}"
         by += f" with the rig {model.trolley.name!r}" if rig else ""
-        return replace(self._run(model, reference, seen), explanation=self._explain(by))
+        options = [f"--model={folder}"] * (folder != self.site.path / MODEL_FOLDER)
+        options += [f"--rig={rig}"] * bool(rig)
+        run = self._run(model, reference, seen)
+        return replace(run, explanation=self._explain(by), model_options=options)
 
     def of_recipe(self, recipe: Recipe, seeds: int | None) -> Evaluation:
         """Train anew, for each seed. A site without tests has its marks left out in turn."""
@@ -155,7 +158,7 @@ class Bench:
         if len(marks) < 4:
             raise InputError(
                 f"{self.site.path}: no test takes or walks, and too few marks ({len(marks)}) to"
-                " leave any out; record some with `rigd collect --test`"
+                " leave any out; record some with `rigd collect --test`, and `--walk` or `--point`"
             )
         # Shuffled, as every fifth mark of a grid can be one whole column of it.
         shuffled = [marks[n] for n in np.random.default_rng(0).permutation(len(marks))]

@@ -28,6 +28,7 @@ class Evaluation:
     guests: Sequence[Guest] = ()
     records: Sequence[Record] = ()  # of each training; a model of format 1 has none
     fingerprints: Fingerprints | None = None
+    model_options: Sequence[str] | None = None  # that give its model again; None: it was not kept
 
     @classmethod
     def joined(cls, runs: Sequence[Self]) -> Self:
@@ -79,10 +80,10 @@ class Evaluation:
         return {method: self.figures(method, survey) for method in methods}
 
     def best(self, survey: str | None = None) -> str | None:
-        """By mean error."""
+        """By mean error, to the millimetre that tables show; of equals, the first."""
         figures = self.figures_by_method(survey)
         least = _ANSWERS_TO_COMPETE * max(each.answered for each in figures.values())
-        means = {m: f.mean_m for m, f in figures.items() if f.mean_m is not None}
+        means = {m: round(f.mean_m, 3) for m, f in figures.items() if f.mean_m is not None}
         rivals = (method for method in means if figures[method].answered >= least)
         return min(rivals, key=means.__getitem__, default=None)
 

@@ -58,10 +58,15 @@ def verdict(evaluation: Evaluation) -> str:
         text += " on the takes"
     if figures[best].answered < 1:
         text += f", over the {figures[best].answered:.1%} that it answered"
-    if best == "auto":
-        return f"{text}. It is what rigd serve runs."
     auto = f"has {metres(figures['auto'].mean_m)} m" if "auto" in figures else "was not run here"
-    return f"{text}. auto, which rigd serve runs, {auto}."
+    text += (
+        ". It is what rigd serve runs."
+        if best == "auto"
+        else f". auto, which rigd serve runs, {auto}."
+    )
+    if misleading := sum(o.misleads for o in evaluation.outcomes if o.method == "auto"):
+        text += f" But {misleading} of its fine fixes misled."
+    return text
 
 
 def survey_tables(evaluation: Evaluation) -> list[TextTable]:
@@ -83,9 +88,10 @@ def walk_table(evaluation: Evaluation, walk: TrackedWalk) -> TextTable:
     )
     unit = "true poses" if walk.scored_by == "truth.csv" else "stops"
     table = replace(_table(evaluation, walk.survey, f"Walk {walk.name}", unit), note=note)
-    if stretch.frame is None or walk.method != "auto":
+    if stretch.frame is None or walk.method != "auto" or evaluation.model_options is None:
         return table
-    command = shlex.join(["rigd", "explain", str(walk.path), "--frame", str(stretch.frame)])
+    words = "rigd", "explain", str(walk.path), "--frame", str(stretch.frame)
+    command = shlex.join([*words, *evaluation.model_options])
     return replace(table, note=f"{note} To see why:", command=command)
 
 

@@ -132,9 +132,10 @@ def _interest(case: Case, before: Case) -> tuple[int, float, str]:
         return 6, 0, f"where the served fixes first went {fall}"
     if fall := _fall(before.fix, fix):
         return 5, 0, f"where the fixes first go {fall}"
-    if served and before.served and _newly_warns(before.served, served):
+    if served and before.served and _new_warnings(before.served, served):
         return 4, 0, "the first fine fix that was served with a new warning"
-    if _newly_warns(before.fix, fix):
+    # On any large floor, transmitters fade in and out.
+    if any(not warning.endswith(" silent") for warning in _new_warnings(before.fix, fix)):
         return 3, 0, "the first fine fix with a new warning"
     if fix.status == "none":
         return 0, 0, "the first fix, as none has a position"
@@ -148,5 +149,6 @@ def _fall(before: Fix, now: Fix) -> str | None:
     return f"from {before.status} to {now.status}" if worse else None
 
 
-def _newly_warns(before: Fix, now: Fix) -> bool:
-    return now.status == "fine" and not set(now.warnings) <= set(before.warnings)
+def _new_warnings(before: Fix, now: Fix) -> set[str]:
+    """Of a fine fix."""
+    return set(now.warnings) - set(before.warnings) if now.status == "fine" else set()

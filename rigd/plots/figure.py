@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 from rigd.errors import InputError
 
@@ -42,6 +43,8 @@ _STYLE: dict[str, Any] = {
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.hashsalt": "rigd",
 }
+# For the letters that matplotlib's own font lacks: those that Linux desktops bring.
+_OTHER_SCRIPTS = ("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai")
 _MAX_LABEL_LENGTH = 40
 _LEGEND_ROW_IN, _LEGEND_KEY_IN, _LETTER_IN = 0.18, 0.5, 0.062
 
@@ -49,7 +52,9 @@ _LEGEND_ROW_IN, _LEGEND_KEY_IN, _LETTER_IN = 0.18, 0.5, 0.062
 @contextmanager
 def house_style() -> Iterator[None]:
     """Build and render figures inside this. The user's own matplotlib settings play no part."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    installed = set(fontManager.get_font_names())
+    fonts = {"font.family": ["DejaVu Sans", *(f for f in _OTHER_SCRIPTS if f in installed)]}
+    with matplotlib.style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 

@@ -5,7 +5,7 @@ import pytest
 from rigd.evaluation.outcomes import Outcome, Truth, figures_of
 from rigd.evaluation.paper import compare
 from rigd.evaluation.results import Evaluation
-from rigd.evaluation.tables import paper_tables
+from rigd.evaluation.tables import paper_tables, verdict
 from rigd.evaluation.walks import worst_stretch
 from rigd.fix import Fix
 from rigd.site.points import read_points
@@ -30,6 +30,12 @@ def test_only_a_fine_fix_misleads_by_three_radii_or_five_degrees():
     figures = figures_of(sound + misleading)
     assert figures.misleading == 3 / 8
     assert figures.fine_inside_radius == pytest.approx(4 / 6, abs=1e-4)
+
+
+def test_the_verdict_gives_a_tie_to_auto_and_owns_up_to_fixes_that_misled():
+    outcomes = [outcome(0.3504), replace(outcome(0.3501, "coarse"), method="csi-match")]
+    said = verdict(Evaluation(OFFICE, "test takes", "", outcomes))
+    assert said.startswith("auto is best") and said.endswith("But 1 of its fine fixes misled.")
 
 
 def test_any_heading_is_right_at_a_stop():

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 
 import numpy as np
 import pytest
@@ -29,6 +30,12 @@ def test_a_walk_is_scored_on_the_fixes_that_locate_gives(site, demo_model, tmp_p
     assert figures == result["methods"]["auto"]["overall"]
     assert result["walks"]["errand"]["worst_stretch"]["frame"] == fixes[np.argmax(errors)]["frame"]
     assert "worst stretch" in (tmp_path / "plots/walk-1.svg").read_text()
+
+
+def test_the_command_that_it_offers_explains_the_worst_fix_with_the_same_model(site, demo_model):
+    said = rigd("evaluate", "--site", site, "--model", demo_model, "--method", "auto").stdout
+    _, *offered = shlex.split(next(line for line in said.splitlines() if "--frame" in line))
+    assert "It is fine" in rigd(*offered).stdout
 
 
 def test_a_walk_without_truth_is_scored_at_its_stops(site, demo_model, tmp_path):

@@ -183,6 +183,18 @@ def test_the_most_telling_set_is_where_the_track_is_lost(loaded, walk):
     assert "from fine to coarse" in facts.chosen
 
 
+def test_a_coarse_start_tells_more_than_a_transmitter_that_fades(loaded, walk):
+    repaint(walk, "cam*_000.jpg", grey)
+    packets = Take(walk).packets()
+    is_late = np.cumsum(packets.steps_s()) > 0.6
+    (walk / "csi.dat").write_bytes(
+        packets[~(is_late & (packets.sender == packets.sender[0]))].to_log()
+    )
+    assert any(w.endswith(" silent") for w in explained(loaded, walk, 11).fix.warnings)
+    fix = explained(loaded, walk).fix
+    assert (fix.frame, fix.status) == (0, "coarse")
+
+
 def test_a_walk_without_pictures_is_explained_by_wifi(loaded, walk):
     remove(walk, "*.jpg")
     facts = explained(loaded, walk)

@@ -35,6 +35,13 @@ def test_coverage_sorts_the_marks_and_keeps_their_names():
     assert {"_<i>", "<b>$a^$</b>", "实验室"} <= {text.get_text() for text in axes.texts}
 
 
+def test_a_letter_that_the_font_lacks_comes_from_another_that_is_installed(monkeypatch, tmp_path):
+    monkeypatch.setattr("rigd.plots.figure._OTHER_SCRIPTS", ("Absent", "STIXGeneral"))
+    floor = replace(OFFICE, config=OFFICE.config.model_copy(update={"name": "\u24d0"}))
+    plot_coverage(floor, (), tmp_path / "plot.svg")
+    assert "STIXGeneral" in (tmp_path / "plot.svg").read_text()
+
+
 def test_coverage_shows_a_walks_pieces_its_stops_and_what_it_missed():
     with house_style():
         (axes,) = coverage_figure(WALKED, ()).axes
