@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Item = TypeVar("Item")
-Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -128,12 +127,6 @@ class Survey:
     trails: Sequence[Trail] = ()  # what mapping made of them
     walked_first: bool = False  # the first walk is older than every visit
     transmitter_names: Sequence[str] = ()  # for a recipe to choose among them
-
-
-class Memo(Protocol):
-    """Runs a stage, or recalls what it gave. `inputs` spells out all that it depends on."""
-
-    def __call__(self, inputs: str, stage: Callable[[], Arrays]) -> Arrays: ...
 
 
 class Progress(Protocol):

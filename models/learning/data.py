@@ -18,13 +18,21 @@ from rigd.models.learning.radio_survey import radio_layout, read_features
 from rigd.models.learning.selection import Selection
 from rigd.models.learning.settings import GALLERY
 from rigd.models.learning.trials import make_trials
+from rigd.models.memo import Memo, afresh
 from rigd.models.observation import Progress, Survey
 
 
 class TrainingData:
     """`radio` and `pictures` are None where fewer than two marks have that sensor."""
 
-    def __init__(self, survey: Survey, selection: Selection, seed: int, progress: Progress) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        selection: Selection,
+        seed: int,
+        progress: Progress,
+        memo: Memo = afresh,
+    ) -> None:
         self.survey, self.progress, self._seed = survey, progress, seed
         self.floor = Floor(survey)
         self.trials = make_trials(survey, self.floor, self.rng("trials"))

@@ -1,27 +1,25 @@
 """From a site's reference takes and walks to a model."""
 
 import hashlib
-import json
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import structlog
 
 from rigd.errors import InputError
 from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
+from rigd.models.memo import Arrays, Memo, from_array, to_array
 from rigd.models.networks.recipe import Recipe
-from rigd.models.observation import Arrays, Progress
+from rigd.models.observation import Progress
 from rigd.models.vision.mapping.mapper import build_map
 from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_shelf import check_replaceable, kept_models, model_shelf
 from rigd.pipeline.model_store import Manifest, StoredModel
-from rigd.pipeline.stage_cache import cached
+from rigd.pipeline.stage_cache import cached, trim_cache
 from rigd.pipeline.survey import Reference, as_trained, load_reference
 from rigd.pipeline.survey_walks import as_trained_walks
 from rigd.site.points import Point
@@ -53,14 +51,16 @@ def train_model(
 ) -> StoredModel:
     """The landmark map, where the pictures allow one; then the networks, at the places it gives."""
     require_training_extra()
-    landmarks = build_map(reference.survey, progress, partial(_recalled, reference))
+    memo = _memo_of(reference)
+    landmarks = build_map(reference.survey, progress, memo)
     survey = landmarks.survey
     if len(survey.mark_names) < 2:
         first = "".join(f" ({warning})" for warning in reference.warnings()[:1])
         raise InputError(f"{site.path}: nothing to train on{first}. {' '.join(landmarks.notes)}")
     from rigd.models.training import train_coarse
 
-    files = train_coarse(survey, recipe, progress) | landmarks.files
+    files = train_coarse(survey, recipe, progress, memo) | landmarks.files
+    trim_cache()
     typed = {mark.id: mark for mark in reference.marks}
     marks = tuple(
         typed.get(name) or Point(id=name, x=x, y=y)
@@ -83,24 +83,27 @@ def train_model(
     return StoredModel(manifest, files)
 
 
-def _recalled(reference: Reference, inputs: str, stage: Callable[[], Arrays]) -> Arrays:
+def _memo_of(reference: Reference) -> Memo:
     """A stage that is not run again reads no frames, so those it could not use are kept too."""
     recordings = {one: digest_of(one) for one in (*reference.takes.values(), *reference.walks)}
+    radio = reference.radio and (reference.radio.transmitters, reference.radio.width_mhz)
+    listening = repr(radio)
 
-    def with_bad_frames() -> Arrays:
-        arrays = stage()
-        bad_frames = {
+    def bad_frames() -> dict[str, dict[str, str]]:
+        return {
             digest: {name: why for name, why in one.problems.items() if parse_frame_file(name)}
             for one, digest in recordings.items()
+            if one.problems
         }
-        return arrays | {"bad_frames": np.array(json.dumps(bad_frames))}
 
-    radio = reference.radio and (reference.radio.transmitters, reference.radio.width_mhz)
-    arrays = cached(f"{radio!r} {inputs}", with_bad_frames)
-    bad_frames = json.loads(str(arrays["bad_frames"]))
-    for one, digest in recordings.items():
-        one.problems |= bad_frames.get(digest, {})
-    return arrays
+    def memo(inputs: str, stage: Callable[[], Arrays]) -> Arrays:
+        arrays = cached(listening + inputs, lambda: stage() | {"bad": to_array(bad_frames())})
+        if known := from_array(arrays.pop("bad")):
+            for one, digest in recordings.items():
+                one.problems |= known.get(digest, {})
+        return arrays
+
+    return memo
 
 
 def require_training_extra() -> None:

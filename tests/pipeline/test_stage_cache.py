@@ -8,7 +8,7 @@ import pytest
 
 from rigd.models.vision.mapping import mapper
 from rigd.pipeline import stage_cache
-from rigd.pipeline.stage_cache import cache_folder, cached
+from rigd.pipeline.stage_cache import cache_folder, cached, trim_cache
 from rigd.pipeline.survey import load_survey
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE
@@ -38,7 +38,8 @@ def test_the_least_recently_used_make_room(monkeypatch):
     monkeypatch.setattr(stage_cache, "MAX_CACHE_BYTES", 20_000)
     for inputs in "abcdef":
         number(inputs, 1)
-    assert sum(entry.stat().st_size for entry in cache_folder().iterdir()) <= 20_000
+    trim_cache()
+    assert 0 < sum(entry.stat().st_size for entry in cache_folder().iterdir()) <= 20_000
 
 
 def test_training_does_without_a_cache_that_cannot_be_written(tmp_path):

@@ -159,10 +159,10 @@ def _bearings_by_poselib(rig: Rig, first: Features, second: Features) -> Floats 
 
 def _neighbours(site: Path) -> Iterator[tuple[Rig, Features, Features, Floats]]:
     survey = load_survey(Site.open(site))
-    typed, features, sizes = read_keyframes(survey, quietly)
-    projection, rig = learn_projection(features), Rig.nominal(survey.cameras, sizes)
-    matcher = Matcher([projection(found) for found in features], rig)
-    for (a, b), bearings in zip(*nearest_pairs(typed, 60), strict=True):
+    takes = read_keyframes(survey, quietly)
+    projection, rig = learn_projection(takes.features), takes.nominal
+    matcher = Matcher(map(projection, takes.features), rig)
+    for (a, b), bearings in zip(*nearest_pairs(takes.typed, 60), strict=True):
         if len(matches := matcher.candidates((a, b)).distinct()) >= 12:
             first, second = matcher.features_of(a), matcher.features_of(b)
             yield rig, first[matches.first], second[matches.second], bearings

@@ -1,10 +1,12 @@
 """Match the features of two keyframes, and find how the rig moved between them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints, Table
+from rigd.models.compiled import Stack32, compiled, inner_loop
 from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.geometry.settings import TWO_VIEW
@@ -83,13 +85,13 @@ def find_motion(
     for step in (np.radians(4.0), np.radians(1.0)):
         offsets = np.arange(-reach, reach + step / 2, step)
         slack = max(tolerance, step * 0.6)
-        support = move_support(first, second, centre[:, None] + offsets, slack)
-        votes = support.sum(-1)
+        votes = move_votes(first, second, centre[:, None] + offsets, slack)
         if expected is not None:
             votes *= _preference(centre - expected + offsets[:, None])
         i, j = np.unravel_index(votes.argmax(), votes.shape)
         centre, reach = centre + offsets[[i, j]], 2 * step
-    agreeing = np.flatnonzero(support[i, j])
+    a, b = _about_baseline(first, centre[:1])[0], _about_baseline(second, centre[1:])[0]
+    agreeing = np.flatnonzero(_miss(a, b, slice(None)) < slack**2)
     # Chance has many moves to choose from, but few near the expected one.
     surprising = (
         expected is not None and np.abs(centre - expected).max() > TWO_VIEW.expected_within_rad
@@ -101,10 +103,9 @@ def find_motion(
     return Motion(centre, agreeing)
 
 
-def move_support(first: Floats, second: Floats, bearings: Floats, slack: float) -> Floats:
-    """(first's bearings, second's, matches): from 1 for a match that fits a move, down to 0."""
-    misses = _misses(first, second, bearings[0], bearings[1])
-    return np.maximum(1 - misses / np.float32(slack**2), 0)
+def move_votes(first: Floats, second: Floats, bearings: Floats, slack: float) -> Floats:
+    """(first's bearings, second's). A match gives 1 to a move that it fits, down to 0."""
+    return _votes(_about_baseline(first, bearings[0]), _about_baseline(second, bearings[1]), slack)
 
 
 def _preference(departures: Floats) -> Floats:
@@ -114,21 +115,38 @@ def _preference(departures: Floats) -> Floats:
     return preference
 
 
-def _misses(first: Floats, second: Floats, bearings_a: Floats, bearings_b: Floats) -> Floats:
-    """(bearings_a, bearings_b, matches): squared angles by which each match breaks each move.
+@compiled
+def _votes(first: Stack32, second: Stack32, slack: float) -> Floats:
+    votes = np.empty((len(first), len(second)), np.float32)
+    for i in range(len(first)):
+        for j in range(len(second)):
+            votes[i, j] = _support(first[i], second[j], np.float32(slack**2))
+    return votes
+
+
+@inner_loop
+def _support(a: Floats, b: Floats, most: np.float32) -> np.float32:
+    total = np.float32(0)
+    for match in range(a.shape[1]):
+        total += np.maximum(most - _miss(a, b, match), np.float32(0))
+    return total / most
+
+
+@inner_loop
+def _miss(a: Floats, b: Floats, match: int | slice) -> Any:
+    """The squared angle by which a match breaks a move.
 
     A point stays in one plane through the baseline, and falls behind as the rig goes on.
     """
-    a_side, a_up, a_off, a_angle = (part[:, None] for part in _about_baseline(first, bearings_a))
-    b_side, b_up, b_off, b_angle = (part[None] for part in _about_baseline(second, bearings_b))
-    apart = (2 - 2 * (a_side * b_side + a_up * b_up)) * (a_off * b_off)
-    misses: Floats = apart + np.maximum(a_angle - b_angle, 0) ** 2
-    return misses
+    apart = a[2, match] * b[2, match] - a[0, match] * b[0, match] - a[1, match] * b[1, match]
+    ahead = np.maximum(a[3, match] - b[3, match], np.float32(0))
+    return apart + apart + ahead * ahead
 
 
-def _about_baseline(directions: Floats, bearings: Floats) -> tuple[Floats, ...]:
-    x, y, z = directions.T.astype(np.float32)
+def _about_baseline(directions: Floats, bearings: Floats) -> Floats:
+    """(bearings, 4, directions): to the side of it, above it, off it, and the angle from it."""
+    x, y, z = np.ascontiguousarray(directions.T, np.float32)
     cos, sin = (f(bearings).astype(np.float32)[:, None] for f in (np.cos, np.sin))
     ahead, side = x * cos + y * sin, y * cos - x * sin
-    off = np.maximum(np.hypot(side, z), 1e-6)
-    return side / off, z / off, off, np.arctan2(off, ahead)
+    off = np.sqrt(side * side + z * z)
+    return np.stack([side, np.broadcast_to(z, side.shape), off, np.arctan2(off, ahead)], axis=1)

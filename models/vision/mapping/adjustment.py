@@ -43,24 +43,25 @@ def sampled(scene: Scene, seen: Observations) -> tuple[Scene, Observations]:
     return replace(scene, points=scene.points[points]), replace(seen[kept], point=point)
 
 
-def _cost(scene: Scene, seen: Observations, priors: Priors, scale: float) -> float:
-    return Reprojection(scene, seen).cost(scale) + priors.cost(scene)
-
-
 def adjust(scene: Scene, seen: Observations, priors: Priors, scales: tuple[float, ...]) -> Scene:
     """One Gauss-Newton step for each scale of the Cauchy loss, in standard deviations."""
+    fit = Reprojection(scene, seen)
     for scale in scales:
-        equations = NormalEquations(scene, seen, priors, scale)
-        poses, cameras, points = equations.step()
-        for share in ADJUSTMENT.step_shares:
-            trial = scene.moved(share * poses, share * cameras, share * points, seen)
-            if _cost(trial, seen, priors, scale) >= equations.cost:
-                # Along a walk, a good step is long, and the landmarks fall behind their keyframes.
-                trial = adjust_points(trial, seen, (scale,))
-                if _cost(trial, seen, priors, scale) >= equations.cost:
-                    continue
-            scene = trial
-            break
-        else:
-            scene = adjust_points(scene, seen, (scale,))
-    return scene
+        fit = _stepped(fit, priors, scale)
+    return fit.scene
+
+
+def _stepped(fit: Reprojection, priors: Priors, scale: float) -> Reprojection:
+    scene, seen, equations = fit.scene, fit.seen, NormalEquations(fit, priors, scale)
+
+    def if_better(trial: Scene) -> Reprojection | None:
+        tried = Reprojection(trial, seen)
+        return tried if tried.cost(scale) + priors.cost(trial) < equations.cost else None
+
+    poses, cameras, points = equations.step()
+    for share in ADJUSTMENT.step_shares:
+        trial = scene.moved(share * poses, share * cameras, share * points, seen)
+        # Along a walk, a good step is long, and the landmarks fall behind their keyframes.
+        if better := if_better(trial) or if_better(adjust_points(trial, seen, (scale,))):
+            return better
+    return Reprojection(adjust_points(scene, seen, (scale,)), seen)

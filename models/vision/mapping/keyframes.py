@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats, Ints, Mask, Table, norm, rank_by
-from rigd.models.observation import Progress, Survey, View, Visit
+from rigd.models.memo import Arrays, Memo, afresh, from_array, to_array
+from rigd.models.observation import Camera, Progress, Survey, View, Visit
 from rigd.models.vision.features.corners import SURVEY, Detail, Features, extract
-from rigd.models.vision.geometry.rig import NO_SIZE
+from rigd.models.vision.geometry.rig import NO_SIZE, Rig
 from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.mapping.settings import KEYFRAMES
 
@@ -25,18 +27,24 @@ class TypedPoses(Table):
     heading: Floats  # radians
 
 
-def read_keyframes(
-    survey: Survey, progress: Progress
-) -> tuple[TypedPoses, list[Features], list[tuple[int, int]]]:
-    """The keyframes, their features, and each camera's usual picture size."""
+@dataclass(frozen=True)
+class Takes:
+    """The keyframes of a standing survey."""
+
+    typed: TypedPoses
+    features: list[Features]
+    digests: list[str]
+    nominal: Rig  # with each camera's usual picture size
+
+
+def read_keyframes(survey: Survey, progress: Progress, memo: Memo = afresh) -> Takes:
     visits = _latest_visits(survey)
-    fovs_deg = np.array([camera.fov_deg for camera in survey.cameras])
     features, sizes = [], []
     for visit in progress(visits, "finding corners"):
-        views = _views(visit, len(survey.cameras))
-        found = extract(views, fovs_deg, SURVEY)
-        features.append(halved(found))
-        sizes.append([view.size if view else None for view in views])
+        inputs = f"corners {visit.digest()} {survey.cameras}"
+        arrays = memo(inputs, partial(_corners, visit, survey.cameras))
+        sizes.append([size and tuple(size) for size in from_array(arrays.pop("sizes"))])
+        features.append(Features(**arrays))
     usual = usual_sizes(sizes)
     for index, row in enumerate(sizes):
         fits = np.array([size == wanted for size, wanted in zip(row, usual, strict=True)])
@@ -44,7 +52,15 @@ def read_keyframes(
     marks = np.array([visit.mark for visit in visits], np.intp)
     days = np.unique([visit.day for visit in visits], return_inverse=True)[1]
     headings = np.radians([visit.heading_deg for visit in visits])
-    return TypedPoses(marks, days, survey.marks_xy[marks], headings), features, usual
+    typed = TypedPoses(marks, days, survey.marks_xy[marks], headings)
+    digests = [visit.digest() for visit in visits]
+    return Takes(typed, features, digests, Rig.nominal(survey.cameras, usual))
+
+
+def _corners(visit: Visit, cameras: Sequence[Camera]) -> Arrays:
+    views = _views(visit, len(cameras))
+    found = halved(extract(views, np.array([camera.fov_deg for camera in cameras]), SURVEY))
+    return vars(found) | {"sizes": to_array([view.size if view else None for view in views])}
 
 
 def _latest_visits(survey: Survey) -> list[Visit]:

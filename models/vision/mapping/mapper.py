@@ -12,7 +12,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats
-from rigd.models.observation import Arrays, Memo, Progress, Survey, Views, Walk
+from rigd.models.memo import Memo, afresh
+from rigd.models.observation import Progress, Survey, Views, Walk
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.audit import Audit
@@ -45,11 +46,7 @@ class MapResult:
     paths: Mapping[str, WalkedPath] = field(compare=False)  # by walk, in the order of mapping
 
 
-def _afresh(inputs: str, stage: Callable[[], Arrays]) -> Arrays:
-    return stage()
-
-
-def build_map(survey: Survey, progress: Progress, memo: Memo = _afresh) -> MapResult:
+def build_map(survey: Survey, progress: Progress, memo: Memo = afresh) -> MapResult:
     if survey.walked_first:
         mapper = _Mapper(survey, progress, memo)
         mapper.add_walks()
@@ -78,7 +75,7 @@ class _Mapper:
             return
         takes = [(one.mark, one.heading_deg, one.day, one.digest()) for one in survey.visits]
         inputs = repr((self._inputs, survey.mark_names, survey.marks_xy.tolist(), takes))
-        mapped = recalled(self._memo, inputs, lambda: map_marks(survey, self._progress))
+        mapped = recalled(self._memo, inputs, lambda: map_marks(survey, self._progress, self._memo))
         if isinstance(mapped, str):
             self._why_none = mapped
             return

@@ -5,20 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from rigd.models.memo import Memo
 from rigd.models.observation import Progress, Survey, Views
 from rigd.models.vision.features.descriptors import Projection
-from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.audit import Audit
 from rigd.models.vision.mapping.carried import Carried, Shifts
 from rigd.models.vision.mapping.keyframes import distant_pairs, nearest_pairs, read_keyframes
-from rigd.models.vision.mapping.matcher import Matcher, learn_projection
+from rigd.models.vision.mapping.matcher import learn_projection
 from rigd.models.vision.mapping.mirror import is_mirrored
 from rigd.models.vision.mapping.notes import survey_notes
 from rigd.models.vision.mapping.parts import MapPart
 from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES, YAWS
 from rigd.models.vision.mapping.standing import StandingReconstruction
+from rigd.models.vision.mapping.take_matches import TakeMatcher, TakeMatches
 from rigd.models.vision.mapping.yaws import best_fitting, plausible_rigs, with_true_yaws
 
 Stages = tuple[Callable[[StandingReconstruction], None], ...]
@@ -27,8 +28,8 @@ Stages = tuple[Callable[[StandingReconstruction], None], ...]
 _REFINEMENT: Stages = (
     # Moves are sought as level, so the tolerance must take in an uneven floor.
     lambda work: work.align(12, 4.5, (10, 6, 4, 2, 1.5, 1.5)),
-    lambda work: work.densify(10, (6, 3, 2, 1)),
-    lambda work: work.densify(5, (2, 1, 0.7)),
+    lambda work: work.densify(10, (6, 3, 2, 1), last=False),
+    lambda work: work.densify(5, (2, 1, 0.7), last=False),
     lambda work: work.densify(2.5, (0.7, 0.5, 0.5)),
 )
 _NO_OVERLAP = "no two marks see enough of the same things"
@@ -41,21 +42,19 @@ def as_mapped(survey: Survey, part: MapPart) -> Survey:
     return with_true_yaws(replace(survey, visits=visits), part.landmark_map.rig)
 
 
-def map_marks(survey: Survey, progress: Progress) -> MapPart | str:
+def map_marks(survey: Survey, progress: Progress, memo: Memo) -> MapPart | str:
     """The map, or why there can be none."""
     if not survey.cameras or not any(visit.frame_sets for visit in survey.visits):
         return "the survey has no pictures"
-    keyframes, features, sizes = read_keyframes(survey, progress)
-    if sum(map(len, features)) < KEYFRAMES.min_features:
+    takes = read_keyframes(survey, progress, memo)
+    if sum(map(len, takes.features)) < KEYFRAMES.min_features:
         return "the pictures show too little texture"
+    keyframes, features, matches = takes.typed, takes.features, TakeMatches(takes, memo)
     projection = learn_projection(features)
-    nominal = Rig.nominal(survey.cameras, sizes)
-    features = [projection(found) for found in features]
     pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
-    shifts = [Shifts.between(features[a], features[b], nominal) for a, b in pairs]
-    carried = Carried.find(shifts, nominal)
-    matcher = Matcher(map(carried.without, features), nominal)
-    del features
+    shifts = [Shifts.of(features[a], features[b], matches((a, b))) for a, b in pairs]
+    carried = Carried.find(shifts, takes.nominal)
+    matcher = TakeMatcher(matches, projection, carried)
     works = [
         StandingReconstruction(matcher, keyframes, rig_prior)
         for rig_prior in plausible_rigs(matcher, *nearest_pairs(keyframes, YAWS.pairs))

@@ -10,7 +10,7 @@ from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection, pack, unpack
 from rigd.models.vision.features.rarity import commonness
 from rigd.models.vision.features.settings import RARITY
-from rigd.models.vision.geometry.rig import Rays, Rig
+from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.two_view import Candidates, find_candidates
 from rigd.models.vision.mapping.settings import ALIGNMENT, KEYFRAMES
 
@@ -42,14 +42,17 @@ class Matcher:
         rows = slice(*self.starts[keyframe : keyframe + 2])
         return replace(self.corners[rows], descriptor=unpack(self.packed[rows]))
 
-    def nominal_rays(self, keyframe: int) -> Rays:
-        return self.nominal.rays(self.features_of(keyframe))
+    def corners_of(self, keyframe: int) -> Features:
+        """Without descriptors."""
+        return self.corners[slice(*self.starts[keyframe : keyframe + 2])]
+
+    def ends(self, pair: Pair, matches: Candidates) -> tuple[Features, Features]:
+        """The corners that these matches join, without descriptors."""
+        return self.corners_of(pair[0])[matches.first], self.corners_of(pair[1])[matches.second]
 
     def candidates(self, pair: Pair) -> Candidates:
         if pair not in self._candidates:
-            a, b = map(self.features_of, pair)
-            rays = self.nominal.rays
-            found = find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
+            found = self._alike(pair)
             self._candidates[pair] = found.doubting(self._commonness(pair, found))
         return self._candidates[pair]
 
@@ -58,6 +61,11 @@ class Matcher:
         found = self.candidates(pair)
         common = self._commonness(pair, found)
         return found[(common < RARITY.common) & (found.similarity > common + ALIGNMENT.likely_lead)]
+
+    def _alike(self, pair: Pair) -> Candidates:
+        a, b = map(self.features_of, pair)
+        rays = self.nominal.rays
+        return find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
 
     def _commonness(self, pair: Pair, found: Candidates) -> Floats:
         first, second = self.starts[pair[0]] + found.first, self.starts[pair[1]] + found.second

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from rigd.models.arrays import Floats, Ints
-from rigd.models.pooling import sum_by
 from rigd.models.vision.geometry.rig import Poses, Rig
+from rigd.models.vision.mapping.elimination import Coupling, summed_products
 from rigd.models.vision.mapping.reprojection import (
     POSE_SIZE,
     Observations,
@@ -53,11 +53,6 @@ class Priors:
         return sum(pull.cost for pull in self.pulls(scene))
 
 
-def _gram(a: Floats, b: Floats) -> Floats:
-    products: Floats = a.transpose(0, 2, 1) @ b
-    return products
-
-
 def point_information(scene: Scene, seen: Observations, scale: float) -> tuple[Floats, Floats]:
     """Each landmark's information matrix and gradient, with everything else held still."""
     count = len(scene.points)
@@ -66,8 +61,8 @@ def point_information(scene: Scene, seen: Observations, scale: float) -> tuple[F
         fit = Reprojection(scene, part)
         weights = fit.weights(scale)
         jacobian, errors = fit.by_point(weights), (fit.errors * weights[:, None])[..., None]
-        information += sum_by(part.point, _gram(jacobian, jacobian), count)
-        gradient += sum_by(part.point, _gram(jacobian, errors), count)
+        information += summed_products(part.point, jacobian, jacobian, count)
+        gradient += summed_products(part.point, jacobian, errors, count)
     return information, gradient
 
 
@@ -82,20 +77,11 @@ def _batches(seen: Observations) -> Iterator[Observations]:
     return (seen[start : start + size] for start in range(0, max(len(seen), 1), size))
 
 
-def _blocks(values: Floats, row: Ints, column: Ints, shape: tuple[int, int]) -> Any:
-    """A sparse matrix of `shape` blocks. Blocks in the same place add up."""
-    order = np.argsort(row, kind="stable")
-    starts = np.searchsorted(row[order], np.arange(shape[0] + 1))
-    size = shape[0] * values.shape[1], shape[1] * values.shape[2]
-    return sparse.bsr_array((values[order], column[order], starts), shape=size)
-
-
 class NormalEquations:
     """One linearisation, with the landmarks eliminated (the Schur complement)."""
 
-    def __init__(self, scene: Scene, seen: Observations, priors: Priors, scale: float) -> None:
-        fit = Reprojection(scene, seen)
-        weights = fit.weights(scale)
+    def __init__(self, fit: Reprojection, priors: Priors, scale: float) -> None:
+        scene, seen, weights = fit.scene, fit.seen, fit.weights(scale)
         pose, camera, point = fit.by_all(weights)
         errors = (fit.errors * weights[:, None])[..., None]
         keyframes, cameras, points = len(scene.poses), len(scene.rig), len(scene.points)
@@ -103,36 +89,35 @@ class NormalEquations:
         self.cost = fit.cost(scale) + on_poses.cost + on_rig.cost
         self._pose_unknowns, self._camera_size = keyframes * POSE_SIZE, scene.camera_size
 
-        information = sum_by(seen.point, _gram(point, point), points) + _POINT_DAMPING
+        information = summed_products(seen.point, point, point, points) + _POINT_DAMPING
         self._whitening = np.linalg.cholesky(np.linalg.inv(information))
         point = point @ self._whitening[seen.point]
-        self._point_gradient = sum_by(seen.point, _gram(point, errors), points).ravel()
-        self._pose_point = _blocks(
-            _gram(pose, point), seen.keyframe, seen.point, (keyframes, points)
-        )
-        summed = sum_by(seen.point * cameras + seen.camera, _gram(camera, point), points * cameras)
-        self._point_camera = (
-            summed.reshape(points, -1, 3).transpose(0, 2, 1).reshape(3 * points, -1)
-        )
+        self._coupling = Coupling(seen.keyframe, seen.point, pose, point, keyframes)
+        on_points = summed_products(seen.point, point, errors, points)
+        tied = summed_products(seen.point * cameras + seen.camera, point, camera, points * cameras)
+        tied = tied.reshape(points, cameras, 3, -1).transpose(0, 2, 1, 3).reshape(points, 3, -1)
+        self._point_gradient, self._point_camera = on_points.ravel(), tied.reshape(3 * points, -1)
 
         direct, gradient = _without_points(pose, camera, errors, seen, keyframes, cameras)
-        mixed = self._pose_point @ self._point_camera
-        by_poses = self._pose_point @ self._pose_point.T - on_poses.information
+        mixed = self._coupling.onto_poses(tied)
+        by_poses = self._coupling.between_poses() - on_poses.information
         by_rig = self._point_camera.T @ self._point_camera - on_rig.information
         reduced = direct - sparse.block_array([[by_poses, mixed], [mixed.T, by_rig]])
         self._factors = splu(
             reduced.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
         )
         self._gradient = gradient + np.concatenate([
-            on_poses.gradient - self._pose_point @ self._point_gradient,
+            on_poses.gradient - self._coupling.onto_poses(on_points).ravel(),
             on_rig.gradient - self._point_gradient @ self._point_camera,
         ])  # fmt: skip
 
     def step(self) -> tuple[Floats, Floats, Floats]:
-        poses, cameras = np.split(-self._factors.solve(self._gradient), [self._pose_unknowns])
-        pull = self._point_gradient + self._pose_point.T @ poses + self._point_camera @ cameras
-        points = -(self._whitening @ pull.reshape(-1, 3, 1))[..., 0]
-        return poses.reshape(-1, POSE_SIZE), cameras.reshape(-1, self._camera_size), points
+        steps = np.split(-self._factors.solve(self._gradient), [self._pose_unknowns])
+        poses, cameras = steps[0].reshape(-1, POSE_SIZE), steps[1]
+        pull = (self._point_gradient + self._point_camera @ cameras).reshape(-1, 3)
+        pull += self._coupling.onto_points(poses, len(pull))
+        points = -(self._whitening @ pull[..., None])[..., 0]
+        return poses, cameras.reshape(-1, self._camera_size), points
 
     def variances(self, keyframes: Ints) -> tuple[Floats, float]:
         """Of these keyframes' places and of the cameras' middle on the rig, x and y summed."""

@@ -1,13 +1,14 @@
 """All that is kept of mapping the standing takes, or one walk; and its form in a cache."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.arrays import Floats
-from rigd.models.observation import Arrays, Memo
+from rigd.models.memo import Arrays, Memo, from_array, to_array
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.carried import Carried
 from rigd.models.vision.mapping.walks.places import WalkedPath
@@ -25,13 +26,10 @@ class MapPart:
 def recalled(memo: Memo, inputs: str, stage: Callable[[], MapPart | str]) -> MapPart | str:
     """The part, or why there is none. Fresh or cached, it comes by the same way."""
     arrays = memo(inputs, lambda: _as_arrays(stage()))
-    text = json.loads(str(arrays["text"]))
+    text = from_array(arrays["text"])
     if isinstance(text, str):
         return text
-    masks, looks, pieces = (
-        {int(name.split()[1]): array for name, array in arrays.items() if name.startswith(kind)}
-        for kind in ("mask ", "looks ", "piece ")
-    )
+    masks, looks, pieces = (_numbered(arrays, kind) for kind in ("mask ", "looks ", "piece "))
     return MapPart(
         LandmarkMap.from_bytes(arrays["map"].tobytes()),
         text["notes"],
@@ -41,12 +39,17 @@ def recalled(memo: Memo, inputs: str, stage: Callable[[], MapPart | str]) -> Map
     )
 
 
+def _numbered(arrays: Arrays, kind: str) -> dict[int, NDArray[Any]]:
+    numbers = sorted(int(name.removeprefix(kind)) for name in arrays if name.startswith(kind))
+    return {number: arrays[f"{kind}{number}"] for number in numbers}
+
+
 def _as_arrays(part: MapPart | str) -> Arrays:
     if isinstance(part, str):
-        return {"text": np.array(json.dumps(part))}
+        return {"text": to_array(part)}
     text = {"notes": part.notes, "stops": part.path.stops, "rejected": part.path.rejected_stops}
     return {
-        "text": np.array(json.dumps(text)),
+        "text": to_array(text),
         "map": np.frombuffer(part.landmark_map.to_bytes(), np.uint8),
         "levels": part.levels,
         **{f"mask {camera}": mask for camera, mask in enumerate(part.carried.masks)},

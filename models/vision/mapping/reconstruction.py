@@ -10,7 +10,7 @@ from rigd.models.vision.features.corners import Features, noise_px
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates
-from rigd.models.vision.mapping.adjustment import adjust, adjust_points, sampled
+from rigd.models.vision.mapping.adjustment import adjust, adjust_points, sample_of, sampled
 from rigd.models.vision.mapping.matcher import Matcher, Pair
 from rigd.models.vision.mapping.normal_equations import PosePrior, Priors, squared_errors
 from rigd.models.vision.mapping.reprojection import Observations, Scene
@@ -71,7 +71,7 @@ class Reconstruction:
 
     def rig_rays(self) -> list[Rays]:
         keyframes = range(len(self.poses))
-        return [self.rig.rays(self.features_of(k), self.motion_of(k)) for k in keyframes]
+        return [self.rig.rays(self.matcher.corners_of(k), self.motion_of(k)) for k in keyframes]
 
     def world_rays(self) -> Rays:
         return Rays.join([
@@ -107,6 +107,10 @@ class Reconstruction:
         self.poses, self.rig = fitted.poses, fitted.rig
         self.tracks = replace(self.tracks, points=fitted.points)
         self.keep(squared_errors(fitted, seen) < TRACKS.max_error**2)
+
+    def thin(self) -> None:
+        """The landmarks of any stage but the last only serve the poses, so a sample is enough."""
+        self.keep(sample_of(self.scene, self.observations, 0))
 
     def keep(self, observations: Mask) -> None:
         seen_from = self.poses.position[self.keyframe_of[self.tracks.feature]]

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Table, cross, dot, tangents, unit
+from rigd.models.arrays import Floats, Ints, Table, dot, tangents, unit
 from rigd.models.vision.geometry.optics import LENS_RADIUS_PX
-from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, turn
+from rigd.models.vision.geometry.rig import Motion, Poses, Rig, turn
 from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.mapping.settings import ADJUSTMENT
+from rigd.models.vision.mapping.sights import derivatives, sighted
 from rigd.models.vision.mapping.tracks import Points
 
 POSE_SIZE = 6  # a turn about the world's axes, then a shift
@@ -67,19 +68,14 @@ class Scene:
         observer[seen.point] = seen.keyframe
         return observer
 
-    def poses_at_exposure(self, seen: Observations) -> Poses:
-        """Where the rig was at the instant of each observation."""
-        poses = self.poses[seen.keyframe]
+    def moves_to_exposure(self, seen: Observations) -> Floats:
+        """From each observation's keyframe to its instant, as `sighted` takes them."""
         if self.motion is None:
-            return poses
+            return np.tile([0.0, 0.0, 1.0, 0.0], (len(seen), 1))
         frame_offset_s = self.motion.frame_offsets_s[seen.keyframe, seen.camera]
         times_s = self.rig.exposure_times_s(seen.camera, seen.pixel, frame_offset_s)
-        centre = np.zeros((len(seen), 3))
-        axis = Rays(centre, centre + np.eye(3)[0], times_s, times_s)
-        axis = axis.swept(self.motion.twist[seen.keyframe], times_s)
-        (cos, sin, _), (ahead, left, up) = axis.direction.T[..., None], poses.rotation.T.mT
-        rotation = np.stack([cos * ahead + sin * left, cos * left - sin * ahead, up], axis=2)
-        return Poses(rotation, poses.position + dot(poses.rotation, axis.origin[:, None]))
+        ahead, left, turned = self.motion.twist.take(seen.keyframe, 0).T * times_s
+        return np.column_stack([ahead, left, np.cos(turned), np.sin(turned)])
 
 
 def moved_points(points: Points, step: Floats, shift: Floats) -> Points:
@@ -103,16 +99,14 @@ class Reprojection:
     """The errors of all observations, in standard deviations, and their derivatives."""
 
     def __init__(self, scene: Scene, seen: Observations) -> None:
-        self._scene, self._seen = scene, seen
-        rig, points = scene.rig, scene.points[seen.point]
-        poses = scene.poses_at_exposure(seen)
-        self._rotation, self._mount = poses.rotation, rig.rotation[seen.camera]
-        self._inverse_depth = points.inverse_depth[:, None]
-        self._base = points.origin - poses.position
-        self._in_world = points.direction + self._inverse_depth * self._base
-        self._in_rig = np.einsum("nij,ni->nj", self._rotation, self._in_world)
-        self._in_rig -= self._inverse_depth * rig.offset[seen.camera]
-        local = np.einsum("nij,ni->nj", self._mount, self._in_rig)
+        self.scene, self.seen = scene, seen
+        rig, poses, points = scene.rig, scene.poses, scene.points[seen.point]
+        self._inverse_depth, self._moves = points.inverse_depth, scene.moves_to_exposure(seen)
+        self._sights = sighted(
+            seen.keyframe, seen.camera, points.origin, points.direction, points.inverse_depth,
+            self._moves, poses.rotation, poses.position, rig.rotation, rig.offset,
+        )  # fmt: skip
+        local = self._sights[3]
         self._depth = np.maximum(local[:, 2], ADJUSTMENT.min_depth)
         self._flat = local[:, :2] / self._depth[:, None]
         centred, _, focal = rig.centred(seen.camera, seen.pixel)
@@ -131,44 +125,41 @@ class Reprojection:
         weights: Floats = 1 / np.sqrt(1 + self.squared / scale**2)
         return weights
 
-    def _jacobian(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Derivatives by a landmark's direction in the rig's frame, and in the world's."""
-        gain = self._focal / self._depth * weights / self._seen.noise_px
-        axes = self._mount.transpose(0, 2, 1)
-        in_rig = (axes[:, :2] - self._flat[:, :, None] * axes[:, 2:]) * gain[:, None, None]
-        return in_rig, in_rig @ self._rotation.transpose(0, 2, 1)
-
     def by_point(self, weights: Floats) -> Floats:
-        return self._by_point(*self._jacobian(weights))
-
-    def _by_point(self, in_rig: Floats, in_world: Floats) -> Floats:
-        axes = tangents(self._scene.points.direction).transpose(0, 2, 1)[self._seen.point]
-        offset = self._scene.rig.offset[self._seen.camera]
-        by_inverse_depth = dot(in_world, self._base[:, None]) - dot(in_rig, offset[:, None])
-        return np.concatenate([in_world @ axes, by_inverse_depth[..., None]], axis=2)
+        return self._derivatives(weights)[2]
 
     def by_all(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """(n, 2, unknowns) for the observation's pose, camera and landmark."""
-        in_rig, in_world = self._jacobian(weights)
-        back = -self._inverse_depth[:, None]
-        pose = np.concatenate([cross(in_world, self._in_world[:, None]), back * in_world], axis=2)
-        mount = [cross(in_rig, self._in_rig[:, None]), back * in_rig]
-        lens = self._by_lens() * (weights / self._seen.noise_px)[:, None, None]
-        motion = self._scene.motion
-        timing = [self._by_timing(pose, motion.twist[self._seen.keyframe])] if motion else []
-        camera = np.concatenate([lens, *mount, *timing], axis=2)
-        return pose, camera, self._by_point(in_rig, in_world)
+        pose, mount, point = self._derivatives(weights)
+        camera = np.empty((len(pose), 2, self.scene.camera_size))
+        self._by_lens(weights / self.seen.noise_px, camera)
+        camera[:, :, 5:CAMERA_SIZE] = mount
+        if motion := self.scene.motion:
+            self._by_timing(pose, motion.twist, camera[:, :, CAMERA_SIZE:])
+        return pose, camera, point
 
-    def _by_timing(self, by_pose: Floats, twist: Floats) -> Floats:
+    def _derivatives(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        scene, seen = self.scene, self.seen
+        gain = self._focal / self._depth * weights / seen.noise_px
+        axes = tangents(scene.points.direction)
+        return derivatives(
+            seen.keyframe, seen.camera, seen.point, self._sights, self._inverse_depth, self._moves,
+            self._flat, gain, scene.poses.rotation, scene.rig.rotation, axes,
+        )  # fmt: skip
+
+    def _by_timing(self, by_pose: Floats, twist: Floats, out: Floats) -> None:
         """A later exposure is one from further along the path."""
-        spin = self._rotation[:, :, 2] * twist[:, 2:]
-        velocity = dot(self._rotation[:, :, :2], twist[:, None, :2])
-        by_time = dot(by_pose, np.hstack([spin, velocity])[:, None])
-        row_share = self._scene.rig.row_share(self._seen.camera, self._seen.pixel)
-        return np.stack([by_time * row_share[:, None], by_time], axis=2)
+        rotation = self.scene.poses.rotation
+        spin, velocity = (
+            rotation[:, :, 2] * twist[:, 2:],
+            dot(rotation[:, :, :2], twist[:, None, :2]),
+        )
+        by_time = dot(by_pose, np.hstack([spin, velocity]).take(self.seen.keyframe, 0)[:, None])
+        row_share = self.scene.rig.row_share(self.seen.camera, self.seen.pixel)
+        out[:, :, 0], out[:, :, 1] = by_time * row_share[:, None], by_time
 
-    def _by_lens(self) -> Floats:
-        focal, _, _, k1, k2 = self._scene.rig.lens[self._seen.camera].T
+    def _by_lens(self, weights: Floats, out: Floats) -> None:
+        focal, _, _, k1, k2 = self.scene.rig.lens.T.take(self.seen.camera, 1)
         radius2 = self._radius2
         bend = -2 * focal * (k1 + 2 * k2 * radius2) / LENS_RADIUS_PX**2
         terms = [
@@ -177,6 +168,6 @@ class Reprojection:
             focal * radius2,
             focal * radius2**2,
         ]
-        jacobian: Floats = self._flat[:, :, None] * np.column_stack(terms)[:, None]
-        jacobian[:, :, 1:3] += np.eye(2)
-        return jacobian
+        jacobian = np.array(terms) * self._flat.T[:, None]
+        jacobian[[0, 1], [1, 2]] += 1
+        out[:, :, :5] = (jacobian * weights).transpose(2, 0, 1)

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rigd.models.arrays import Floats, Ints, Mask, norm, wrap
 from rigd.models.vision.geometry.pose import Pose
-from rigd.models.vision.geometry.rig import Poses, Rays, heading_of, level_rotation
+from rigd.models.vision.geometry.rig import Poses, Rays, Rig, heading_of, level_rotation
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates, find_motion
 from rigd.models.vision.mapping.headings import fit_headings, strongest
@@ -66,7 +66,7 @@ class StandingReconstruction(Reconstruction):
         self.fit_matches(trusted, scales, replace(self.prior, firmness=ALIGNMENT.firmness))
         self.prior = self.prior.fitted(self.poses, self.linked)
 
-    def densify(self, band: float, scales: tuple[float, ...]) -> None:
+    def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
         """Match again wherever the poses let rays meet, and fit everything to that."""
         self._aim_loose_keyframes(band)
         rays = self.world_rays()
@@ -78,6 +78,8 @@ class StandingReconstruction(Reconstruction):
         ]
         self.link(pairs, rays, band)
         self.tracks = self.tracks.only(~self._far_repeats())
+        if not last:
+            self.thin()
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self.prior = self.prior.fitted(self.poses, self.linked)
@@ -95,8 +97,7 @@ class StandingReconstruction(Reconstruction):
     def bearing_seen(self, keyframe: int, other: int) -> float | None:
         """Where the other keyframe lies in this one's frame, by their pictures alone."""
         pair = min(keyframe, other), max(keyframe, other)
-        rays = {end: self.rig_prior.nominal.rays(self.features_of(end)) for end in pair}
-        move = self._find_move(pair, rays, None, ALIGNMENT.free_tolerance_rad)
+        move = self._find_move(pair, self.rig_prior.nominal, None, ALIGNMENT.free_tolerance_rad)
         if move is None:
             return None
         return float(move[0][0] if keyframe < other else move[0][1] + np.pi)
@@ -156,7 +157,7 @@ class StandingReconstruction(Reconstruction):
             others.append(
                 self.starts[b] + likely.second if a == keyframe else self.starts[a] + likely.first
             )
-        features = self.features_of(keyframe)[np.concatenate(own)]
+        features = self.matcher.corners_of(keyframe)[np.concatenate(own)]
         return self.rig.rays(features), rays[np.concatenate(others)]
 
     def _bearings(self, a: int, b: int) -> Floats:
@@ -165,17 +166,16 @@ class StandingReconstruction(Reconstruction):
         return bearings
 
     def _find_moves(self, tolerance: float) -> dict[Pair, Move]:
-        rays = dict(enumerate(self.rig_rays()))
         return {
             pair: move
             for pair in self._pairs
-            if (move := self._find_move(pair, rays, self._bearings(*pair), tolerance))
+            if (move := self._find_move(pair, self.rig, self._bearings(*pair), tolerance))
         }
 
     def _find_move(
-        self, pair: Pair, rays: Mapping[int, Rays], expected: Floats | None, tolerance: float
+        self, pair: Pair, rig: Rig, expected: Floats | None, tolerance: float
     ) -> Move | None:
-        (a, b), distinct = pair, self.matcher.candidates(pair).distinct()
-        first, second = rays[a].direction[distinct.first], rays[b].direction[distinct.second]
+        distinct = self.matcher.candidates(pair).distinct()
+        first, second = (rig.rays(end).direction for end in self.matcher.ends(pair, distinct))
         motion = find_motion(first, second, expected, tolerance)
         return (motion.bearings, distinct[motion.agreeing]) if motion else None

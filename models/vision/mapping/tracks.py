@@ -8,6 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from rigd.models.arrays import Floats, Ints, Mask, Table, best_by, norm, rank_by
+from rigd.models.compiled import Indices, Matrix, Vector, compiled
+from rigd.models.triples import crossed, inner, plus, triple
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.geometry.settings import TWO_VIEW
 from rigd.models.vision.geometry.triangulation import triangulate
@@ -100,12 +102,13 @@ def link_tracks(rays: Rays, starts: Ints, matches: Matches, band: float) -> Trac
 
 def _in_band(rays: Rays, start_a: int, start_b: int, found: Candidates, band: float) -> _Links:
     first, second = start_a + found.first, start_b + found.second
+    near = _near_one_plane(first, second, rays.origin, rays.direction, rays.noise, band)
+    found, first, second = found[near], first[near], second[near]
     met = triangulate(rays[first], rays[second])
     rows = np.flatnonzero((met.miss < band) & (met.misfit < TRACKS.max_misfit))
     merit = found.similarity[rows] - 0.05 * (met.miss[rows] / band) ** 2
-    rows = rows[
-        np.intersect1d(best_by(found.first[rows], merit), best_by(found.second[rows], merit))
-    ]
+    best = best_by(found.first[rows], merit), best_by(found.second[rows], merit)
+    rows = rows[np.intersect1d(*best, assume_unique=True)]
     first, second, met = first[rows], second[rows], met[rows]
     back = triangulate(rays[second], rays[first])
     return _Links(
@@ -114,6 +117,21 @@ def _in_band(rays: Rays, start_a: int, start_b: int, found: Candidates, band: fl
         np.column_stack([met.sigma, back.sigma]),
         found.similarity[rows] - TWO_VIEW.min_similarity + 1e-3,
     )
+
+
+@compiled
+def _near_one_plane(
+    first: Indices, second: Indices, origin: Matrix, direction: Matrix, noise: Vector, band: float
+) -> Ints:
+    """The few pairs of rays that could meet at all, however `triangulate` weighs their noise."""
+    near, count = np.empty(len(first), np.int64), 0
+    for row in range(len(first)):
+        a, b = first[row], second[row]
+        normal = crossed(plus(triple(origin, a), triple(origin, b), -1.0), triple(direction, a))
+        allowed = band**2 * (10 * noise[a] ** 2 + noise[b] ** 2) * inner(normal, normal)
+        near[count] = row
+        count += inner(normal, triple(direction, b)) ** 2 <= allowed
+    return near[:count]
 
 
 def _vote(links: _Links, band: float) -> tuple[Mask, Floats]:

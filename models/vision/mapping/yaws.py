@@ -14,7 +14,7 @@ from scipy.ndimage import maximum_filter
 from rigd.models.arrays import Floats, Ints, Mask, wrap
 from rigd.models.observation import Camera, Survey
 from rigd.models.vision.geometry.rig import Rig, level_rotation
-from rigd.models.vision.geometry.two_view import move_support
+from rigd.models.vision.geometry.two_view import move_votes
 from rigd.models.vision.mapping.matcher import Matcher, Pair
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.rig_prior import RigPrior
@@ -78,16 +78,19 @@ def is_misturned(camera: Camera, yaw: float) -> bool:
 
 
 def _ballots(matcher: Matcher, pair: Pair) -> _Ballots:
-    matches, (a, b) = matcher.candidates(pair).distinct(), pair
-    first, second = matcher.nominal_rays(a)[matches.first], matcher.nominal_rays(b)[matches.second]
-    views = matcher.features_of(a).view[matches.first], matcher.features_of(b).view[matches.second]
-    cameras, bearings = np.column_stack(views), np.tile(_CIRCLE * _STEP, (2, 1))
+    matches = matcher.candidates(pair).distinct()
+    ends = matcher.ends(pair, matches)
+    first, second = map(matcher.nominal.rays, ends)
+    cameras, bearings = (
+        np.column_stack([end.view for end in ends]),
+        np.tile(_CIRCLE * _STEP, (2, 1)),
+    )
     ballots = {}
     for both in np.unique(cameras, axis=0):
         rows = np.flatnonzero((cameras == both).all(1))[: YAWS.max_matches]
         if len(rows) >= YAWS.min_matches:
             seen = first.direction[rows], second.direction[rows]
-            ballots[both[0], both[1]] = move_support(*seen, bearings, YAWS.slack_rad).sum(-1)
+            ballots[both[0], both[1]] = move_votes(*seen, bearings, YAWS.slack_rad)
     return ballots
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
 import numpy as np
-from scipy.stats import qmc
 
 from rigd.models.arrays import Ints
 from rigd.models.observation import Survey, Walk
@@ -72,7 +71,8 @@ _Sampled = tuple[int, tuple[Features, Features]]
 def _pairs(frames: Frames, first: int, last: int) -> Iterator[_Sampled]:
     """Sets a moment apart. However many are drawn, they are spread over the whole walk."""
     times_s = frames.walk.times_s
-    starts = (qmc.Halton(1, scramble=False).random(last)[:, 0] * len(times_s)).astype(int).tolist()
+    shares = (int(f"{number:016b}"[::-1], 2) / 2**16 for number in range(last))  # van der Corput's
+    starts = [int(share * len(times_s)) for share in shares]
     for start in dict.fromkeys(start for start in starts if start not in starts[:first]):
         interval_s = FRAMES.intervals_s[start % len(FRAMES.intervals_s) if first else 0]
         end = min(np.searchsorted(times_s, times_s[start] + interval_s), len(times_s) - 1)

@@ -9,7 +9,6 @@ from rigd.models.arrays import Floats, Ints, Mask
 from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, level_rotation
 from rigd.models.vision.geometry.two_view import Candidates
-from rigd.models.vision.mapping.adjustment import sample_of
 from rigd.models.vision.mapping.matcher import Matcher, Pair
 from rigd.models.vision.mapping.reconstruction import Reconstruction
 from rigd.models.vision.mapping.rig_prior import RigPrior
@@ -66,10 +65,7 @@ class WalkReconstruction(Reconstruction):
             self._follow()
 
     def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
-        """Match wherever the poses let rays meet, and fit everything to that.
-
-        The landmarks of any stage but the `last` only serve the poses, so a sample is enough.
-        """
+        """Match wherever the poses let rays meet, and fit everything to that."""
         rays = self.world_rays()
         self.link(self._successive() + self._revisits(rays, band), rays, band)
         del rays
@@ -78,7 +74,7 @@ class WalkReconstruction(Reconstruction):
             paired = (np.bincount(self.tracks.point) <= 2) & (self.commonness > RARITY.common)
             self.tracks = self.tracks.only(~paired)
         if not last:
-            self.keep(sample_of(self.scene, self.observations, 0))
+            self.thin()
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self._follow()
