@@ -9,6 +9,7 @@ from typing import Literal
 
 from rigd.daemon.messages import JOB_VARIABLE, Job
 from rigd.daemon.pulse import Pulse
+from rigd.system.memory_file import memory_file
 
 _SILENT_UNTIL_DOWN_S = 0.7  # fixes say so
 _SILENT_UNTIL_HUNG_S = 1.5  # it is killed; doubled while that repeats, as it may just be slow
@@ -103,7 +104,7 @@ class Child:
         private = ("RIGD_HTTP_", "RIGD_MQTT_", "NOTIFY_SOCKET")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
         module = f"rigd.daemon.{self.name}"
-        with os.fdopen(os.memfd_create("rigd-pulse"), "rb") as pulse:
+        with memory_file("rigd-pulse") as pulse:
             self._pulse = Pulse(pulse.fileno())
             environment[JOB_VARIABLE] = self._job(pulse.fileno()).model_dump_json()
             self._process = subprocess.Popen(

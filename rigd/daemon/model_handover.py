@@ -3,16 +3,16 @@
 A restarted child then gets the model that was in use, whatever has become of the folder.
 """
 
-import os
 import zipfile
 from typing import BinaryIO
 
 from rigd.pipeline.model_store import MANIFEST_FILE, Manifest, StoredModel
+from rigd.system.memory_file import memory_file
 
 
 def offer_model(model: StoredModel) -> BinaryIO:
     """A file in memory, whose descriptor a child can inherit."""
-    file = os.fdopen(os.memfd_create("rigd-model"), "w+b")
+    file = memory_file("rigd-model")
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(MANIFEST_FILE, model.manifest.model_dump_json())
         for name, content in model.files.items():

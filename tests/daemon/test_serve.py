@@ -7,6 +7,7 @@ import signal
 import socket
 import stat
 import subprocess
+import sys
 import threading
 import urllib.request
 from contextlib import ExitStack, contextmanager
@@ -255,6 +256,14 @@ def test_it_serves_with_its_standard_streams_closed(model):
             fix = fixes.receive(60)
         daemon.terminate()
     assert (fix.status, daemon.returncode) == ("coarse", 0)
+
+
+def test_it_serves_on_a_python_that_was_built_for_an_old_libc(model):
+    program = "import os, rigd.cli; vars(os).pop('memfd_create', None); rigd.cli.main()"
+    serve = "serve", "--model", model, "--replay", WALK / "csi.dat", "--speed", "0"
+    assert b"coarse" in subprocess.check_output(
+        [sys.executable, "-c", program, *serve], timeout=300
+    )
 
 
 def test_the_web_api_gives_the_fix_of_standard_output(model):
