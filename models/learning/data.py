@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.description import CameraLayout, Description, Position
@@ -34,8 +35,9 @@ class TrainingData:
         memo: Memo = afresh,
     ) -> None:
         self.survey, self.progress, self._seed = survey, progress, seed
+        self._memo, self._luck = memo, self._lots()
         self.floor = Floor(survey)
-        self.trials = make_trials(survey, self.floor, self.rng("trials"))
+        self.trials = make_trials(survey, self.floor, self._luck)
         self.visit_marks = np.array([visit.mark for visit in survey.visits])
         cameras = selection.camera_indices(survey)
         self.radio = radio_layout(survey, selection, progress)
@@ -58,7 +60,14 @@ class TrainingData:
 
     def rng(self, purpose: str) -> np.random.Generator:
         """Each purpose has its own numbers, so that leaving one step out changes no other."""
-        return np.random.default_rng([self._seed, *purpose.encode()])
+        return np.random.default_rng([self._seed, *purpose.encode(errors="replace")])
+
+    def _lots(self) -> NDArray[np.float64]:
+        """A large survey is sampled by each visit's lot, which no other visit changes."""
+        names = self.survey.mark_names
+        return np.array(
+            [self.rng(f"{names[one.mark]} {one.day}").random() for one in self.survey.visits]
+        )
 
     def described(self, radius_factors: dict[str, float], position: Position = "mean") -> bytes:
         """A family's JSON file."""
@@ -89,21 +98,19 @@ class TrainingData:
     def strips(self) -> Gallery:
         """The keyframes and trials, as the pretrained CNN describes them."""
         assert self.pictures
-        rng = self.rng("projection")
-        encode = pretrained_encoder(self.keyframes, self.pictures.fov_deg, rng, self.progress)
+        drawn = sorted(self.keyframes, key=lambda keyframe: self._luck[keyframe.visit])
+        encode = pretrained_encoder(drawn, self.pictures, self._memo, self.progress)
         return self.gallery(encode, 1, GALLERY.zooms)
 
     def gallery(self, encode: Encoder, frame_sets: int, zooms: Sequence[float]) -> Gallery:
         """The trials' pictures are the same in every gallery."""
-        assert self.pictures
         return make_gallery(
             self.survey,
-            self.pictures,
             self.keyframes,
             self.trials,
             encode,
             frame_sets,
             zooms,
-            self.rng("pictures"),
+            self._seed,
             self.progress,
         )

@@ -1,5 +1,6 @@
 """TensorFlow and Keras, imported without their chatter."""
 
+import gc
 import os
 
 from rigd.models.errors import ModelError
@@ -14,6 +15,8 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
 if lacks_avx():
     raise ModelError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
+# The import makes half a million objects for good, which the collector would visit again and again.
+gc.disable()
 try:
     with silenced():
         import keras
@@ -22,5 +25,8 @@ except ImportError as error:
     raise ModelError(
         f"training needs TensorFlow ({error}); install rigd with its extra `train`"
     ) from error
+finally:
+    gc.freeze()
+    gc.enable()
 
 tf.get_logger().setLevel("ERROR")

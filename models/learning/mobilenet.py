@@ -5,6 +5,7 @@ import numpy as np
 from rigd.models.learning.descent import Tensor
 from rigd.models.learning.framework import tf
 from rigd.models.learning.pretrained import IMAGENET_MEAN, IMAGENET_STD, pretrained_weights
+from rigd.models.memo import digest
 
 NAME = "timm/mobilenetv3_small_100.lamb_in1k"
 # A picture is described in upright strips, which look alike from whichever heading they are seen.
@@ -20,6 +21,9 @@ class MobileNet:
 
     def __init__(self) -> None:
         self._weights = pretrained_weights(NAME)
+
+    def digest(self) -> str:
+        return digest(*(self._weights[name] for name in sorted(self._weights)))
 
     def __call__(self, images: Tensor) -> list[Tensor]:
         """For each depth, (images, STRIPS, ROWS, channels): from textures to parts of things."""

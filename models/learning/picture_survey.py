@@ -50,16 +50,12 @@ def frame_set(visit: Visit, first: int, layout: CameraLayout) -> FrameSet:
     return found
 
 
-def readings_of(visit: Visit, layout: CameraLayout, rng: np.random.Generator) -> list[FrameSet]:
-    """The visit's last frame set on the cylinder: once as it is, then disturbed."""
-    pictures = frame_set(visit, visit.frame_sets - 1, layout)
-    readings = [{camera: on_cylinder(one, layout.fov_deg) for camera, one in pictures.items()}]
-    for _ in range(TRIALS.rounds - 1):
-        draws = rng.random(len(pictures))
-        kept = (draws > rng.uniform(0, TRIALS.max_camera_loss)) | (draws == draws.max(initial=0))
-        cameras = np.array(list(pictures), np.intp)[kept].tolist()
-        readings.append({at: _disturbed(pictures[at], layout.fov_deg, rng) for at in cameras})
-    return readings
+def disturbed(pictures: FrameSet, fov_deg: float, rng: np.random.Generator) -> FrameSet:
+    """On the cylinder, and at times without some cameras."""
+    draws = rng.random(len(pictures))
+    kept = (draws > rng.uniform(0, TRIALS.max_camera_loss)) | (draws == draws.max(initial=0))
+    cameras = np.array(list(pictures), np.intp)[kept].tolist()
+    return {at: _disturbed(pictures[at], fov_deg, rng) for at in cameras}
 
 
 def _disturbed(pixels: Pixels, fov_deg: float, rng: np.random.Generator) -> Pixels:

@@ -21,10 +21,12 @@ _UNSEEN_CHANGE = 10
 class StripProjection:
     """Two dense layers that keep what tells strips apart, and drop what a small move changes."""
 
-    def __init__(self, depths: Sequence[Floats]) -> None:
+    def __init__(self, depths: Sequence[NDArray[np.float16]]) -> None:
         """For each depth, (pictures, variants, STRIPS, ROWS, channels). Variant 0 is unchanged."""
-        self._whitening = [_whitening(depth.reshape(-1, depth.shape[-1])) for depth in depths]
-        joined = self._joined([depth.reshape(-1, *depth.shape[2:]) for depth in depths]).numpy()
+        # numpy widens half precision several times as slowly.
+        cells = [tf.cast(depth.reshape(-1, *depth.shape[2:]), tf.float32) for depth in depths]
+        self._whitening = [_whitening(np.asarray(one).reshape(-1, one.shape[-1])) for one in cells]
+        joined = self._joined(cells).numpy()
         strips = joined.reshape(*depths[0].shape[:2], STRIPS, -1)
         self._centre = strips.mean((0, 1, 2))
         across, within = (
@@ -53,10 +55,13 @@ class StripProjection:
 
 def _whitening(cells: Floats) -> tuple[Floats, Floats]:
     """The centre and the main axes, half whitened."""
-    centre, deviation = cells.mean(0), cells.std(0)
+    centre = cells.mean(0)
+    covariance = _covariance(cells - centre)
+    deviation = np.sqrt(np.diag(covariance))
     deviation += 0.1 * deviation.mean() + 1e-6
-    variances, axes = np.linalg.eigh(_covariance((cells - centre) / deviation))
-    variances, axes = np.abs(variances[-_PER_DEPTH:]), axes[:, -_PER_DEPTH:]
+    strongest = max(len(centre) - _PER_DEPTH, 0), len(centre) - 1
+    variances, axes = eigh(covariance / np.outer(deviation, deviation), subset_by_index=strongest)
+    variances = np.abs(variances)
     scale = deviation[:, None] * (variances + 0.01 * variances.mean() + 1e-9) ** 0.25
     return centre, (axes / scale).astype(np.float32)
 

@@ -47,9 +47,9 @@ class Trained:
     answers: Answers
 
 
-def make_trials(survey: Survey, floor: Floor, rng: np.random.Generator) -> Trials:
-    """Trials for all visits, or for a random share of a large survey's."""
-    visits = np.sort(rng.permutation(len(survey.visits))[: TRIALS.max_visits])
+def make_trials(survey: Survey, floor: Floor, lots: NDArray[np.float64]) -> Trials:
+    """Trials for all visits, or for those of a large survey with the lowest lots."""
+    visits = np.sort(np.argsort(lots, kind="stable")[: TRIALS.max_visits])
     readings = len(visits) * TRIALS.rounds
     reading = np.tile(np.arange(readings), 2)
     mark = np.array([survey.visits[visit].mark for visit in visits])[reading // TRIALS.rounds]

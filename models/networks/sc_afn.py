@@ -11,9 +11,9 @@ from rigd.models.networks.recipe import ScAfnRecipe
 from rigd.models.networks.settings import SCALES
 
 
-def downscaled(images: Tensor) -> Tensor:
+def downscaled(images: Tensor) -> list[Tensor]:
     """What a CNN from scratch starts from: the pixels, centred."""
-    return tf.nn.avg_pool2d(images, SCALES.downscale, SCALES.downscale, "VALID") - 1
+    return [tf.nn.avg_pool2d(images, SCALES.downscale, SCALES.downscale, "VALID") - 1]
 
 
 class ScAfn(Network):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from rigd.models.fingerprinting.lite import Floats
 from rigd.models.fingerprinting.radio_features import LEVELS, Amplitudes
 from rigd.models.learning.data import TrainingData
 from rigd.models.learning.export import export
+from rigd.models.learning.frozen import Frozen
+from rigd.models.learning.gallery import Encoder
 from rigd.models.learning.radio_survey import read_runs
 from rigd.models.learning.settings import GALLERY, TRIALS
 from rigd.models.networks.lc_dnn import LcDnn
@@ -59,13 +62,7 @@ def radio_stream(data: TrainingData, recipe: Recipe, teacher: Teacher) -> Stream
 
     def files() -> dict[str, bytes]:
         file = file_of(NETWORKS.radio)
-        return {
-            file: export(
-                file,
-                network,
-                [runs[at].inputs() for at in range(4)],
-            )
-        }
+        return {file: export(file, network, [runs[at].inputs() for at in range(4)])}
 
     present = np.asarray(np.isfinite(runs.levels_dbm).any((1, 2)))
     return Stream(
@@ -74,11 +71,13 @@ def radio_stream(data: TrainingData, recipe: Recipe, teacher: Teacher) -> Stream
 
 
 def picture_stream(data: TrainingData, recipe: Recipe) -> Stream:
+    assert data.pictures
     pretrained, frame_sets = recipe.sc_afn.cnn == "pretrained", recipe.sc_afn.frame_sets
     if pretrained and frame_sets == 1:
         gallery = data.strips
     else:
-        encode = data.strips.encode if pretrained else downscaled
+        pixels = Encoder(Frozen(downscaled, data.pictures), itemgetter(0))
+        encode = data.strips.encode if pretrained else pixels
         gallery = data.gallery(encode, frame_sets, GALLERY.zooms if recipe.augment else (1,))
     shape, marks = gallery.encoded.shape[1:], data.floor.marks
     network = ScAfn(recipe.sc_afn, gallery.encode, shape, marks, data.rng("sc-afn"))

@@ -1,0 +1,72 @@
+"""Frame sets after the frozen layers of a CNN. They depend on no other take, so they are kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.models.fingerprinting.description import CameraLayout
+from rigd.models.fingerprinting.image_features import on_cylinder, picture_inputs
+from rigd.models.fingerprinting.lite import Floats
+from rigd.models.learning.descent import Tensor
+from rigd.models.learning.framework import tf
+from rigd.models.learning.picture_survey import FrameSet, disturbed
+from rigd.models.memo import Arrays, Memo, afresh, digest
+
+# From (pictures, HEIGHT, WIDTH, 3) to their activations at one depth or more.
+Layers = Callable[[Tensor], list[Tensor]]
+
+
+@dataclass(frozen=True)
+class Activations:
+    """Of one frame set, by camera."""
+
+    depths: list[NDArray[np.float16]]
+    details: Floats  # what each picture counts
+    shown: NDArray[np.bool_]  # whether there is one
+
+
+class Frozen:
+    def __init__(
+        self, layers: Layers, layout: CameraLayout, name: str = "", memo: Memo = afresh
+    ) -> None:
+        """`name` tells these layers from any others in the memo."""
+        self.layers, self.layout, self._memo = layers, layout, memo
+        self._name = f"{name} {tf.__version__} {layout!r}"
+        self._run = tf.function(
+            lambda images: [tf.cast(depth, tf.float16) for depth in layers(images)], autograph=False
+        )
+
+    def view(self, pictures: FrameSet, zoom: float = 1, turn: float = 0) -> Activations:
+        fov_deg = self.layout.fov_deg
+        return self._recalled(
+            f"{_digest(pictures)} zoom {zoom:f} turn {turn:f}",
+            lambda: {at: on_cylinder(one, fov_deg, zoom, turn) for at, one in pictures.items()},
+        )
+
+    def disturbed(self, pictures: FrameSet, seed: int, round_: int) -> Activations:
+        """The pictures themselves seed their disturbance."""
+        inputs = f"{_digest(pictures)} seed {seed} round {round_}"
+        return self._recalled(
+            inputs,
+            lambda: disturbed(
+                pictures, self.layout.fov_deg, np.random.default_rng([*inputs.encode()])
+            ),
+        )
+
+    def _recalled(self, inputs: str, pictures: Callable[[], FrameSet]) -> Activations:
+        arrays = self._memo(f"{self._name} {inputs}", lambda: self._activations(pictures()))
+        details, shown = arrays.pop("details"), arrays.pop("shown")
+        return Activations([arrays[name] for name in sorted(arrays)], details, shown)
+
+    def _activations(self, pictures: FrameSet) -> Arrays:
+        inputs = picture_inputs(pictures, self.layout.used)
+        depths = self._run(tf.constant(inputs["images"]))
+        shown = np.array([camera in pictures for camera in self.layout.used])
+        named = {f"depth {number}": depth.numpy() for number, depth in enumerate(depths)}
+        return named | {"details": inputs["details"], "shown": shown}
+
+
+def _digest(pictures: FrameSet) -> str:
+    return digest(np.array(list(pictures)), *pictures.values())
