@@ -221,6 +221,8 @@ def write_workbook(path, *sheets):
     relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
     def cell(value):
+        if value == "#N/A":
+            return f'<c t="e"><v>{value}</v></c>'
         if isinstance(value, str):
             return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
         return f"<c><v>{value}</v></c>"
@@ -259,9 +261,22 @@ def test_a_workbook_gives_the_same_site(small_site):
     assert contents(work / "book/site") == contents(small_site)
     write_workbook(work / "two.xlsx", sheet, sheet)
     (work / "cut.xlsx").write_bytes((work / "two.xlsx").read_bytes()[:200])
-    for name, cause in (("two.xlsx", "several sheets"), ("cut.xlsx", "not a workbook")):
+    write_workbook(work / "error.xlsx", [*sheet[:2], [*rows[0][:4], "#N/A"]])
+    for name, cause in (("two", "several sheets"), ("cut", "not a workbook"), ("error", "#n/a")):
         with pytest.raises(InputError, match=cause):
-            import_manifest(work / name, small_site, lambda items, _: items)
+            import_manifest(work / f"{name}.xlsx", small_site, lambda items, _: items)
+
+
+def test_an_open_document_sheet_is_read(tmp_path):
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = (map(text.format, ("id", "x", "y")), map(number.format, (7, 0.5, 2)))
+    cells = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "points.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="s">{cells}</table:table>')
+    assert read_points(tmp_path / "points.ods")["7"].place == (0.5, 2, 0)
 
 
 def test_init_takes_a_room_by_its_corners(tmp_path):
