@@ -9,6 +9,7 @@ from rigd.errors import InputError
 from rigd.evaluation.outcomes import Truth
 from rigd.evaluation.walks import mapped_poses, track_of, truth_of
 from rigd.pipeline.model import Model
+from rigd.site.truth import read_truth
 from rigd.site.walk import TRUTH_FILE, Walk
 
 Pose = tuple[float, float, float, float]  # the walk's own seconds, x, y and heading in degrees
@@ -34,8 +35,8 @@ def located_poses(model: Model, walk: Walk, method: str, all_positions: bool) ->
 
 def true_poses(walk: Walk) -> list[Pose]:
     """At the times of its fixes."""
-    if not (walk.path / TRUTH_FILE).exists():
-        raise InputError(f"{walk.path}: it has no {TRUTH_FILE}")
+    if not read_truth(walk):
+        raise InputError(f"{walk.path}: it has no {TRUTH_FILE}, or no row in it")
     return _poses(truth_of(walk, {}).truths)
 
 
