@@ -30,6 +30,8 @@ class Table:
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         names: tuple[str, ...] = cls.__match_args__
         return cls(*[np.concatenate([getattr(part, name) for part in parts]) for name in names])
 

@@ -93,16 +93,16 @@ class Locator:
         warnings: tuple[str, ...],
     ) -> Sighting:
         """From cold. The pictures' networks are only asked where the landmarks leave doubt."""
-        relocalizer = self.relocalizer
+        relocalizer, radio = self.relocalizer, self.coarse.locate_radio(observation)
         if not relocalizer or not pictures or not rig:
-            return Sighting(*self.coarse.locate_both(observation), warnings=warnings)
-        radio, query = self.coarse.locate_radio(observation), pictures.query((HALF_SIZE,), rig)
+            return Sighting(self.coarse.locate(observation), radio, warnings=warnings)
+        query = pictures.query((HALF_SIZE,), rig)
         check = self.check(rig, radio, radio)
         found = relocalizer.glance(query, check.hints, check.from_cold)
         if settles(verdict := choose(found)) and verdict.fine:
             return Sighting(Estimate(), radio, pictures, verdict, is_textured(query), warnings)
         coarse = self.coarse.locate(observation)
-        check = self.check(rig, coarse, radio)
+        check = replace(check, hints=Hints(_penalty(relocalizer.map, coarse), radio))
         found = [believing(relocalizer.map, each, check.hints) for each in found]
         verdict = choose(found)
         if patient:

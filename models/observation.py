@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Radio:
     """One or more packets of one channel width, oldest first."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from rigd.models.coarse.level_map import LEVEL_MAP_FILE, LevelMap
 from rigd.models.coarse.settings import JOIN
@@ -28,6 +29,7 @@ class CoarseLocator:
             self.level_map = LevelMap.from_bytes(files[LEVEL_MAP_FILE], layout)
         openness = FLOOR.openness(self.estimators.description.spacing_m)
         self._radio_power = JOIN.radio_network_power * openness
+        self._from_radio = lru_cache(1)(self._hear)  # a doubtful fix asks again
         self._head = None
         if record and record.recipe.sc_afn.cnn == "pretrained" and "pictures" in self.sensors:
             strips = self.estimators.output_shapes(ESTIMATORS.pictures)["strips"]
@@ -37,32 +39,26 @@ class CoarseLocator:
 
     def locate(self, observation: Observation) -> Estimate:
         """From both sensors, or from the one that has anything; else `Estimate()`."""
-        return self.locate_both(observation)[0]
-
-    def locate_radio(self, observation: Observation) -> Estimate:
-        """From Wi-Fi alone. It is cheap enough for every tracked frame."""
-        return self._joined(*self._from_radio(observation.radio))
-
-    def locate_both(self, observation: Observation) -> tuple[Estimate, Estimate]:
-        """What `locate` and `locate_radio` give, for the cost of the former."""
         matched_csi, lc_dnn = self._from_radio(observation.radio)
-        radio = self._joined(matched_csi, lc_dnn)
         pictures = self.estimators.see(observation.views)
         matched_views = self.estimators.from_pictures(pictures)
         own = self.estimators.fuse(matched_csi, matched_views)
         if own is matched_csi or not (own and pictures and matched_views):
-            return radio, radio
+            return self._joined(matched_csi, lc_dnn)
         if self.networks is self.estimators:
-            return self.estimators.estimate(own), radio
-        fused = self.networks.fuse(lc_dnn, self._sc_afn(pictures, matched_views))
-        return self._joined(own, fused), radio
+            return self.estimators.estimate(own)
+        return self._joined(own, self.networks.fuse(lc_dnn, self._sc_afn(pictures, matched_views)))
+
+    def locate_radio(self, observation: Observation) -> Estimate:
+        """From Wi-Fi alone. It is cheap enough for every tracked frame."""
+        return self._joined(*self._from_radio(observation.radio))
 
     def locate_own(self, method: str, observation: Observation) -> Estimate:
         """By one of rigd's own estimators."""
         names = dict(zip(ESTIMATORS.methods, self.estimators.family.methods, strict=True))
         return self.estimators.locate(names[method], observation)
 
-    def _from_radio(self, radio: Radio | None) -> tuple[Answer | None, Answer | None]:
+    def _hear(self, radio: Radio | None) -> tuple[Answer | None, Answer | None]:
         heard = self.estimators.hear(radio)
         network = None if self.networks is self.estimators else self.networks.from_radio(heard)
         return self.estimators.from_radio(heard), network

@@ -6,7 +6,6 @@ from rigd.models.rig_fitting.settings import FIT
 from rigd.models.rig_fitting.views import PlacedView
 from rigd.models.vision.geometry.state import State
 from rigd.models.vision.localizing.cells import CELLS
-from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.query import Pictures
 from rigd.models.vision.localizing.search import Registration, Searcher
 from rigd.models.vision.localizing.settings import Window
@@ -30,4 +29,4 @@ class Matcher:
                 seen.views, offsets_s, projection, np.zeros(CELLS, bool)
             )
         query = self._pictures[time_s].query((FIT.detail,), state)
-        return self._searcher.register(query, state.pose, self._no_penalty, window, Matches.none())
+        return self._searcher.register(query, state.pose, self._no_penalty, window)

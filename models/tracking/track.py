@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from rigd.models.arrays import Ints
+from rigd.models.arrays import Ints, Mask
 from rigd.models.tracking.association import associate
 from rigd.models.tracking.flow import Carried
 from rigd.models.tracking.motion import (
@@ -157,8 +157,6 @@ class Track:
         if verdict.evidence.ranged < JUDGING.min_ranged:
             return None
         assert verdict.state is not None
-        newly = _found_fault(verdict) and not self._suspects(time_s)
-        suspected_s = time_s if newly else self.suspected_s
         margin = self.margin + self._worth(verdict, unbroken := flowed is not None)
         return type(self)(
             time_s,
@@ -166,7 +164,7 @@ class Track:
             margin,
             verdict.state,
             examined_s,
-            suspected_s,
+            self._suspicion(time_s, verdict),
             self._dissent(verdict),
             unbroken,
         )
@@ -211,13 +209,22 @@ class Track:
         verdict = self.verdict
         return bool(verdict.stale) or not verdict.heading_known or verdict.faulty
 
+    def _suspicion(self, time_s: float, view: Verdict) -> float:
+        """A true fault explains the next views too. What only a moved thing suggested does not."""
+        if not self._suspects(time_s):
+            return time_s if _found_fault(view) else -np.inf
+        refuted = view.faulty or self._knocked(view)[supporters(self.verdict)].any()
+        return -np.inf if refuted else self.suspected_s
+
+    def _knocked(self, view: Verdict) -> Mask:
+        """By camera: whether it has lost nearly all its matches since the view before."""
+        return view.evidence.matches < TRACKS.knocked_share * self.verdict.evidence.matches
+
     def _dissent(self, verdict: Verdict) -> Ints:
         """Moved furniture goes out of view, but a camera's fault stays."""
         dissent = self.dissent.copy()
         dissent[dissenters(verdict)] += 1
-        dissent[
-            verdict.evidence.matches < TRACKS.knocked_share * self.verdict.evidence.matches
-        ] += TRACKS.lasting_dissent
+        dissent[self._knocked(verdict)] += TRACKS.lasting_dissent
         dissent[supporters(verdict)] = 0
         return dissent
 

@@ -138,11 +138,11 @@ class Tracker:
         locator, rig = self._locator, self._moving_rig()
         assert locator.relocalizer is not None
         leader = max(seen, key=lambda track: track.margin, default=None)
-        lost = leader is None or leader.margin < TRACKS.even_margin
+        known = any(track.overall.fine for track in self._tracks)  # a moment ago
+        lost = not known and (leader is None or leader.margin < TRACKS.even_margin)
         if lost and self._missed and time_s - self._patient_s >= TRACKS.patient_every_s:
             self._patient_s = time_s
             return locator.search(observation, pictures, rig, True, ()).verdict
-        known = any(track.overall.fine for track in self._tracks)
         check = locator.check(rig, self._radio, self._radio, tracking=known)
 
         def check_if_news(found: Verdict) -> Verdict:

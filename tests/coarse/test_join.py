@@ -24,8 +24,10 @@ def test_coarse_joins_what_each_file_gives_alone(coarse, observation, lost, own,
     assert np.abs(coarse.locate(seen).belief - ours).max() > 1e-3
 
 
-def test_one_call_gives_both_estimates(coarse, observation):
-    both, radio = coarse.locate_both(observation)
+def test_each_estimate_rests_on_its_own_observation(coarse, observation):
+    radio, both = coarse.locate_radio(observation), coarse.locate(observation)
     assert (both.used_radio, both.used_cameras) == (True, (0, 1, 2, 3))
-    assert (radio.xy, radio.used_cameras) == (coarse.locate_radio(observation).xy, ())
-    assert coarse.locate_both(Observation(None, [None] * 4)) == (Estimate(), Estimate())
+    assert (radio.used_radio, radio.used_cameras) == (True, ())
+    fewer = observation.radio.only(observation.radio.transmitter == 0)
+    assert coarse.locate_radio(Observation(fewer, [])).xy != radio.xy
+    assert coarse.locate(Observation(None, [None] * 4)) == Estimate()

@@ -32,9 +32,6 @@ class FixedNetworks:
             return Estimate()
         return Estimate("coarse", self.xy, None, self.radius_m, None, radio, cameras)
 
-    def locate_both(self, observation):
-        return self.locate(observation), self.locate_radio(observation)
-
     def locate_radio(self, observation):
         return self.locate(Observation(observation.radio, []))
 

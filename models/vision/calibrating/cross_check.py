@@ -1,6 +1,6 @@
 """Fit pose and rig together, and let the cameras check each other."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,8 +9,17 @@ from rigd.models.vision.calibrating.linearization import Linearization
 from rigd.models.vision.calibrating.mounts import find_mount, set_free
 from rigd.models.vision.calibrating.settings import CROSS_CHECK, UPDATE
 from rigd.models.vision.calibrating.update import Update, update
-from rigd.models.vision.calibrating.voting import dissenters, matching, poll, silent, supporters
-from rigd.models.vision.calibrating.wiring import explanations, remounted, rigged_as
+from rigd.models.vision.calibrating.voting import (
+    differ,
+    dissenters,
+    lost,
+    matching,
+    own_place,
+    poll,
+    silent,
+    supporters,
+)
+from rigd.models.vision.calibrating.wiring import explanations, remounted, rigged_as, swivelled
 from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.query import Query
@@ -27,6 +36,7 @@ class CrossCheck:
     hints: Hints
     belief: State  # in the rig, before this frame set
     tracking: bool = False  # the rig was sound a moment ago
+    _voted_on: list[Verdict] = field(default_factory=list)  # so that no closer look forgets one
 
     @property
     def _hazard(self) -> float:
@@ -87,23 +97,35 @@ class CrossCheck:
                 mounts = {k: mount for k, mount in mounts.items() if k not in failed}
             else:
                 explained = self._explain(prior, free)
-                explained = verdict if self._follows_a_thing(verdict, explained) else explained
+                if self._follows_a_thing(verdict, explained) or self._strains(explained):
+                    explained = verdict
                 break
         if any_mount and explained is verdict and len(supporters(verdict)) == 1:
             # One camera's word against another's.
             verdict = explained = _unwitnessed(verdict)
-        astray = suspects[explained.evidence.matches[suspects] <= CROSS_CHECK.stale_matches]
+        astray = np.intersect1d(suspects, lost(explained))
         assert explained.state is not None
         moved = remounted(prior if self.tracking else self.belief, explained.state)
-        suspects = np.union1d(astray, moved)
-        return self._vote(prior, verdict, explained, suspects) if len(suspects) else explained
+        return self._vote(prior, verdict, explained, np.union1d(astray, moved))
 
     def _follows_a_thing(self, before: Verdict, after: Verdict) -> bool:
-        """One that was moved. A fault costs no sound camera its matches, and moves no track."""
+        """One that was moved. A fault leaves sound cameras as they were, and moves no track."""
+        assert before.state is not None and after.state is not None
+        sound = supporters(before)
         kept = after.evidence.matches >= CROSS_CHECK.kept_share * before.evidence.matches
-        held = self.tracking and len(supporters(before)) > 1
-        moved = are_rivals(before, after, CROSS_CHECK.held_radii * before.radius95_m)
-        return not kept[supporters(before)].all() or (held and moved)
+        zoom = after.state.rig.lens[sound, 0] / before.state.rig.lens[sound, 0] - 1
+        bent = after.state.wiring == before.state.wiring and max(abs(zoom)) > CROSS_CHECK.held_zoom
+        moved = len(sound) > 1 and are_rivals(
+            before, after, CROSS_CHECK.held_radii * before.radius95_m
+        )
+        return not kept[sound].all() or (self.tracking and (bent or moved))
+
+    def _strains(self, explained: Verdict) -> bool:
+        """A stale picture looks like a turned camera's. From cold, all others must bear it out."""
+        assert explained.state is not None
+        turned = swivelled(self.belief, explained.state)
+        unconfirmed = len(turned) > 1 or len(np.setdiff1d(dissenters(explained), turned)) > 0
+        return not self.tracking and len(turned) > 0 and unconfirmed
 
     def _freed(self, verdict: Verdict, mounts: dict[int, Floats]) -> Verdict:
         """With each camera turned and zoomed as it likes, so that its matches favour no fault."""
@@ -146,18 +168,26 @@ class CrossCheck:
 
     def _vote(self, prior: State, plain: Verdict, explained: Verdict, suspects: Ints) -> Verdict:
         """If these cameras show another place, the one that more cameras show wins."""
-        vote = poll(self.searcher, self.hints, plain, explained, suspects)
-        if vote is None:
+        query, searcher = plain.registration.query, self.searcher
+        pose = next((v.registration.pose for v in self._voted_on if differ(v, plain)), None)
+        if pose is None and len(suspects):
+            pose = own_place(searcher, self.hints, query, suspects)
+        if pose is None:
             return explained
+        there = searcher.register(query, pose, self.hints.penalty, SEARCH.exact)
+        other = judge(searcher.map, there, self.hints)
+        if (vote := poll(plain, explained, other)) is None:
+            return explained
+        self._voted_on[:] = plain, other
         # Without a past to go by, a camera that prefers neither place might be for the loser.
         undecided = 0 if self.tracking else vote.undecided
         lead = len(vote.backing) - len(vote.against)
         if lead < -undecided:
-            other = vote.other.registration
-            return self._without(self.fit(prior.anywhere_near(other.pose), other), vote.backing)
+            won = self.fit(prior.anywhere_near(other.registration.pose), other.registration)
+            return self._without(won, vote.backing)
         if lead > undecided or (self.tracking and len(vote.against) == 1):
             return self._without(plain, vote.against)
-        return replace(plain.reaching(vote.other), stale=vote.against, disputed=True)
+        return replace(plain.reaching(other), stale=vote.against, disputed=True)
 
     def _without(self, verdict: Verdict, stale: tuple[int, ...]) -> Verdict:
         again = judge(self.searcher.map, verdict.registration, self.hints, stale)

@@ -5,7 +5,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rigd.models.arrays import Floats, cross, dot, unit
+from rigd.models.arrays import Floats, Mask, dot, unit
+from rigd.models.compiled import IndexMatrix, Matrix, compiled, inner_loop
+from rigd.models.triples import (
+    Triple,
+    crossed,
+    inner,
+    plus,
+    rotated,
+    rotated_back,
+    store,
+    times,
+    triple,
+)
 from rigd.models.vision.calibrating.faults import scatter_covariance
 from rigd.models.vision.calibrating.settings import CROSS_CHECK
 from rigd.models.vision.features.descriptors import unpack
@@ -16,6 +28,7 @@ from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.search import Registration
 
 _HALF_ROLL = np.diag([-1.0, -1.0, 1.0])
+_PAIRS = np.random.default_rng(0).random((CROSS_CHECK.samples, 2))
 
 
 def find_mount(landmarks: Landmarks, registration: Registration, camera: int) -> Floats | None:
@@ -25,38 +38,39 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
     if len(nearby) < CROSS_CHECK.min_matches:
         return None
     described = unpack(landmarks.descriptor.take(nearby.landmark, 0))
-    state = query.made_from.state
-    rolled = state.base.rotation.copy()
-    rolled[camera] = rolled[camera] @ _HALF_ROLL
     towards = nearby.towards(registration.pose)
     mapped = unit(towards - nearby.inverse_depth[:, None] * query.rig.offset[camera])
-    upside_down = replace(state, base=replace(state.base, rotation=rolled))
+    own = np.flatnonzero((query.features.view == camera) & ~query.attached[query.cells])
+    own = own[np.argsort(-query.features.strength[own])[: CROSS_CHECK.max_corners]]
+    seen, mount = query.rays.direction[own], query.rig.rotation[camera]
+    table = query.features.descriptor[own] @ described.T
     # A knock first: near where they are due, far more corners find their landmark.
-    for believed, reach in (
-        (state, CROSS_CHECK.knock_reach_rad),
-        (state, np.pi),
-        (upside_down, np.pi),
-    ):
-        query = query if believed is state else query.under(believed)
-        own = np.flatnonzero((query.features.view == camera) & ~query.attached[query.cells])
-        seen, table = query.rays.direction[own], query.features.descriptor[own] @ described.T
-        if knock := reach < np.pi:
-            table *= seen.astype(np.float32) @ mapped.T.astype(np.float32) > np.cos(reach)
-        best = table.argmax(1)
-        similarity = table[np.arange(len(own)), best]
-        rows = np.argsort(-similarity)[: CROSS_CHECK.max_matches]
-        rows = rows[similarity[rows] > CROSS_CHECK.min_similarity]
-        seen, found = seen[rows], mapped[best[rows]]
-        as_believed = np.sum(dot(seen, found) > np.cos(CROSS_CHECK.tolerance_rad / 2))
-        as_believed *= believed is state
-        turn, agreeing = _commonest_turn(seen, found)
+    due = seen.astype(np.float32) @ mapped.T.astype(np.float32) > np.cos(
+        CROSS_CHECK.knock_reach_rad
+    )
+    for knock in (True, False):
+        rays, found = _likest(table * due if knock else table, seen, mapped)
+        as_believed = np.sum(dot(rays, found) > np.cos(CROSS_CHECK.tolerance_rad / 2))
         # So near their places, a share of the matches agree by chance.
-        if agreeing >= CROSS_CHECK.min_matches + 1.5 * as_believed + knock * len(rows) / 8:
-            mount: Floats = turn @ query.rig.rotation[camera]
-            return mount
+        needed = CROSS_CHECK.min_matches + 1.5 * as_believed + knock * len(rays) / 8
+        if (turn := _commonest_turn(rays, found, needed)) is not None:
+            return turn @ mount
         if as_believed >= CROSS_CHECK.min_matches:
-            break
-    return None
+            return None
+    rolled = mount @ _HALF_ROLL
+    table = query.turned_over(own) @ described.T
+    rays, found = _likest(table, seen @ mount @ rolled.T, mapped)
+    turn = _commonest_turn(rays, found, CROSS_CHECK.min_matches)
+    return None if turn is None else turn @ rolled
+
+
+def _likest(table: Floats, seen: Floats, mapped: Floats) -> tuple[Floats, Floats]:
+    """The directions of the best matches, as seen and as mapped."""
+    best = table.argmax(1)
+    similarity = table[np.arange(len(table)), best]
+    rows = np.argsort(-similarity)[: CROSS_CHECK.max_matches]
+    rows = rows[similarity[rows] > CROSS_CHECK.min_similarity]
+    return seen[rows], mapped[best[rows]]
 
 
 def set_free(state: State, mounts: dict[int, Floats]) -> State:
@@ -75,25 +89,48 @@ def set_free(state: State, mounts: dict[int, Floats]) -> State:
     return State(base, state.wiring, mean, covariance).anywhere_near(state.pose).at(state.pose)
 
 
-def _commonest_turn(seen: Floats, mapped: Floats) -> tuple[Floats, int]:
-    """The roughly level rotation that takes most of `seen` to `mapped`, and how many."""
-    if len(seen) < CROSS_CHECK.min_matches:
-        return np.eye(3), 0
-    a, b = np.random.default_rng(0).integers(len(seen), size=(2, CROSS_CHECK.samples))
-    spans = [np.linalg.norm(rays[a] - rays[b], axis=1) for rays in (seen, mapped)]
-    tolerance = CROSS_CHECK.tolerance_rad
-    rigid = (np.abs(spans[0] - spans[1]) < tolerance) & (spans[0] > 4 * tolerance)
-    a, b = a[rigid], b[rigid]
-    turns = _triad(mapped[a], mapped[b]).mT @ _triad(seen[a], seen[b])
-    turns = turns[turns[:, 2, 2] > np.cos(CROSS_CHECK.max_tilt_rad)]
-    if not len(turns):
-        return np.eye(3), 0
-    products = (mapped[:, :, None] * seen[:, None]).reshape(-1, 9)
-    agree = turns.reshape(-1, 9) @ products.T > np.cos(tolerance)
-    best = agree[agree.sum(1).argmax()]
-    return Rotation.align_vectors(mapped[best], seen[best])[0].as_matrix(), int(best.sum())
+def _commonest_turn(seen: Floats, mapped: Floats, needed: float) -> Floats | None:
+    """The roughly level rotation that takes most of `seen` to `mapped`, if so many agree."""
+    if len(seen) < needed:
+        return None
+    pairs = (_PAIRS * len(seen)).astype(np.intp)
+    upright = np.cos(CROSS_CHECK.max_tilt_rad)
+    agree = _agreeing(seen, mapped, pairs, CROSS_CHECK.tolerance_rad, upright)
+    if agree.sum() < needed:
+        return None
+    turn: Floats = Rotation.align_vectors(mapped[agree], seen[agree])[0].as_matrix()
+    return turn
 
 
-def _triad(a: Floats, b: Floats) -> Floats:
-    middle, across = unit(a + b), unit(a - b)
-    return np.stack([middle, across, cross(middle, across)], axis=1)
+@compiled
+def _agreeing(
+    seen: Matrix, mapped: Matrix, pairs: IndexMatrix, tolerance: float, upright: float
+) -> Mask:
+    """The most matches that agree with the rotation which one of these pairs gives."""
+    best, agree = np.zeros(len(seen), np.bool_), np.empty(len(seen), np.bool_)
+    before, after, most, close = np.empty((3, 3)), np.empty((3, 3)), 0, np.cos(tolerance)
+    for a, b in pairs:
+        span = _triad(triple(seen, a), triple(seen, b), before)
+        rigid = abs(span - _triad(triple(mapped, a), triple(mapped, b), after)) < tolerance
+        level = rotated_back(after, rotated(before, (0.0, 0.0, 1.0)))[2] > upright
+        if rigid and level and span > 4 * tolerance:
+            count = 0
+            for row in range(len(seen)):
+                along = rotated(before, triple(seen, row)), rotated(after, triple(mapped, row))
+                agree[row] = inner(*along) > close
+                count += agree[row]
+            if count > most:
+                best, agree, most = agree, best, count
+    return best
+
+
+@inner_loop
+def _triad(a: Triple, b: Triple, axes: Floats) -> float:
+    """Write the axes that two directions give, and return how far apart they are."""
+    middle, across = plus(a, b, 1.0), plus(a, b, -1.0)
+    span: float = np.sqrt(inner(across, across))
+    middle, across = times(middle, inner(middle, middle) ** -0.5), times(across, 1 / span)
+    store(axes, 0, middle)
+    store(axes, 1, across)
+    store(axes, 2, crossed(middle, across))
+    return span

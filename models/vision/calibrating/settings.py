@@ -80,12 +80,15 @@ class CrossCheckSettings:
     min_support: float = 0.33  # with less, it dissents
     ample_matches: int = 20  # with so many, it looks where it should, and the room has changed
     stale_matches: int = 6  # with no more, it may show another place
+    stale_support: float = 0.12  # likewise
     remount_support: float = 0.25  # that a new mount must reach, as moved furniture looks like one
     kept_share: float = 0.8  # of their matches, that the other cameras must keep
     held_radii: float = 1.5  # by which it may move a track
+    held_zoom: float = 0.02  # and refocus the cameras that hold it
     max_zoom: float = 0.08  # that it may need
     min_matches: int = 10  # that agree on a camera's own rotation; fewer agree by chance
-    max_matches: int = 120  # tried for that; bounds the time
+    max_corners: int = 300  # the strongest, that are tried for that; bounds the time
+    max_matches: int = 120  # of those; likewise
     min_similarity: float = 0.75  # of those
     samples: int = 600  # pairs of them
     tolerance_rad: float = radians(1.5)  # takes in a position that is a decimetre off

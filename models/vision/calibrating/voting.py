@@ -6,24 +6,30 @@ import numpy as np
 
 from rigd.models.arrays import Ints
 from rigd.models.vision.calibrating.settings import CROSS_CHECK
-from rigd.models.vision.localizing.index import Matches
-from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, judge
+from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.localizing.query import Query
+from rigd.models.vision.localizing.scoring import Hints, Verdict, are_alike, are_rivals
 from rigd.models.vision.localizing.search import Searcher
 from rigd.models.vision.localizing.settings import SEARCH
 
 
 @dataclass(frozen=True)
 class Vote:
-    other: Verdict  # the place that the cameras against show
     backing: tuple[int, ...]
     against: tuple[int, ...]
-    undecided: int  # cameras that see something, yet prefer neither
+    undecided: int  # cameras that see something or should, yet prefer neither
 
 
 def dissenters(verdict: Verdict) -> Ints:
     evidence = verdict.evidence
     votes = evidence.textured >= CROSS_CHECK.min_cells
     return np.flatnonzero(votes & (evidence.support < CROSS_CHECK.min_support))
+
+
+def lost(verdict: Verdict) -> Ints:
+    """The cameras that match so little that they may show another place."""
+    few = verdict.evidence.matches <= CROSS_CHECK.stale_matches
+    return np.flatnonzero(few | (verdict.evidence.support < CROSS_CHECK.stale_support))
 
 
 def silent(verdict: Verdict) -> Ints:
@@ -42,26 +48,29 @@ def supporters(verdict: Verdict) -> Ints:
     return cameras[verdict.evidence.support[cameras] >= CROSS_CHECK.min_support]
 
 
-def poll(
-    searcher: Searcher, hints: Hints, plain: Verdict, explained: Verdict, suspects: Ints
-) -> Vote | None:
-    """None unless the suspects show another place, better than any new mount has `explained`."""
-    penalty, query = hints.penalty, plain.registration.query
-    own = query.only(suspects)
-    matches = searcher.putative(own, np.where(np.isinf(penalty), penalty, 0))
-    if not (found := searcher.quick(own, matches, penalty)):
-        return None
-    whole = searcher.register(query, found[0].pose, penalty, SEARCH.exact, Matches.none())
-    other = judge(searcher.map, whole, hints)
+def own_place(searcher: Searcher, hints: Hints, query: Query, cameras: Ints) -> Pose | None:
+    """Where these cameras alone put the rig. What the others suggest does not steer them."""
+    own, penalty = query.only(cameras), hints.penalty
+    pose = searcher.likeliest(own, searcher.putative(own, np.where(np.isinf(penalty), penalty, 0)))
+    return pose and searcher.register(own, pose, penalty, SEARCH.near).pose
+
+
+def poll(plain: Verdict, explained: Verdict, other: Verdict) -> Vote | None:
+    """None unless cameras show the other place, better than any new mount has `explained`."""
     against = _preferring(other, explained)
-    rare = other.evidence.recognised[against].sum()
-    convinced = np.isin(against, supporters(other)).any() and rare >= CROSS_CHECK.min_matches
-    if not convinced or not are_rivals(other, plain, CROSS_CHECK.stale_m):
+    seconded = len(against) > 1 or np.isin(against, supporters(other)).any()
+    convinced = seconded and other.evidence.recognised[against].sum() >= CROSS_CHECK.min_matches
+    if not convinced or not differ(plain, other):
         return None
     backing = np.setdiff1d(_preferring(plain, other), against)
-    seeing = np.flatnonzero(plain.evidence.textured >= CROSS_CHECK.min_cells / 2)
+    cells = np.maximum(2 * plain.evidence.textured, plain.evidence.due)
+    seeing = np.flatnonzero(cells >= CROSS_CHECK.min_cells)
     undecided = len(np.setdiff1d(seeing, np.r_[against, backing]))
-    return Vote(other, tuple(backing.tolist()), tuple(against.tolist()), undecided)
+    return Vote(tuple(backing.tolist()), tuple(against.tolist()), undecided)
+
+
+def differ(a: Verdict, b: Verdict) -> bool:
+    return are_rivals(a, b, CROSS_CHECK.stale_m) or not are_alike(a, b)
 
 
 def _preferring(place: Verdict, other: Verdict) -> Ints:

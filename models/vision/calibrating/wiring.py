@@ -75,6 +75,12 @@ def remounted(belief: State, found: State) -> Ints:
     return np.flatnonzero((before != found.base.rotation).any((1, 2)))
 
 
+def swivelled(belief: State, found: State) -> Ints:
+    """Those of them that are still the same way up."""
+    moved, before = remounted(belief, found), belief.base.upside_down[_order(belief, found)]
+    return moved[(before == found.base.upside_down)[moved]]
+
+
 def _order(belief: State, found: State) -> Ints:
     """For each picture as found, the one that its camera was believed to give."""
     return np.argsort(belief.wiring)[list(found.wiring)]

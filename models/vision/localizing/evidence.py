@@ -67,6 +67,7 @@ class Evidence:
     changed: bool  # more is contradicted than is usual on this site, and by several cameras
     cues: Cues
     ranged: int  # matched landmarks of known distance
+    due: Floats  # cells where landmarks should be found
     textured: Floats  # cells
     support: Floats  # the share of them that hold a good match
     matches: Ints  # good ones
@@ -123,6 +124,7 @@ def weigh(
         bool(changed and not dulled),
         cues,
         int(ranged.sum()),
+        cameras.each(due),
         textured,
         cameras.each(query.texture * matched) / (textured + EVIDENCE.prior_camera_cells),
         np.bincount(view[good], minlength=count),

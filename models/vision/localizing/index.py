@@ -24,10 +24,6 @@ class Matches(Table):
     landmark: Ints
     similarity: Floats
 
-    @classmethod
-    def none(cls) -> "Matches":
-        return cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.float32))
-
 
 def learn_words(descriptors: Floats) -> Floats:
     """Spherical k-means. With the root of the map's size as k, words and lists grow alike."""

@@ -31,10 +31,14 @@ class Pictures:
         if (key := (details, rig.upside_down.tobytes())) not in self._features:
             for detail in set(details) - self._corners.keys():
                 self._corners[detail] = extract(self.views, rig.fov_deg, detail)
-            found = Features.join([self._corners[detail] for detail in details])
-            self._features[key] = self.projection(turned_over(found, rig.upside_down))
+            found = turned_over(self.corners(details), rig.upside_down)
+            self._features[key] = self.projection(found)
         cameras = np.flatnonzero([view is not None for view in self.views])
         return Query(self._features[key], cameras, rig, Source(self, details, state))
+
+    def corners(self, details: tuple[Detail, ...]) -> Features:
+        """Those of an earlier query, with their descriptors in full."""
+        return Features.join([self._corners[detail] for detail in details])
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,12 @@ class Query:
         if (source := self.source) is None or detail in source.details:
             return self
         return source.pictures.query((*source.details, detail), source.state)
+
+    def turned_over(self, rows: Ints) -> Floats:
+        """The descriptors of these features, had their pictures been the other way up."""
+        source = self.made_from
+        corners = source.pictures.corners(source.details)[rows]
+        return source.pictures.projection(turned_over(corners, ~self.rig.upside_down)).descriptor
 
     def only(self, cameras: Ints) -> "Query":
         features = self.features[np.isin(self.features.view, cameras)]

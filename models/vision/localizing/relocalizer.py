@@ -40,14 +40,15 @@ class Relocalizer:
     ) -> Verdict | None:
         """The best pose, after going on from what a glance `found` for as long as it is unsure."""
         found = list(found)
-        for more in chain([[]], self._stages(query, hints, found)):
+        for more, luck in chain([([], 0.0)], self._stages(query, hints, found)):
             found += self._judged(more, hints)
-            if (best := _promising(found)) and settles(best := _checked(found, best, check)):
+            if (best := _promising(found)) and settles(
+                best := _doubted(_checked(found, best, check), luck)
+            ):
                 return best
         if (best := choose(found)) is None:
             return None
-        best = _checked(found, best, check)
-        return replace(best, margin=best.margin - JUDGING.last_resort_penalty)
+        return _doubted(_checked(found, best, check), max(luck, JUDGING.unsettled_luck))
 
     def find(self, query: Query, hints: Hints, patient: bool) -> Verdict | None:
         """The best pose of a sound rig."""
@@ -59,22 +60,23 @@ class Relocalizer:
 
     def _stages(
         self, query: Query, hints: Hints, found: list[Verdict]
-    ) -> Iterator[list[Registration]]:
-        """Ever slower ways to more poses. The caller adds each stage's to `found`."""
-        searcher, penalty = self.searcher, hints.penalty
-        if _promising(found, JUDGING.hopeless_margin):
-            yield self._improved(found, hints)
+    ) -> Iterator[tuple[list[Registration], float]]:
+        """Ever slower ways to more poses, which the caller adds to `found`; and the luck so far."""
+        searcher, penalty, luck = self.searcher, hints.penalty, 0.0
         if _promising(found):
-            yield self._compared(found, hints, FINER)
+            yield self._improved(found, hints), luck
+        faulty = (best := choose(found)) and best.faulty
+        if _promising(found, JUDGING.faulty_miss_margin if faulty else JUDGING.narrow_miss_margin):
+            yield self._compared(found, hints, FINER), luck
         if searcher.is_thin(np.exp(-penalty / JUDGING.steering)) and not _promising(found, 0.0):
-            query = query.with_detail(FINER)
+            query, luck = query.with_detail(FINER), JUDGING.exhaustive_luck
             matches = searcher.putative(query, penalty)
-            yield searcher.quick(query, matches, penalty)
-            yield searcher.exhaustive(query, matches, penalty)
-            yield self._improved(found, hints)
-        if (best := _promising(found)) and best.radius95_m > JUDGING.sure_radius_m:
+            yield searcher.quick(query, matches, penalty), luck
+            yield searcher.exhaustive(query, matches, penalty), luck
+            yield self._improved(found, hints), luck
+        if (best := _promising(found, luck)) and best.radius95_m > JUDGING.sure_radius_m:
             # Far from every keyframe, only the smallest corners show what it saw from close by.
-            yield self._compared(found, hints, FULL_SIZE)
+            yield self._compared(found, hints, FULL_SIZE), luck
 
     def _improved(self, found: list[Verdict], hints: Hints) -> list[Registration]:
         """With finer corners."""
@@ -115,6 +117,10 @@ def _checked(found: list[Verdict], best: Verdict, check: Check) -> Verdict:
     return best
 
 
+def _doubted(verdict: Verdict, luck: float) -> Verdict:
+    return replace(verdict, margin=verdict.margin - luck)
+
+
 def _promising(found: list[Verdict], margin: float = JUDGING.promising_margin) -> Verdict | None:
     best = choose(found)
     return best if best and best.margin >= margin else None
@@ -126,4 +132,6 @@ def settles(best: Verdict | None) -> TypeGuard[Verdict]:
         # More matches would let one pair of cameras drown the other.
         return bool(best and best.disputed and len(best.stale) > 1)
     tight = best.radius95_m < JUDGING.sure_radius_m
-    return best.margin >= (JUDGING.sure_margin if tight else JUDGING.beyond_doubt)
+    # Luck does not come from all sides at once.
+    all_round = np.sum(best.evidence.matches >= JUDGING.side_matches) >= JUDGING.sides
+    return best.margin >= (JUDGING.sure_margin * (not all_round) if tight else JUDGING.beyond_doubt)

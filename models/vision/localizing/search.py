@@ -72,6 +72,11 @@ class Searcher:
         """The different poses that the index's matches allow, the best first."""
         return self._verify(query, matches, self._proposals(query, matches), penalty)
 
+    def likeliest(self, query: Query, matches: Matches) -> Pose | None:
+        """The one that most of those matches fit, if enough do."""
+        fits = self._fits(query, matches, self._proposals(query, matches))
+        return fits[0].pose if fits else None
+
     def exhaustive(self, query: Query, matches: Matches, penalty: Floats) -> list[Registration]:
         """The same from a full comparison with the keyframes that the index's matches point to."""
         merit = np.log(self._votes(matches) + 1e-3) - 20 * penalty
@@ -100,7 +105,7 @@ class Searcher:
         if moved < SEARCH.near.radius_rad / 2 and 2 * near.fit.inliers.sum() > len(near.matches):
             return near
         far = self.project(query, guess, nearby, SEARCH.far)
-        return self.register(query, far.pose, penalty, SEARCH.exact, Matches.none())
+        return self.register(query, far.pose, penalty, SEARCH.exact)
 
     def improve(self, registration: Registration, query: Query, penalty: Floats) -> Registration:
         """A pose from few matches may be some way out, and a wider window then finds many more.
@@ -117,7 +122,12 @@ class Searcher:
         return inliers[np.isinf(self.map.landmarks.sigma[inliers.landmark])]
 
     def register(
-        self, query: Query, pose: Pose, penalty: Floats, window: Window, loose: Matches
+        self,
+        query: Query,
+        pose: Pose,
+        penalty: Floats,
+        window: Window,
+        loose: Matches | None = None,
     ) -> Registration:
         """Match by projection and refine the pose. `loose` matches, without a depth, join in."""
         nearby = self.guide.nearby(pose.position, query, penalty)
@@ -145,21 +155,26 @@ class Searcher:
         rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]
         return propose(rays, landmarks, np.maximum(matches.similarity - 0.5, 0.01))
 
-    def _verify(
-        self, query: Query, matches: Matches, poses: list[Pose], penalty: Floats
-    ) -> list[Registration]:
+    def _fits(self, query: Query, matches: Matches, poses: list[Pose]) -> list[Fit]:
+        """Those worth verifying, the best first."""
         rays, landmarks = query.rays[matches.feature], self.map.landmarks[matches.landmark]
         fits = [refine(pose, rays, landmarks, SEARCH.proposal_scales) for pose in poses]
         fits.sort(key=lambda fit: -fit.inliers.sum())
         most = fits[0].inliers.sum() if fits else 0
         needed = max(SEARCH.min_putative_inliers, SEARCH.min_rival_share * most)
+        return [fit for fit in fits if fit.inliers.sum() >= needed]
+
+    def _verify(
+        self, query: Query, matches: Matches, poses: list[Pose], penalty: Floats
+    ) -> list[Registration]:
+        landmarks = self.map.landmarks[matches.landmark]
         # Without a depth, a tile's corner fits the wrong tile too easily.
         unranged = np.isinf(landmarks.sigma) & (landmarks.commonness < RARITY.common)
         found: list[Registration] = []
-        for fit in fits:
+        for fit in self._fits(query, matches, poses):
             apart_m = [norm(fit.pose.position - other.pose.position) for other in found]
             new = min(apart_m, default=np.inf) > SEARCH.same_place_m
-            if new and fit.inliers.sum() >= needed and len(found) < SEARCH.max_verified:
+            if new and len(found) < SEARCH.max_verified:
                 loose = matches[unranged & (fit.squared < SEARCH.loose_sigmas**2)]
                 found.append(self.register(query, fit.pose, penalty, SEARCH.exact, loose))
         return sorted(found, key=lambda registration: -registration.score)

@@ -48,7 +48,7 @@ class IndexingSettings:
     words_per_root: float = 0.8  # of the number of descriptors
     samples_per_word: int = 60  # to learn from; bounds the time
     rounds: int = 6  # of k-means; more hardly move the words
-    probes: int = 2  # words looked under, as a descriptor often lies between two
+    probes: int = 3  # words looked under, as a descriptor often lies between some
     slack_bits: int = 8  # of 128: a signature this much further than the nearest is compared too
 
 
@@ -142,12 +142,17 @@ class JudgingSettings:
     close_rival_share: float = 0.8  # a pose at the same place with as many widens the radius
     close_rival_gap: float = 3.0  # a rival within it gets the same effort as the leader
     plausible_margin: float = -5.5  # below it, a pose is not worth following
-    hopeless_margin: float = -7.2  # above it, finer corners may show more
-    promising_margin: float = -3.5  # above it, the slow search may make it fine
+    promising_margin: float = -3.5  # above it, a closer look may make it fine
+    narrow_miss_margin: float = -1.7  # above it even then, so may a full comparison
+    faulty_miss_margin: float = -1.3  # for a pose that needs a fault, as look-alikes do
     sure_margin: float = 0.5  # ends the search
     sure_radius_m: float = 0.1  # if the pose is this tight
+    sides: int = 3  # cameras; with so many for it, any fine pose ends it
+    side_matches: int = 10  # that each of them needs
     beyond_doubt: float = 4.0  # ends it anyway
-    last_resort_penalty: float = 0.3  # the more poses are tried, the likelier a lucky wrong one
+    # The more poses are tried, the more of the best one's margin is luck.
+    unsettled_luck: float = 0.3  # if no stage ended the search
+    exhaustive_luck: float = 0.9  # after a full comparison with other keyframes than the nearest
 
 
 SEARCH = SearchSettings()
