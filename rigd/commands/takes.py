@@ -43,7 +43,7 @@ def list_(site: Path, as_json: bool) -> None:
     entries = [*catalogue.in_use(opened), *catalogue.set_aside(opened)]
     misplaced = {take.path for take in opened.misplaced()}
     rows = [_row(entry, entry.path in misplaced) for entry in entries]
-    if as_json:
+    if _either("as_json", as_json):
         click.echo(json.dumps(rows))
         return
     columns = "take", "state", "role", "recorded", "x", "y", "packets", "frame_sets"
@@ -143,12 +143,16 @@ def settle(takes: tuple[str, ...], trust: str, site: Path) -> None:
 
 
 def _open(site: Path) -> "Site":
-    """`--site` may stand before the subcommand too."""
     from rigd.site.site import Site
 
+    return Site.open(_either("site", site))
+
+
+def _either(name: str, own: Any) -> Any:
+    """An option may stand before the subcommand too."""
     context = click.get_current_context()
-    is_own = context.get_parameter_source("site") is ParameterSource.COMMANDLINE
-    return Site.open(site if is_own or not context.parent else context.parent.params["site"])
+    is_own = context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    return own if is_own or not context.parent else context.parent.params[name]
 
 
 def _find_all(entries: list["Entry"], names: tuple[str, ...]) -> list["Entry"]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from rigd.commands.options import PATH, json_option, model_option, site_option
+from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
 
 
 @click.command("watch")
@@ -31,9 +31,24 @@ def command(
         log = structlog.get_logger()
         with Subscription(site, model=model, endpoint=connect, keys=keys) as fixes:
             if not fixes.connected:
+                _doubt_the_folder(site, model)
                 log.info(f"waiting for `rigd serve` of {(model or site).resolve()}")
             for fix in fixes:
                 if fixes.missed:
                     log.warning(f"{fixes.missed} fixes were missed")
                     fixes.missed = 0
                 click.echo(fix_line(fix, as_json))
+
+
+def _doubt_the_folder(site: Path, model: Path | None) -> None:
+    """Only a warning, as the site may be made while this waits."""
+    import structlog
+
+    from rigd.errors import InputError
+    from rigd.site.site import require_site
+
+    try:
+        if not (model or model_folder(site, None).exists()):
+            require_site(site)
+    except InputError as error:
+        structlog.get_logger().warning(str(error))

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -27,7 +28,6 @@ from rigd.system.atomic import make_folder
 from rigd.system.shelf import REPLACED, SET_ASIDE, Shelf
 
 SURVEYS_FOLDER, MODEL_FOLDER = "surveys", "model"
-_MOST_SUGGESTED = 3
 log = structlog.get_logger()
 
 
@@ -177,9 +177,10 @@ def require_site(folder: Path) -> None:
         return
     remedy = "give --site, or make one with `rigd init`, or from a manifest with `rigd import`"
     with suppress(OSError):
-        beside = sorted((folder if folder.exists() else folder.parent).glob(f"*/{CONFIG_FILE}"))
+        beside = (folder if folder.exists() else folder.parent).glob(f"*/{CONFIG_FILE}")
         near = [*filter(is_site, folder.resolve().parents)] or [file.parent for file in beside]
-        if options := [f"--site {shlex.quote(str(site))}" for site in near[:_MOST_SUGGESTED]]:
+        likely = get_close_matches(str(folder), list(map(str, near)), cutoff=0)
+        if options := [f"--site {shlex.quote(site)}" for site in likely]:
             remedy = f"did you mean {' or '.join(options)}?"
     raise InputError(f"{folder}: not a site, as there is no {CONFIG_FILE}; {remedy}")
 

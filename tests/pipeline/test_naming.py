@@ -1,10 +1,12 @@
 """How verbs find the site, model and recordings that users name, and what they say of a slip."""
 
+import json
 import shutil
+import subprocess
 
 import pytest
 
-from tests.helpers import ROOT, contents, json_lines, rigd
+from tests.helpers import RIGD, ROOT, contents, json_lines, rigd
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,22 @@ def test_a_slip_is_named_and_writes_nothing(site, typed, cause):
 
 def test_a_folder_inside_a_site_points_to_it(site):
     assert f"did you mean --site {site}?" in rigd("status", cwd=site / "surveys", code=1).stderr
+
+
+def test_watch_doubts_a_folder_that_is_no_site_and_suggests_the_likest_first(site, tmp_path):
+    for name in ("attic", "hall", "lab", "yard"):
+        (tmp_path / name).mkdir()
+        shutil.copy(site / "site.toml", tmp_path / name)
+    command = [RIGD, "watch", "--site", "yart"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as watch:
+        said = watch.stderr.readline()
+        watch.terminate()
+    assert "did you mean --site yard or" in said
+
+
+def test_the_options_of_takes_may_stand_before_its_subcommand(site, takes):
+    listed = json.loads(rigd("takes", "--site", site, "--json", "list").stdout)
+    assert {row["path"] for row in listed} >= set(map(str, takes))
 
 
 def test_a_mistyped_verb_is_answered_with_the_likeliest():
