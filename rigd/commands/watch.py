@@ -2,11 +2,14 @@
 
 import signal
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import click
 
 from rigd.commands.options import PATH, json_option, model_folder, model_option, site_option
+
+_ANSWERS_WITHIN_S = 2.0  # a daemon gives five fixes a second or more, even without sensors
 
 
 @click.command("watch")
@@ -33,7 +36,10 @@ def command(
             if not fixes.connected:
                 _doubt_the_folder(site, model)
                 log.info(f"waiting for `rigd serve` of {(model or site).resolve()}")
-            for fix in fixes:
+            first = fixes.receive(_ANSWERS_WITHIN_S) if connect else None
+            if connect and not first:
+                log.warning(f"no fix from {connect} yet: check the address, and --keys")
+            for fix in chain(filter(None, [first]), fixes):
                 if fixes.missed:
                     log.warning(f"{fixes.missed} fixes were missed")
                     fixes.missed = 0

@@ -1,7 +1,6 @@
 """From a site's reference takes and walks to a model."""
 
 import hashlib
-import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import structlog
 
-from rigd.errors import InputError
+from rigd.errors import InputError, in_extra
 from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.models.memo import Arrays, Memo, from_array, to_array
 from rigd.models.networks.recipe import Recipe
@@ -111,7 +110,4 @@ def require_training_extra() -> None:
     if lacks_avx():
         raise InputError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
     if not all(map(find_spec, ("tensorflow", "keras", "huggingface_hub", "safetensors"))):
-        raise InputError(
-            "training needs TensorFlow, which is in the extra `train`:"
-            f" run {sys.executable} -m pip install 'rigd[train]'"
-        )
+        raise InputError(f"training needs TensorFlow, {in_extra('train')}")

@@ -64,6 +64,14 @@ def test_watch_doubts_a_folder_that_is_no_site_and_suggests_the_likest_first(sit
     assert "did you mean --site yard or" in said
 
 
+def test_watch_says_when_an_endpoint_does_not_answer(tmp_path):
+    command = [RIGD, "watch", "--connect", f"ipc://{tmp_path}/nobody"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as watch:
+        said = watch.stderr.readline()
+        watch.terminate()
+    assert "check the address, and --keys" in said
+
+
 def test_the_options_of_takes_may_stand_before_its_subcommand(site, takes):
     listed = json.loads(rigd("takes", "--site", site, "--json", "list").stdout)
     assert {row["path"] for row in listed} >= set(map(str, takes))
