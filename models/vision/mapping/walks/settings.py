@@ -67,7 +67,7 @@ class PathSettings:
     neighbour_m: float = 2.5  # at most this far away
     min_meeting: int = 10  # distinct matches that show two passes to be in one room
     step_share: float = 0.7  # of a step's length: odometry holds only where landmarks fail
-    aligning_share: float = 0.1  # along it, while pairs of keyframes give direction but no scale
+    aligning_share: float = 0.02  # along it, while pairs of keyframes give direction but no scale
     step_m: float = 0.003
     step_rad: float = radians(4.0)
     settled_m: float = 0.025  # a step that changes by less in a round of adjusting has settled
