@@ -46,8 +46,12 @@ def _recurring(landmarks: Landmarks, anchor: Registration, verdict: Verdict) -> 
     free = ~matched[now.cells] & ~np.isin(now.features.view, verdict.stale)
     rows = np.flatnonzero(free & (now.features.strength > CORNERS.bold_strength))
     descriptors = now.features.descriptor[rows]
-    near = now.rays.direction[rows] @ before.rays.direction.T > np.cos(ATTACHMENTS.sway_rad)
-    again = (descriptors @ before.features.descriptor.T * near).max(1, initial=0)
+    here, there = (
+        rays.astype(np.float32) for rays in (now.rays.direction[rows], before.rays.direction)
+    )
+    alike = descriptors @ before.features.descriptor.T
+    alike *= here @ there.T > np.float32(np.cos(ATTACHMENTS.sway_rad))
+    again = alike.max(1, initial=0)
     back = again > ATTACHMENTS.min_similarity
     mapped = unpack(landmarks.descriptor.take(verdict.registration.nearby.landmark, 0))
     as_mapped = (descriptors[back] @ mapped.T).max(1, initial=0)

@@ -76,9 +76,15 @@ class RigLearner:
 def _consensus(seen: deque[Floats]) -> Floats:
     """The departure that most views agree on; none, if too few do."""
     views = np.array(seen).reshape(-1, 4)
-    turns = Rotation.from_rotvec(views[:, :3]).as_quat() if len(views) else views
+    turned, zoomed = (
+        norm(views[:, :3]) > LEARNING.least_turn_rad,
+        abs(views[:, 3]) > LEARNING.least_zoom,
+    )
+    if not (turned | zoomed).any():
+        return np.zeros(4)
+    turns = Rotation.from_rotvec(views[:, :3]).as_quat()
     agree = np.abs(turns @ turns.T) > np.cos(LEARNING.agree_rad / 2)
-    if agree.sum(1).max(initial=0) <= LEARNING.views // 2:
+    if agree.sum(1).max() <= LEARNING.views // 2:
         return np.zeros(4)
     most = agree[agree.sum(1).argmax()]
     return np.append(Rotation.from_quat(turns[most]).mean().as_rotvec(), np.median(views[most, 3]))

@@ -8,11 +8,21 @@ from rigd.models.arrays import Floats, norm, wrap
 from rigd.models.tracking.settings import MOTION
 from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.settings import LEVEL
-from rigd.models.vision.geometry.state import HEADING, PLANAR, TWIST, UNEVEN, XY, State
+from rigd.models.vision.geometry.state import (
+    HEADING,
+    PLANAR,
+    PLANAR_BLOCK,
+    POSE,
+    TWIST,
+    UNEVEN,
+    XY,
+    State,
+)
 
 _MOVING = np.r_[PLANAR, np.arange(TWIST.start, TWIST.stop)]
-_SIDEWAYS = [TWIST.start + 1]
+_MOVING_BLOCK, _SIDEWAYS = np.ix_(_MOVING, _MOVING), TWIST.start + 1
 _TWIST_NOISE = np.array([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise])
+_TWIST_DENSITY = np.diag(_TWIST_NOISE**2)
 _SHAKE_SIGMA = np.array([MOTION.shake_rad, MOTION.shake_rad, MOTION.shake_m])
 _UNEVEN_SIGMA = np.array([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m])
 
@@ -24,10 +34,11 @@ def predict(state: State, step_s: float) -> State:
     mean[PLANAR] += ahead @ state.twist * step_s
     covariance[PLANAR] += step_s * ahead @ covariance[TWIST]
     covariance[:, PLANAR] += step_s * covariance[:, TWIST] @ ahead.T
-    density = np.diag(_TWIST_NOISE**2)
-    mixed = ahead @ density * step_s**2 / 2
-    noise = np.block([[density * step_s**3 / 3, mixed], [mixed.T, density * step_s]])
-    covariance[np.ix_(_MOVING, _MOVING)] += noise
+    noise = np.empty((6, 6))
+    noise[:3, :3], noise[3:, 3:] = _TWIST_DENSITY * step_s**3 / 3, _TWIST_DENSITY * step_s
+    noise[:3, 3:] = ahead @ _TWIST_DENSITY * step_s**2 / 2
+    noise[3:, :3] = noise[:3, 3:].T
+    covariance[_MOVING_BLOCK] += noise
     # Casters let it go sideways, but seldom for long.
     _fade(mean, covariance, _SIDEWAYS, np.exp(-step_s / MOTION.sideways_s))
     # It leans and rides as the floor under it has it, and shakes on the way.
@@ -37,7 +48,7 @@ def predict(state: State, step_s: float) -> State:
     return replace(state, mean=mean, covariance=covariance)
 
 
-def _fade(mean: Floats, covariance: Floats, rows: list[int], kept: float) -> None:
+def _fade(mean: Floats, covariance: Floats, rows: int | list[int], kept: float) -> None:
     """In place: these rows keep only a share of what they were."""
     mean[rows] *= kept
     covariance[rows] *= kept
@@ -52,8 +63,16 @@ def prior_for(predicted: State, step_s: float, seen: Pose) -> State:
         # It may have been lifted there, or have changed its speed to get there.
         rate = predicted.pose.rotation.T @ surprise / max(step_s, 1e-2)
         for jolt in (np.r_[surprise, 0 * rate], np.r_[surprise, rate]):
-            prior.covariance[np.ix_(_MOVING, _MOVING)] += np.outer(jolt, jolt)
+            prior.covariance[_MOVING_BLOCK] += np.outer(jolt, jolt)
     return prior
+
+
+def corrected(prior: State, seen: Pose, covariance: Floats) -> State:
+    """The Kalman update by a pose with this covariance."""
+    surprise = (prior.at(seen).mean - prior.mean)[POSE]
+    gain = np.linalg.solve(prior.covariance[POSE, POSE] + covariance, prior.covariance[POSE]).T
+    left = prior.covariance - gain @ prior.covariance[POSE]
+    return replace(prior, mean=prior.mean + gain @ surprise, covariance=(left + left.T) / 2)
 
 
 def is_expected(predicted: State, found: State) -> bool:
@@ -66,7 +85,7 @@ def _surprise(predicted: State, seen: Pose) -> Floats:
 
 
 def _allows(covariance: Floats, surprise: Floats) -> bool:
-    spread = covariance[np.ix_(PLANAR, PLANAR)] + np.eye(3) * 0.005**2
+    spread = covariance[PLANAR_BLOCK] + np.eye(3) * 0.005**2
     return bool(surprise @ np.linalg.solve(spread, surprise) <= MOTION.jolt_sigmas**2)
 
 

@@ -79,7 +79,7 @@ class LearningSettings:
 class FlowSettings:
     width_px: int = 304  # the scale that tracking decodes anyway
     window_px: int = 11
-    levels: int = 3
+    levels: int = 2  # of halving; with fewer, flow slips by a tile, and with more, it jumps
     max_per_view: int = 40  # landmarks carried; bounds the time
     min_kept: int = 20  # of them in all
     min_kept_share: float = 0.5  # of those of the step before
@@ -88,8 +88,8 @@ class FlowSettings:
     max_views: float = 1.0  # new ones, likewise; only a matched view notices whoever pushes
     max_drift_m: float = 0.016  # the radius that flow alone gives, summed over new views
     sure_drift_m: float = 0.04  # after a view that was sure by itself, whose corners hold well
-    first_scales: tuple[float, ...] = (8.0, 3.0)  # of the Cauchy loss, for the pose alone
-    scales: tuple[float, ...] = (2.0,)  # then for the filter's update
+    scales: tuple[float, ...] = (8.0, 2.0)  # of the Cauchy loss, step by step
+    variance_share: float = 0.6  # of a plain fit's; flow errs less than finding a corner anew
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from rigd.models.tracking.association import associate
 from rigd.models.tracking.flow import Carried
 from rigd.models.tracking.motion import (
     arriving_from,
+    corrected,
     is_expected,
     new_views,
     predict,
@@ -18,12 +19,10 @@ from rigd.models.tracking.motion import (
 )
 from rigd.models.tracking.settings import FLOW, TRACKS
 from rigd.models.vision.calibrating.cross_check import CrossCheck
-from rigd.models.vision.calibrating.linearization import Linearization
-from rigd.models.vision.calibrating.update import update
 from rigd.models.vision.calibrating.voting import dissenters, supporters
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, TRACKING
 from rigd.models.vision.geometry.rig import Motion
-from rigd.models.vision.geometry.state import PLANAR, State
+from rigd.models.vision.geometry.state import PLANAR, PLANAR_BLOCK, State
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.query import Pictures
 from rigd.models.vision.localizing.refinement import refine
@@ -103,16 +102,13 @@ class Track:
         if (moved := carried.into(pictures.views, self.state, predicted)) is None:
             return None
         rays = predicted.rig.rays(moved.features, Motion(predicted.twist, pictures.offsets_s))
-        alone = refine(predicted.pose, rays, moved.landmarks, FLOW.first_scales)
-        prior, about = prior_for(predicted, step_s, alone.pose), predicted.at(alone.pose)
-        linear = Linearization(about, moved.features, pictures.offsets_s, moved.landmarks)
-        found = update(prior, about, linear, FLOW.scales, hazard=0)
-        kept, state = moved.keeping(found.fit.inliers), found.state
+        alone = refine(predicted.pose, rays, moved.landmarks, FLOW.scales)
+        prior, kept = prior_for(predicted, step_s, alone.pose), moved.keeping(alone.inliers)
+        state = corrected(prior, alone.pose, FLOW.variance_share * alone.covariance)
         if kept is None or not within_reach(self.state.pose, step_s, state.pose):
             return None
-        planar = np.ix_(PLANAR, PLANAR)
         # Corners slide as their looks change, and the more so the pose, the looser they hold it.
-        drift_m = kept.drift_m + radius95_m(alone.covariance[planar]) * new_views(
+        drift_m = kept.drift_m + radius95_m(alone.covariance[PLANAR_BLOCK]) * new_views(
             self.state.pose, state.pose
         )
         kept = replace(kept, drift_m=drift_m)

@@ -19,7 +19,7 @@ from rigd.models.tracking.settings import MOTION, TRACKS
 from rigd.models.tracking.track import Track
 from rigd.models.tracking.ways import find_ways
 from rigd.models.vision.features.corners import HALF_SIZE
-from rigd.models.vision.geometry.state import PLANAR, TWIST, State
+from rigd.models.vision.geometry.state import PLANAR_BLOCK, TWIST, State
 from rigd.models.vision.localizing.evidence import is_textured
 from rigd.models.vision.localizing.query import Pictures
 from rigd.models.vision.localizing.scoring import Verdict, are_alike, are_rivals, choose
@@ -187,9 +187,7 @@ class Tracker:
             return coarse
         predicted = track.predicted(time_s, track.state)
         x, y, _ = predicted.pose.position.tolist()
-        radius_m = radius95_m(
-            predicted.covariance[np.ix_(PLANAR, PLANAR)] + track.verdict.covariance
-        )
+        radius_m = radius95_m(predicted.covariance[PLANAR_BLOCK] + track.verdict.covariance)
         if max(radius_m, np.hypot(x - coarse.xy[0], y - coarse.xy[1])) > (coarse.radius95_m or 0):
             return coarse
         return replace(coarse, xy=(x, y), radius95_m=radius_m)

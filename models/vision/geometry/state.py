@@ -16,6 +16,7 @@ from rigd.models.vision.geometry.settings import LEVEL
 # The state's vector starts with the pose: tilt about x and y, heading, x, y and height.
 POSE, HEADING, XY, TWIST = slice(0, 6), 2, slice(3, 5), slice(6, 9)
 PLANAR, UNEVEN = [3, 4, 2], [0, 1, 5]
+PLANAR_BLOCK = np.ix_(PLANAR, PLANAR)
 MOTION_SIZE = 9
 # Then come each camera's departures from the state's base rig. A focal length's is a share.
 FOCAL, CENTRE, RADIAL, DELAY, READOUT = 0, slice(1, 3), slice(3, 5), 11, 12

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rigd.models.arrays import Floats, norm
-from rigd.models.vision.geometry.state import PLANAR
+from rigd.models.vision.geometry.state import PLANAR_BLOCK
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.localizing.search import Registration
 from rigd.models.vision.localizing.settings import POSE_FIT
@@ -22,7 +22,7 @@ def covariance_of(landmark_map: LandmarkMap, registration: Registration) -> Floa
     centre = landmark_map.constants.centre_variance * turned**2
     place = mapped * (1 + (away_m / POSE_FIT.map_lever_m) ** 2) + centre + POSE_FIT.least_error_m**2
     heading = mapped / POSE_FIT.map_lever_m**2
-    fitted = registration.fit.covariance[np.ix_(PLANAR, PLANAR)]
+    fitted = registration.fit.covariance[PLANAR_BLOCK]
     covariance: Floats = fitted + np.diag([place / 2, place / 2, heading])
     return covariance
 
