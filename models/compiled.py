@@ -8,7 +8,6 @@ nothing from another file of rigd but `triples`: it takes settings as arguments.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, wraps
 from inspect import get_annotations
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args
@@ -89,12 +88,10 @@ def _machine_code(function: Callable[..., Any]) -> Any:
         else numba.from_dtype(np.dtype(kind))
         for kind, axes in _parameters(function)
     )
-    kernel = numba.njit(boundscheck=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder can be written
-        kernel.enable_caching()
-    kernel.compile(signature)
-    kernel.disable_compile()
-    return kernel
+    try:
+        return numba.njit([signature], cache=True, boundscheck=True, **_OPTIONS)(function)
+    except Exception:  # no folder can be written, the disk is full, or the stored code is damaged
+        return numba.njit([signature], boundscheck=True, **_OPTIONS)(function)
 
 
 @cache

@@ -63,6 +63,7 @@ class Locator:
         if MAP_FILE in files:
             self.relocalizer = Relocalizer(LandmarkMap.from_bytes(files[MAP_FILE]))
             rig = self.relocalizer.map.rig if rig is None else rig
+            compile_all()  # or the first fix to need a kernel would wait for it
         self.rig = rig
         self.answers = Answers(mark_names, np.asarray(marks_xy, float), camera_names, rig)
 
@@ -141,9 +142,8 @@ class Locator:
         return found if any(views) else None, tuple(warnings)
 
     def warm_up(self) -> None:
-        """Load the code and the tables, and touch the memory, that a first fix would wait for."""
+        """Build the tables and touch the memory that a first search would otherwise wait for."""
         if self.rig is not None:
-            compile_all()
             views = [_Speckles(tuple(size)) for size in self.rig.size.tolist()]
             self.sight(Observation(None, views), patient=False)
 

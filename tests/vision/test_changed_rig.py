@@ -64,6 +64,23 @@ def test_one_stale_camera_is_outvoted_and_two_leave_the_place_open(locator, room
     assert max(error_m(fix, POSE), error_m(fix, ELSEWHERE)) < fix.radius95_m
 
 
+@pytest.mark.parametrize("turn_deg", [30, -50])
+def test_two_cameras_from_before_a_turn_on_the_spot_leave_the_heading_open(
+    locator, room, rig, turn_deg
+):
+    now, before = rig.views(room, *POSE), rig.views(room, *POSE[:2], POSE[2] + turn_deg)
+    fix = locator.locate(Observation(None, now[:2] + before[2:]))
+    assert fix.heading_deg is None and error_m(fix, POSE) < fix.radius95_m
+    assert "the cameras show two places" in fix.warnings[-1]
+
+
+def test_two_stale_cameras_do_not_outvote_one_while_the_last_is_covered(locator, room, rig):
+    now, before = rig.views(room, *POSE), rig.views(room, *ELSEWHERE)
+    covered = picture_of(np.full((360, 480), 128))
+    fix = locator.locate(Observation(None, [now[0], covered, *before[2:]]))
+    assert fix.status == "coarse" and error_m(fix, POSE) < fix.radius95_m
+
+
 def test_both_opposite_pairs_swapped_do_not_reverse_the_heading(locator, room, rig):
     views = rig.views(room, *POSE)
     fix = locator.locate(Observation(None, views[2:] + views[:2]))
@@ -119,6 +136,17 @@ def test_a_knock_is_learned_on_the_move_and_forgotten_once_mended(locator, room,
         said.append([warning.split(":")[0] for warning in fix.warnings])
     assert said[0] == said[-1] == [] and said[13] == ["cam2 is turned by about 3 deg"]
     assert np.array_equal(tracker.rig.rig.rotation, locator.rig.rotation)
+
+
+def test_a_fault_that_the_next_view_does_not_bear_out_is_dropped(locator, room, rig):
+    tracker, odd, as_surveyed = Tracker(locator), rig.knocked(1, yaw_deg=3), []
+    for time_s, _, _, seen in brisk_walk(room, lambda _: odd, 2):
+        if time_s:  # as if a moved shelf had gone out of view
+            seen.views[1] = picture_of(np.full((360, 480), 128))
+        tracker.update(time_s, seen)
+        expected = tracker.track.predicted(time_s + STEP_S, tracker.rig).rig
+        as_surveyed.append(np.array_equal(expected.rotation, locator.rig.rotation))
+    assert as_surveyed == [False, True]
 
 
 @given(st.integers(0, 10_000))

@@ -93,13 +93,24 @@ def test_no_kernel_uses_another_file_as_its_stored_code_would_outlast_a_change_t
         assert not set(function.__code__.co_names) & set(foreign.split()), function
 
 
-def test_kernels_run_where_no_folder_can_be_written():
+def similarity_in_a_new_process(**environment):
     script = (
         "from rigd.models.vision.features.descriptors import similarities;"
         "print(*similarities([[1] * 64], [0], [[5] * 64], [0]))"
     )
-    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserWideCacheLocator", "XDG_CACHE_HOME": "/dev/null"}
     done = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | nowhere, capture_output=True, text=True
+        [sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True
     )
-    assert (done.stdout, done.stderr) == ("2.0\n", "")
+    return done.stdout + done.stderr
+
+
+def test_kernels_run_where_no_folder_can_be_written():
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserWideCacheLocator", "XDG_CACHE_HOME": "/dev/null"}
+    assert similarity_in_a_new_process(**nowhere) == "2.0\n"
+
+
+def test_kernels_run_after_a_power_cut_emptied_their_stored_code(tmp_path):
+    similarity_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path))
+    (stored,) = tmp_path.rglob("*.nbc")
+    stored.write_bytes(b"")
+    assert similarity_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path)) == "2.0\n"
