@@ -13,16 +13,16 @@ from tests.helpers import RIGD, rigd
 
 SHIPPED = Path(__file__).parents[2] / "systemd"
 AWKWARD = """lab; $HOME ${USER} %h 100% "a" 'b' é \\"""
-# Each is in systemd 237; the newest is LockPersonality=, of 235.
+# Each is in systemd 237; the newest are LockPersonality= and CacheDirectory=, of 235.
 OLD_SETTINGS = """
-    After AmbientCapabilities CapabilityBoundingSet ConditionPathIsDirectory Description DeviceAllow
-    DevicePolicy Environment EnvironmentFile ExecReload ExecStart Group KillMode LimitCORE
-    LockPersonality Nice NoNewPrivileges PrivateDevices PrivateTmp ProtectControlGroups ProtectHome
-    ProtectKernelModules ProtectKernelTunables ProtectSystem ReadWritePaths RemoveIPC Restart
-    RestartSec RestrictAddressFamilies RestrictNamespaces RestrictRealtime RuntimeDirectory
-    RuntimeDirectoryMode StartLimitIntervalSec SupplementaryGroups SystemCallArchitectures
-    SystemCallErrorNumber SystemCallFilter TimeoutStartSec TimeoutStopSec Type UMask User WantedBy
-    Wants WatchdogSec
+    After AmbientCapabilities CacheDirectory CapabilityBoundingSet ConditionPathIsDirectory
+    Description DeviceAllow DevicePolicy Environment EnvironmentFile ExecReload ExecStart Group
+    KillMode LimitCORE LockPersonality Nice NoNewPrivileges PrivateDevices PrivateTmp
+    ProtectControlGroups ProtectHome ProtectKernelModules ProtectKernelTunables ProtectSystem
+    ReadWritePaths RemoveIPC Restart RestartSec RestrictAddressFamilies RestrictNamespaces
+    RestrictRealtime RuntimeDirectory RuntimeDirectoryMode StartLimitIntervalSec SupplementaryGroups
+    SystemCallArchitectures SystemCallErrorNumber SystemCallFilter TimeoutStartSec TimeoutStopSec
+    Type UMask User WantedBy Wants WatchdogSec
 """
 
 
