@@ -5,6 +5,7 @@ wall, gives None: it is sound.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ _WIDTH = 640
 _FINE_SIGMA, _COARSE_SIGMA = 1.0, 3.0
 _EDGE_LEVELS_A_PIXEL = 2.5  # at the coarse scale: a sharp step of 20 levels; shading stays below
 _LEAST_EDGE_PIXELS = 1500
+_ROWS_AS_ONE = 3  # along an edge, neighbouring rows say the same
 _CORNER_STRENGTH = 6e-4  # sensor noise stays below
 _LEAST_CORNERS = 12
 
@@ -27,16 +29,14 @@ def brightness(view: View) -> float:
 
 def blur_px(view: View) -> float | None:
     """The spread (a Gaussian's sigma) of the sharpest edges, in the worse of two directions."""
-    grey = _standard(view).astype(np.float32)
-    fine, coarse = (cv2.GaussianBlur(grey, (0, 0), s) for s in (_FINE_SIGMA, _COARSE_SIGMA))
+    grey = _standard(view)
     spreads = []
-    for direction in ((1, 0), (0, 1)):
-        steep, gentle = (
-            np.abs(cv2.Sobel(image, cv2.CV_32F, *direction, scale=1 / 8))
-            for image in (fine, coarse)
-        )
+    for lines in (grey, cv2.transpose(grey)):
+        size = lines.shape[1], max(len(lines) // _ROWS_AS_ONE, 1)
+        rows = cv2.resize(lines, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+        steep, gentle = (_slopes(rows, sigma) for sigma in (_FINE_SIGMA, _COARSE_SIGMA))
         edges = gentle > _EDGE_LEVELS_A_PIXEL
-        if np.count_nonzero(edges) >= _LEAST_EDGE_PIXELS:
+        if np.count_nonzero(edges) * _ROWS_AS_ONE >= _LEAST_EDGE_PIXELS:
             # A step blurred by s has the slope 1 / sqrt(s^2 + sigma^2) after a blur of sigma.
             ratio = max(float(np.percentile(steep[edges] / gentle[edges], 90)), 1.001) ** 2
             spreads.append(max((_COARSE_SIGMA**2 - ratio * _FINE_SIGMA**2) / (ratio - 1), 0) ** 0.5)
@@ -64,6 +64,16 @@ def shift_px(before: View, later: Sequence[View]) -> float | None:
         moved = np.linalg.norm((end - corners).reshape(-1, 2), axis=1)
         shifts.append(float(np.percentile(np.where(found.ravel(), moved, _WIDTH), 40)))
     return max(shifts)
+
+
+def _slopes(rows: Any, sigma: float) -> NDArray[np.float32]:
+    """Along rows that stand for several each, after a blur of `sigma`; in levels a pixel."""
+    across = np.convolve(_bell(sigma).ravel(), (0.5, 0, -0.5))
+    return np.abs(cv2.sepFilter2D(rows, cv2.CV_32F, across, _bell(sigma / _ROWS_AS_ONE)))
+
+
+def _bell(sigma: float) -> NDArray[Any]:
+    return cv2.getGaussianKernel(2 * round(3 * sigma) + 1, sigma)
 
 
 def _standard(view: View) -> NDArray[np.uint8]:
