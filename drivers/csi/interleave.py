@@ -30,10 +30,7 @@ def interleave(logs: Mapping[int, Packets]) -> Packets:
     heads = joined.head.copy()
     heads["clock_us"] = (1e6 * times_s[order]).astype(np.int64)
     heads["count"] = np.arange(len(heads))
-    records = [
-        head.tobytes() + record[heads.itemsize :]
-        for head, record in zip(heads, joined.records, strict=True)
-    ]
+    records = joined.with_heads(heads).records.tolist()
     frames = {sender: _frame_naming(sender) for sender in logs}
     return Packets.of(senders, records, [frames[sender] for sender in senders])
 

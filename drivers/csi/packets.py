@@ -71,6 +71,12 @@ class Packets:
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Packets":
         return Packets(self.sender[rows], self.head[rows], self.records[rows], self.leads[rows])
 
+    def with_heads(self, heads: NDArray[Any]) -> "Packets":
+        """The same matrices under other `CSI_HEAD`s."""
+        pairs = zip(heads, self.records, strict=True)
+        records = [head.tobytes() + record[CSI_HEAD.itemsize :] for head, record in pairs]
+        return Packets.of(self.sender, records, self.leads.tolist())
+
     def to_log(self) -> bytes:
         """A log in the CSI tool's format that reads back as these packets, if they are a run.
 

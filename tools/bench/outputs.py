@@ -36,12 +36,14 @@ CHROMIUM_FLAGS = (
 READ_STREAM = """import sys, urllib.request
 stream = urllib.request.urlopen(sys.argv[1] + "feed")
 while stream.read1(): pass"""
+SUBSCRIBE = "import rigd, sys\nfor fix in rigd.Subscription(endpoint=sys.argv[1]): pass"
 
 
 @dataclass
 class Case:
     name: str
-    outputs: bool = True
+    outputs: bool = True  # HTTP and MQTT
+    watchers: int = 0  # over TCP
     stalled: bool = False
     chromium: bool = False
     rounds_ms: list[list[float]] = field(default_factory=list)
@@ -91,7 +93,11 @@ def run_round(case: Case, model: Path, take: Path) -> None:
         mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         broker = stack.enter_context(running(mosquitto, "-p", mqtt_port))
         outputs = ["--http", http_port, "--mqtt", f"mqtt://127.0.0.1:{mqtt_port}"]
-        daemon = stack.enter_context(serving(model, take, *outputs * case.outputs))
+        endpoint = f"tcp://127.0.0.1:{free_port()}"
+        outputs = outputs * case.outputs + ["--publish", endpoint] * bool(case.watchers)
+        daemon = stack.enter_context(serving(model, take, *outputs))
+        for _ in range(case.watchers):
+            stack.enter_context(running(sys.executable, "-c", SUBSCRIBE, endpoint))
         daemon.wait_for_frame(1)
         if case.outputs:
             connect_viewers(stack, case, http_port)
@@ -114,6 +120,7 @@ def run_round(case: Case, model: Path, take: Path) -> None:
 def main(office: Path, model: Path, rounds: int, only: str) -> None:
     cases = [
         Case("stdout alone", outputs=False),
+        Case("ZeroMQ, five subscribers", outputs=False, watchers=VIEWERS),
         Case("HTTP, MQTT, five streams"),
         Case("the same, a client and the broker stalled", stalled=True),
         Case("HTTP, MQTT, five Chromiums on this machine", chromium=True),

@@ -4,6 +4,7 @@ import shutil
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -120,28 +121,26 @@ def long_log(source: Path, target: Path, size_bytes: int) -> Path:
     return target
 
 
-def enlarged_site(office: Path, target: Path, copies: int, frame_sets: int) -> Path:
-    """Copies of the office side by side, each with other colours. Fit for time and memory only."""
+def enlarged_site(office: Path, target: Path, copies: int) -> Path:
+    """Copies of the office side by side, with other colours and gains. Fit for time and memory."""
     site = Site.open(office)
     points = []
-    for copy in range(copies):
-        for take in site.takes("reference"):
-            shifted = {"id": f"{copy}-{take.point.id}", "x": take.point.x + 20 * copy}
-            points.append(take.point.model_copy(update=shifted))
-            folder = target / "surveys" / "reference" / points[-1].id
-            folder.mkdir(parents=True)
-            (folder / LOG_FILE).symlink_to((take.path / LOG_FILE).resolve())
-            recorded = Take(take.path).frame_sets
-            for number in range(frame_sets):
-                for camera, name in recorded[number % len(recorded)].items():
-                    file = folder / frame_file(camera, number)
-                    if number < len(recorded):
-                        file.write_bytes(_altered(take.path / name, copy))
-                    else:
-                        file.hardlink_to(folder / name)
+    for copy, take in product(range(copies), site.takes("reference")):
+        shifted = {"id": f"{copy}-{take.point.id}", "x": take.point.x + 20 * copy}
+        points.append(take.point.model_copy(update=shifted))
+        (folder := target / "surveys" / "reference" / points[-1].id).mkdir(parents=True)
+        (folder / LOG_FILE).write_bytes(_amplified(take.open().packets(), copy).to_log())
+        for frame in take.path.glob("*.jpg"):
+            (folder / frame.name).write_bytes(_altered(frame, copy))
     (target / "points.csv").write_text(points_text(points))
     shutil.copyfile(office / "site.toml", target / "site.toml")
     return target
+
+
+def _amplified(packets: Packets, gain_db: int) -> Packets:
+    heads = packets.head.copy()
+    heads["agc_db"] += gain_db
+    return packets.with_heads(heads)
 
 
 def _altered(frame: Path, copy: int) -> bytes:
