@@ -42,7 +42,8 @@ def find_mount(landmarks: Landmarks, registration: Registration, camera: int) ->
     mapped = unit(towards - nearby.inverse_depth[:, None] * query.rig.offset[camera])
     own = np.flatnonzero((query.features.view == camera) & ~query.attached[query.cells])
     own = own[np.argsort(-query.features.strength[own])[: CROSS_CHECK.max_corners]]
-    seen, mount = query.rays.direction[own], query.rig.rotation[camera]
+    seen = query.rays.direction[own]
+    mount: Floats = query.rig.rotation[camera]
     table = query.features.descriptor[own] @ described.T
     # A knock first: near where they are due, far more corners find their landmark.
     due = seen.astype(np.float32) @ mapped.T.astype(np.float32) > np.cos(

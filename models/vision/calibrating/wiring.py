@@ -78,7 +78,7 @@ def remounted(belief: State, found: State) -> Ints:
 def swivelled(belief: State, found: State) -> Ints:
     """Those of them that are still the same way up."""
     moved, before = remounted(belief, found), belief.base.upside_down[_order(belief, found)]
-    return moved[(before == found.base.upside_down)[moved]]
+    return np.intersect1d(moved, np.flatnonzero(before == found.base.upside_down))
 
 
 def _order(belief: State, found: State) -> Ints:

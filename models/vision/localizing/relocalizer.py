@@ -63,7 +63,9 @@ class Relocalizer:
     ) -> Iterator[tuple[list[Registration], float]]:
         """Ever slower ways to more poses, which the caller adds to `found`; and the luck so far."""
         searcher, penalty, luck = self.searcher, hints.penalty, 0.0
-        if _promising(found):
+        best = choose(found)
+        # On a changed rig, one camera may be all that speaks for the right pose.
+        if _promising(found) or (best and best.evidence.matches.max() >= JUDGING.lone_matches):
             yield self._improved(found, hints), luck
         faulty = (best := choose(found)) and best.faulty
         if _promising(found, JUDGING.faulty_miss_margin if faulty else JUDGING.narrow_miss_margin):

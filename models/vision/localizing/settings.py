@@ -143,6 +143,7 @@ class JudgingSettings:
     close_rival_gap: float = 3.0  # a rival within it gets the same effort as the leader
     plausible_margin: float = -5.5  # below it, a pose is not worth following
     promising_margin: float = -3.5  # above it, a closer look may make it fine
+    lone_matches: int = 20  # in one camera, earn it that look too
     narrow_miss_margin: float = -1.7  # above it even then, so may a full comparison
     faulty_miss_margin: float = -1.3  # for a pose that needs a fault, as look-alikes do
     sure_margin: float = 0.5  # ends the search
