@@ -5,9 +5,6 @@ ratios are printed too, and the run takes a quarter of an hour longer. All on on
 """
 
 import csv
-import re
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +25,7 @@ from rigd.pipeline.survey import load_reference
 from rigd.pipeline.training import train_model
 from rigd.site.site import Site, SiteTake
 from rigd.site.take import Take
+from tools.bench.colmap import PEER_SETTINGS, Results, run_peer
 from tools.bench.trials import (
     SPOILERS,
     Frames,
@@ -43,12 +41,6 @@ from tools.sim.rooms import quietly
 
 SURVEYS = ("revisit", "between", "later")
 LABORATORY_MARKS = 24
-PEER_SETTINGS = {
-    "best": [],
-    "fast": ["--first-octave", "0", "--peak-threshold", "0.002", "--ratio", "0.9"],
-    "thin": ["--every", "3", "--pair-range", "7.5"],
-}
-Results = dict[str, dict[str, float]]
 
 
 def trained(site: Site, takes: Sequence[SiteTake]) -> Model:
@@ -114,16 +106,6 @@ def measure(data: Path) -> Results:
     build_map(survey, quietly)
     results["map"] = {"s": time.process_time() - started}
     click.echo(f"building the map: {results['map']['s']:.1f} s")
-    return results
-
-
-def run_peer(script: Path, site: Path, options: Sequence[str]) -> Results:
-    command = [sys.executable, str(script), str(site), *options]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    results = {"map": {"s": float(re.findall(r"(\d+) s CPU", output)[0])}}
-    for line in output.splitlines()[2:]:
-        survey, _, _, mean_m, *_, processor_ms, _ = line.split()
-        results[survey] = {"mean": 100 * float(mean_m), "ms": float(processor_ms)}
     return results
 
 

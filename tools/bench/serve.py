@@ -17,7 +17,8 @@ from tools.sim.recordings import full_rate_speed
 WARM_UP_SETS = 5
 
 
-def measure(model: Path, walk: Walk, speed: float) -> None:
+def measure(model: Path, walk: Walk, speed: float) -> float:
+    """Prints all, and returns the processor time of a fix in milliseconds."""
     numbers, truth = list(walk.frame_sets), read_truth(walk)
     with serving(model, walk.path, "--speed", speed) as daemon:
         daemon.wait_for_frame(numbers[WARM_UP_SETS])
@@ -39,6 +40,7 @@ def measure(model: Path, walk: Walk, speed: float) -> None:
         f"  processor: {sum(spent_ms.values()):.1f} ms a fix; "
         + ", ".join(f"{name} {ms:.1f}" for name, ms in sorted(spent_ms.items()))
     )
+    return sum(spent_ms.values())
 
 
 @click.command()
