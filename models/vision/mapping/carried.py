@@ -4,7 +4,7 @@ It stays in its place in a camera's picture while everything else changes. A pus
 across that picture, so the corners that stayed are sought again, by their looks, in every frame.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -112,19 +112,27 @@ class Carried:
         return masks
 
 
-def _recurring(looks: Floats, camera: int, walk: Sequence[Features], cameras: int) -> Floats:
-    """Those that this camera sees again and again, and the others do not, as they would tiles.
+def _recurring(stayed: Floats, camera: int, walk: Sequence[Features], cameras: int) -> Floats:
+    """The looks that this camera sees again and again, and the others do not, as they would tiles.
 
-    In a brisk turn a pusher swings out, so few turns may show who it is.
+    In a brisk turn a pusher swings out, so what stayed may be a mere patch. Then the rest is
+    sought among all of this camera's corners, which no other camera may share.
     """
-    shares = [
-        np.mean([_alike(looks, found.descriptor[found.view == k]) for found in walk], axis=0)
-        for k in range(cameras)
-    ]
-    own = shares.pop(camera)
-    elsewhere = np.median(shares, axis=0) if shares else 0
-    recurs: Mask = (own >= CARRIED.min_share) & (own > CARRIED.min_lead * elsewhere)
-    return looks[recurs] if recurs.sum() >= CARRIED.min_corners else looks[:0]
+
+    def recur(looks: Floats, among_others: Callable[..., Floats]) -> Floats:
+        shares = [
+            np.mean([_alike(looks, found.descriptor[found.view == k]) for found in walk], axis=0)
+            for k in range(cameras)
+        ]
+        own = shares.pop(camera)
+        elsewhere = among_others(shares or [0 * own], axis=0)
+        return looks[(own >= CARRIED.min_share) & (own > CARRIED.min_lead * elsewhere)]
+
+    if len(patch := recur(stayed, np.median)) < CARRIED.min_patch:
+        return patch[:0]
+    shown = [found.descriptor[found.view == camera] for found in walk[: CARRIED.shown_in]]
+    looks = np.vstack([patch, recur(np.vstack(shown), np.max)])
+    return looks if len(looks) >= CARRIED.min_corners else looks[:0]
 
 
 def _alike(descriptors: Floats, others: Floats) -> Mask:

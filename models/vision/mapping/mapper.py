@@ -148,12 +148,9 @@ class _Mapper:
         work, atlas, carried = mapped.work, mapped.atlas, mapped.frames.carried
         assert carried
         notes = walk_notes(mapped) + camera_notes(work, self._survey, carried.looks)
-        usable = work.placed & work.linked
         if self.atlas is None:
             atlas = replace(atlas, landmark_map=self._audited(mapped))
-        else:
-            usable[: work.prior.anchors.keyframe.min(initial=PATH.lead_in)] = False
-        atlas = thinned(atlas, usable)
+        atlas = thinned(atlas, work.placed & work.linked)
         return MapPart(atlas.landmark_map, notes, carried, walked_path(mapped), atlas.levels)
 
     def _audited(self, mapped: MappedWalk) -> LandmarkMap:

@@ -153,7 +153,9 @@ class CarriedSettings:
     min_lead: float = 3.0  # of that share in their own camera, over the others
     min_pairs: int = 8  # fewer could agree by chance, so they count as this many
     min_turns: int = 4  # likewise, where the rig surely turned
-    min_corners: int = 20  # that recur in one camera, for their looks to be learned
+    min_patch: int = 10  # corners that stayed and recur, for more to be sought
+    shown_in: int = 8  # sets in which they are sought
+    min_corners: int = 40  # that recur in one camera, for their looks to be learned
     min_similarity: float = 0.82  # of a corner to one of those
     min_alike_share: float = 0.25  # of the corners within reach; fewer are alike by chance
     min_keyframes: int = 6  # of a standing survey; fewer see the same room from anywhere

@@ -17,7 +17,7 @@ from rigd.models.vision.mapping.keyframes import spread, usual_sizes
 from rigd.models.vision.mapping.matcher import Matcher, learn_projection
 from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES
-from rigd.models.vision.mapping.walks.frames import Frames
+from rigd.models.vision.mapping.walks.frames import Frames, usable_sets
 from rigd.models.vision.mapping.walks.settings import FRAMES
 from rigd.models.vision.mapping.yaws import plausible_rigs
 
@@ -30,7 +30,7 @@ class FirstLook:
     projection: Projection
     rigs: list[RigPrior]  # the plausible ones
     turning: Ints  # sets in which the rig turned
-    calibrated: bool  # the rig is an earlier map's, and nothing speaks against it
+    calibrated: bool  # the first of them is an earlier map's
 
 
 def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> FirstLook | None:
@@ -61,7 +61,7 @@ def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> First
     carried = Carried.find(moved, frames.nominal, sample[::2])
     matcher = Matcher(map(carried.without, sample), frames.nominal)
     rigs = plausible_rigs(matcher, [(k, k + 1) for k in range(0, len(sample), 2)], None)
-    turning, calibrated = np.array(list(turns), int), bool(same_rig) and len(rigs) == 1
+    turning, calibrated = np.array(list(turns), int), bool(same_rig)
     return FirstLook(replace(frames, carried=carried), projection, rigs, turning, calibrated)
 
 
@@ -70,13 +70,14 @@ _Sampled = tuple[int, tuple[Features, Features]]
 
 def _pairs(frames: Frames, first: int, last: int) -> Iterator[_Sampled]:
     """Sets a moment apart. However many are drawn, they are spread over the whole walk."""
-    times_s = frames.walk.times_s
+    sets = usable_sets(frames.walk.times_s)
+    times_s = frames.walk.times_s[sets]
     shares = (int(f"{number:016b}"[::-1], 2) / 2**16 for number in range(last))  # van der Corput's
     starts = [int(share * len(times_s)) for share in shares]
     for start in dict.fromkeys(start for start in starts if start not in starts[:first]):
         interval_s = FRAMES.intervals_s[start % len(FRAMES.intervals_s) if first else 0]
         end = min(np.searchsorted(times_s, times_s[start] + interval_s), len(times_s) - 1)
-        yield start, (frames.preview(start), frames.preview(int(end)))
+        yield int(sets[start]), (frames.preview(int(sets[start])), frames.preview(int(sets[end])))
 
 
 def _turns(frames: Frames, sampled: Iterable[_Sampled]) -> dict[int, Shifts]:

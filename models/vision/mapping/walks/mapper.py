@@ -14,11 +14,7 @@ from rigd.models.vision.mapping.matcher import Matcher
 from rigd.models.vision.mapping.walks.anchors import Anchors, anchors_in
 from rigd.models.vision.mapping.walks.atlas import Atlas
 from rigd.models.vision.mapping.walks.first_look import first_look
-from rigd.models.vision.mapping.walks.frames import (
-    Frames,
-    quick,
-    usable_sets,
-)
+from rigd.models.vision.mapping.walks.frames import Frames, quick, usable_sets
 from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
 from rigd.models.vision.mapping.walks.odometry import follow
 from rigd.models.vision.mapping.walks.path import Path

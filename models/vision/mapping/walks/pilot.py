@@ -8,9 +8,7 @@ from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.mapping.matcher import Matcher
 from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.walks.first_look import FirstLook
-from rigd.models.vision.mapping.walks.frames import (
-    usable_sets,
-)
+from rigd.models.vision.mapping.walks.frames import usable_sets
 from rigd.models.vision.mapping.walks.odometry import follow
 from rigd.models.vision.mapping.walks.reconstruction import Stages, WalkReconstruction
 from rigd.models.vision.mapping.walks.settings import ODOMETRY, PATH
@@ -21,8 +19,9 @@ _REFINEMENT: Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
 
 
 def calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
-    if look.calibrated:
-        return look.rigs[0], look.rigs[0].nominal
+    known = look.rigs[0]
+    if look.calibrated and len(look.rigs) == 1:
+        return known, known.nominal
     frames, sets = look.frames, usable_sets(look.frames.walk.times_s)
     turns = np.bincount(np.searchsorted(sets, look.turning), minlength=len(sets) + 1)
     around = np.convolve(turns, np.hanning(PATH.pilot_sets), "full")
@@ -47,6 +46,8 @@ def calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
         for stage in _ALIGNMENT:
             work.align(*stage)
     work = best_fitting(works)
+    if look.calibrated and work.rig_prior is known:
+        return known, known.nominal
     work = pilot(work.rig_prior, work.rig, 2 * ODOMETRY.calibrated_noise_rad) or work
     for stage in _REFINEMENT:
         work.densify(*stage)

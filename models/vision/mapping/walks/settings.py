@@ -9,6 +9,7 @@ class FrameSettings:
     """Which frame sets are read, and the first look at a sample of them."""
 
     min_interval_s: float = 0.18  # sets closer in time add only work
+    max_sets: int = 9_000  # that far apart; a walk is adjusted as a whole, in memory
     # Within a pair: for parallax, and then for brisk and for slow turns.
     intervals_s: tuple[float, ...] = (0.8, 0.35, 1.6)
     min_pairs: int = 30  # that are looked at
@@ -39,6 +40,7 @@ class OdometrySettings:
     min_similarity: float = 0.65  # of a match; neighbouring sets look much alike
     max_voters: int = 300  # matches; bounds the time
     common_weight: float = 0.2  # of a match that is not distinct
+    crowd: float = 6.0  # matches within 45 degrees, at which each counts half
     max_coast_s: float = 0.8  # for which the last velocity is trusted
     reach_m_s: float = 0.7  # by which the velocity may have changed
     max_reach_m: float = 1.2  # further on, too little is matched
@@ -76,8 +78,6 @@ class PathSettings:
     stop_m: float = 0.02  # of the rig on a taped point
     stop_window_s: float = 1.0  # a stop may be named this early or late
     standing_m_s: float = 0.05  # a slower rig stands
-    # Keyframes of a later walk that renew nothing unless anchored, as odometry knows no speed yet.
-    lead_in: int = 3
     audited: int = 40  # keyframes; a sample is enough
 
 

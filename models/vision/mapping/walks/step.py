@@ -16,6 +16,7 @@ from rigd.models.vision.geometry.two_view import Candidates
 from rigd.models.vision.mapping.settings import ADJUSTMENT
 from rigd.models.vision.mapping.walks.settings import ODOMETRY
 
+_SECTORS = 24
 _NUDGE = 1e-5
 _NUDGES = np.vstack([np.zeros(6), _NUDGE * np.eye(6)])
 
@@ -52,6 +53,7 @@ def rough_step(
     best = found[best_by(found.first, found.similarity)]
     voters = best[np.argsort(best.ratio - best.similarity, kind="stable")[: ODOMETRY.max_voters]]
     voting = _Fit(rays, before, voters)
+    voting.balance()
     starts = voting.search(guess, reach[3], reach[2]), guess
     poses = (voting.refined(start, guess, reach / 2, ODOMETRY.rough_scales) for start in starts)
     return max(poses, key=voting.score)
@@ -84,6 +86,13 @@ class _Fit:
         self._noise = np.hypot(self._rays.noise, self._before.noise)
         distinct = matches.ratio < TWO_VIEW.max_distance_ratio
         self._weights = np.where(distinct, 1, ODOMETRY.common_weight)
+
+    def balance(self) -> None:
+        """A passer-by may fill a camera's view, so many matches in one direction count as few."""
+        bearing = np.arctan2(self._rays.direction[:, 1], self._rays.direction[:, 0])
+        sector = np.rint(bearing / (2 * np.pi) * _SECTORS).astype(int) % _SECTORS
+        crowd = 3 * uniform_filter1d(np.bincount(sector, self._weights, _SECTORS), 3, mode="wrap")
+        self._weights /= 1 + crowd[sector] / ODOMETRY.crowd
 
     def _angles(self, poses: Floats) -> tuple[Floats, Floats, Floats]:
         """Off the epipolar plane, along it from the expected place, and the latter's sigma."""
