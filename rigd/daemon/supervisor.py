@@ -30,7 +30,8 @@ from rigd.fix import Belief, Fix, Health, SensorHealth, Update
 from rigd.outputs.output import Output
 from rigd.system.notify import notify
 
-_TICK_S, _TICK_AT_EASE_S = 0.1, 0.25  # each result wakes it anyway
+_TICK_S, _LONGEST_TICK_S = 0.1, 0.25
+_OVERDUE = 1.25  # times the pause between results; until then the next one wakes it anyway
 _NONE_EVERY_S = 0.2
 _WATCHDOG_EVERY_S = 0.4
 _OWN_STALL_S = 0.15
@@ -53,7 +54,8 @@ class Supervisor:
         self._position: Position | None = None
         self._failures_in_a_row = 0
         self._ready = self._ended = False
-        self._none_due_s = self._watchdog_due_s = 0.0
+        self._none_due_s = self._watchdog_due_s = self._result_s = 0.0
+        self._overdue_s = _TICK_S
 
     def run(self, signals: Signals) -> None:
         """Until a signal stops it or the input ends. Raises what keeps a child from starting."""
@@ -68,7 +70,7 @@ class Supervisor:
                         self._reading = reader.submit(read_plan, self._request)
                     listener.stay_reachable()
                     at_ease = self._tend(stood_still_s=time.monotonic() - tended_s - tick_s)
-                    tended_s, tick_s = time.monotonic(), _TICK_AT_EASE_S if at_ease else _TICK_S
+                    tended_s, tick_s = time.monotonic(), self._overdue_s if at_ease else _TICK_S
                     for message in waiting_messages(reports, tick_s):
                         self._hear(message)
             finally:
@@ -188,8 +190,10 @@ class Supervisor:
 
     def _publish_result(self, result: Result) -> None:
         self._position, self._failures_in_a_row = result.position, 0
+        before_s, self._result_s = self._result_s, time.monotonic()
+        self._overdue_s = min(max(_OVERDUE * (self._result_s - before_s), _TICK_S), _LONGEST_TICK_S)
         fix = result.fix.with_warnings(self._plan.misfits)
-        fix = fix.with_latency(time.monotonic() - result.captured_s)
+        fix = fix.with_latency(self._result_s - result.captured_s)
         self.totals.update(overruns=result.overruns, dropped_samples=result.dropped_samples)
         self._publish(fix, result.belief, result.sensors)
 

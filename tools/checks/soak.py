@@ -44,11 +44,12 @@ def stepping_clock(offset_file: Path) -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(paths)}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Soak:
     daemon: Daemon
     recording: Path
     truth: Sequence[TruePose]
+    used_s: float = 0.0  # of the processor, until the row before
 
     def row(self) -> dict[str, str]:
         """Since the row before."""
@@ -59,6 +60,7 @@ class Soak:
         errors_m = np.array([self._error_m(fix) for fix in fine])
         said = " ".join(warning for fix in fine for warning in fix["warnings"])
         knocks_deg = np.array(re.findall(KNOCK_WORDS, said) or [np.nan], float)
+        before_s, self.used_s = self.used_s, sum(self.daemon.processor_s().values())
         return {
             "memory MB": f"{sum(m.memory_info().rss for m in members) / 2**20:.0f}",
             "descriptors": str(sum(m.num_fds() for m in members)),
@@ -69,6 +71,7 @@ class Soak:
             "inside": f"{np.mean(errors_m <= [fix['radius95_m'] for fix in fine]):.1%}",
             "p90 cm": f"{100 * np.quantile(errors_m, 0.9):.1f}",
             "knock deg": f"{np.median(knocks_deg):.1f}",
+            "processor ms": f"{1000 * (self.used_s - before_s) / len(fixes):.1f}",
             "median ms": f"{latency[0]:.1f}",
             "p99 ms": f"{latency[1]:.1f}",
         }
