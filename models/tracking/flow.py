@@ -6,11 +6,13 @@ from typing import Self
 import cv2
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Mask, rank_by
+from rigd.models.arrays import Floats, Mask, rank_by
 from rigd.models.observation import View, Views
 from rigd.models.tracking.settings import FLOW
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
+from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.state import State
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.search import Registration
@@ -37,12 +39,12 @@ class Carried:
         views, inliers = query.made_from.pictures.views, inliers[best]
         return cls(views, query.features[inliers.feature], landmarks[inliers.landmark])
 
-    def into(self, views: Views, before: State, after: State) -> Self | None:
+    def into(self, views: Views, before: Pose, after: State) -> Self | None:
         """None unless the same cameras see most of them again."""
         if [view and view.size for view in views] != [view and view.size for view in self.views]:
             return None
-        camera, start = self.features.view.astype(np.intp), self.features.pixel
-        guess = start + self._projected(camera, after) - self._projected(camera, before)
+        camera, start = self.features.view, self.features.pixel
+        guess = start + self._projected(after.rig, after.pose) - self._projected(after.rig, before)
         pixel, found = start.copy(), np.zeros(len(start), bool)
         for index, (first, second) in enumerate(zip(self.views, views, strict=True)):
             if first and second and (rows := camera == index).any():
@@ -61,8 +63,8 @@ class Carried:
             return self
         return replace(self, features=self.features[rows], landmarks=self.landmarks[rows])
 
-    def _projected(self, camera: Ints, state: State) -> Floats:
-        landmarks, pose, rig = self.landmarks, state.pose, state.rig
+    def _projected(self, rig: Rig, pose: Pose) -> Floats:
+        landmarks, camera = self.landmarks, self.features.view
         inverse_depth = landmarks.inverse_depth[:, None]
         towards = landmarks.direction + inverse_depth * (landmarks.origin - pose.position)
         return rig.project(camera, towards @ pose.rotation - inverse_depth * rig.offset[camera])[0]

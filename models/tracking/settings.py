@@ -44,7 +44,7 @@ class TrackSettings:
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
     patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
     radio_every_s: float = 0.24  # samples overlap within their window of packets
-    sure_radio_every_s: float = 1.0  # a sure track has little use for it
+    sure_radio_every_s: float = 3.0  # a sure track has little use for it
     blame_after_s: float = 1.5  # longer than someone takes to walk past
 
 

@@ -99,7 +99,7 @@ class Track:
     ) -> Self | None:
         verdict, step_s = self.verdict, time_s - self.time_s
         carried = self.carried or Carried.of(landmarks, verdict.registration)
-        if (moved := carried.into(pictures.views, self.state, predicted)) is None:
+        if (moved := carried.into(pictures.views, self.state.pose, predicted)) is None:
             return None
         rays = predicted.rig.rays(moved.features, Motion(predicted.twist, pictures.offsets_s))
         alone = refine(predicted.pose, rays, moved.landmarks, FLOW.scales)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from rigd.models.answers import Sighting
+from rigd.models.arrays import Floats
 from rigd.models.estimate import Estimate
 from rigd.models.locator import Locator
 from rigd.models.observation import Observation
@@ -59,6 +60,7 @@ class Tracker:
         self._attachments = Attachments()
         self._latest_s = self._searched_s = self._patient_s = self._heard_s = -np.inf
         self._radio = Estimate()
+        self._place: Floats | None = None  # of a sure track, to which that was taken along
         self._missed = False  # by the last search; a patient one is too slow to be the first resort
         self._at_odds_since_s = np.inf  # with the survey
         self.sighting = Sighting(Estimate(), Estimate())  # what the latest answer rests on
@@ -115,12 +117,18 @@ class Tracker:
         return Sighting(coarse, self._radio, pictures, verdict, is_textured(query), misfits)
 
     def _listen(self, time_s: float, observation: Observation) -> Estimate:
-        sure = bool(self._tracks) and self._tracks[0].sure
+        """Wi-Fi's fix. Between two of them, a sure track takes it along."""
+        track = self._tracks[0] if self._tracks and self._tracks[0].sure else None
         due = time_s - self._heard_s >= (
-            TRACKS.sure_radio_every_s if sure else TRACKS.radio_every_s
+            TRACKS.sure_radio_every_s if track else TRACKS.radio_every_s
         )
+        place = track.state.pose.position[:2] if track else None
         if due or self._radio.used_radio != (observation.radio is not None):
             self._radio, self._heard_s = self._locator.coarse.locate_radio(observation), time_s
+        elif self._radio.xy and place is not None and self._place is not None:
+            x, y = (self._radio.xy + place - self._place).tolist()
+            self._radio = replace(self._radio, xy=(x, y))
+        self._place = place
         return self._radio
 
     def _wants_search(self, time_s: float, seen: list[Track]) -> bool:

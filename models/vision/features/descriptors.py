@@ -27,7 +27,9 @@ class Projection:
         return cls(mean.astype(np.float32), (axes * weights).astype(np.float32))
 
     def __call__(self, features: Features) -> Features:
-        return replace(features, descriptor=unit((features.descriptor - self.mean) @ self.axes))
+        short = features.descriptor @ self.axes
+        short -= self.mean @ self.axes
+        return replace(features, descriptor=unit(short))
 
 
 def pack(descriptors: Floats) -> Ints:

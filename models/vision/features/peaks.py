@@ -1,8 +1,10 @@
 """Find corners in a stack of pictures, as the peaks of Shi and Tomasi's response."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Mask, rank_by
+from rigd.models.arrays import Floats, Ints, Mask
 from rigd.models.compiled import MaskMatrix, Matrix32, Stack32, Vector32, compiled, inner_loop
 from rigd.models.vision.features.settings import CORNERS
 
@@ -18,10 +20,15 @@ def find_peaks(stack: Floats, inside: Mask, count: int) -> tuple[Ints, Floats, F
     noise = np.partition(sample, sample.shape[1] // 5)[:, sample.shape[1] // 5]
     floor = np.maximum(CORNERS.noise_factor * noise, CORNERS.min_response)
     peaks = _peaks(response, floor, inside, CORNERS.bucket_px)
-    layer = peaks[:, 0].astype(np.intp)
-    kept = np.flatnonzero(rank_by(layer, peaks[:, 4]) < count)
-    _, x, y, strength, _ = peaks.take(kept, 0).T
-    return layer[kept], x, y, strength
+    starts, kept = (
+        np.searchsorted(peaks[:, 0], np.arange(len(stack) + 1)),
+        np.ones(len(peaks), bool),
+    )
+    for low, high in pairwise(starts.tolist()):
+        if (spare := high - low - count) > 0:
+            kept[low + np.argpartition(peaks[low:high, 4], spare)[:spare]] = False
+    layer, x, y, strength, _ = peaks.compress(kept, 0).T
+    return layer.astype(np.intp), x, y, strength
 
 
 @compiled

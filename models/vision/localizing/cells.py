@@ -1,10 +1,12 @@
 """The view round the rig as a grid of cells, 10 degrees each way."""
 
+from math import radians
+
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints
 
-_SIDE = np.radians(10.0)
+_SIDE = radians(10.0)
 ROWS, COLUMNS = 20, 37
 CELLS = COLUMNS * ROWS
 # Within 20 degrees of the horizon. Above and below, ceilings and floors match in every room.
@@ -12,8 +14,9 @@ EYE_LEVEL = np.abs(np.arange(CELLS) % ROWS - (ROWS - 1) / 2) < 2
 
 
 def cells_of(directions: Floats) -> Ints:
-    column = (np.arctan2(directions[:, 1], directions[:, 0]) + np.pi) / _SIDE
-    row = np.arcsin(np.clip(directions[:, 2], -1, 1)) / _SIDE + ROWS // 2
+    x, y, z = np.ascontiguousarray(directions.T, np.float32)
+    column = (np.arctan2(y, x) + np.pi) / _SIDE
+    row = np.arcsin(z.clip(-1, 1)) / _SIDE + ROWS // 2
     cells: Ints = column.astype(np.intp) * ROWS + row.astype(np.intp)
     return cells
 

@@ -113,7 +113,7 @@ class Guide:
 
 
 def _bearings(directions: Floats) -> Floats:
-    x, y, _ = directions.T.astype(np.float32)
+    x, y, _ = np.ascontiguousarray(directions.T, np.float32)
     bearings: Floats = np.arctan2(y, x)
     return bearings
 

@@ -4,6 +4,8 @@ On a level floor a landmark's height gives its range, so two matches give x, y a
 on the floor are complex numbers here, and a heading is a complex number of length 1.
 """
 
+from math import log
+
 import numpy as np
 
 from rigd.models.arrays import Floats, Ints
@@ -12,6 +14,8 @@ from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.settings import PROPOSING
+
+_DRAWS = np.random.default_rng(0).random((2, PROPOSING.samples))
 
 
 def propose(rays: Rays, landmarks: Landmarks, weight: Floats) -> list[Pose]:
@@ -48,10 +52,8 @@ def _sample(rays: Rays, points: Floats, keyframe: Ints) -> tuple[Floats, Floats]
     if len(rows) < 2:
         return seen[:0], seen[:0]
     # Right matches gather at a few keyframes, so partners mostly come from the same one.
-    random = np.random.default_rng(0)
-    a = random.integers(len(rows), size=PROPOSING.samples)
-    ahead = np.exp(random.random(PROPOSING.samples) * np.log(len(rows) / 2 + 1))
-    b = (a + ahead.astype(int)) % len(rows)
+    a = (_DRAWS[0] * len(rows)).astype(np.intp)
+    b = (a + np.exp(_DRAWS[1] * log(len(rows) / 2 + 1)).astype(np.intp)) % len(rows)
     span = seen[b] - seen[a]
     turns = (mapped[b] - mapped[a]) / np.where(np.abs(span) > PROPOSING.min_span_m, span, np.inf)
     fits = np.flatnonzero(np.abs(np.abs(turns) - 1) < PROPOSING.max_stretch)[: PROPOSING.max_scored]

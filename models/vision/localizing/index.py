@@ -5,8 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from rigd.models.arrays import Floats, Ints, Mask, Table, best_by, unit
-from rigd.models.compiled import Bits, IndexMatrix, Indices, Vector32, compiled, inner_loop
+from rigd.models.arrays import Floats, Ints, Table, best_by, unit
+from rigd.models.compiled import (
+    Bits,
+    IndexMatrix,
+    Indices,
+    Matrix32,
+    Vector32,
+    compiled,
+    inner_loop,
+)
 from rigd.models.pooling import sum_by
 from rigd.models.vision.features.descriptors import SHORT_SIZE, similarities, unpack
 from rigd.models.vision.landmark_map import Landmarks
@@ -65,7 +73,8 @@ class Index:
         for word, (low, high) in enumerate(pairwise(self._starts)):
             sides = unpack(self._packed[low:high]) @ self._planes
             self._offsets[word] = sides.mean(0)
-            self._signatures[low:high] = _signatures(sides > self._offsets[word])
+            under = np.full((high - low, 1), word)
+            self._signatures[low:high] = _signatures(sides, under, self._offsets)
 
     def search(self, descriptors: Floats, penalty: Floats) -> Matches:
         """The best match of each descriptor, after each keyframe's penalty is taken off."""
@@ -74,9 +83,8 @@ class Index:
             probes.append(table.argmax(1))
             table[each, probes[-1]] = -1
         word = np.column_stack(probes)
-        sides = (descriptors @ self._planes)[:, None] > self._offsets.take(word, 0)
         costs = np.minimum(penalty, _HIDDEN).astype(np.float32).take(self._keyframe)
-        asked = word, _signatures(sides).reshape(-1, 2)
+        asked = word, _signatures(descriptors @ self._planes, word, self._offsets)
         feature, at = _candidates(
             *asked, self._starts, self._signatures, costs, INDEXING.slack_bits
         )
@@ -87,8 +95,23 @@ class Index:
         return Matches(feature[rows], self._rows[at[rows]], similarity[rows])
 
 
-def _signatures(sides: Mask) -> Ints:
-    return np.packbits(sides, -1).view(np.uint64)
+@compiled
+def _signatures(sides: Matrix32, words: IndexMatrix, offsets: Matrix32) -> Ints:
+    """For each row of `sides`, one under each of its words."""
+    assert sides.shape[1] == offsets.shape[1] == 128
+    signatures, each = np.empty((words.size, 2), np.uint64), words.shape[1]
+    for at in range(words.size):
+        side, offset = sides[at // each], offsets[words[at // each, at % each]]
+        signatures[at, 0], signatures[at, 1] = _above(side, offset), _above(side[64:], offset[64:])
+    return signatures
+
+
+@inner_loop
+def _above(values: Floats, bounds: Floats) -> np.uint64:
+    bits = np.uint64(0)
+    for at in range(64):
+        bits |= np.uint64(values[at] > bounds[at]) << np.uint64(at)
+    return bits
 
 
 @compiled
