@@ -53,7 +53,8 @@ class Track:
         if before and time_s > before.time_s and before.may_reach(time_s, verdict):
             if verdict.state and is_expected(predict(before.state, time_s - before.time_s), state):
                 margin = max(margin, before.margin - TRACKS.gap_cost)
-            state = arriving_from(before.state.pose, time_s - before.time_s, state)
+            if before.overall.fine:  # or the step between them may be a slip, and no speed
+                state = arriving_from(before.state.pose, time_s - before.time_s, state)
         suspected_s = time_s if _found_fault(verdict) else -np.inf
         verdict = replace(verdict, state=verdict.state or state)
         dissent = np.zeros(len(state.wiring), int)
