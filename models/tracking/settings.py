@@ -86,7 +86,7 @@ class FlowSettings:
     min_view_share: float = 0.1  # of each view's
     max_steps: int = 12  # since the map was matched; each adds a little drift
     max_views: float = 1.0  # new ones, likewise; only a matched view notices whoever pushes
-    max_drift_m: float = 0.016  # the radius that flow alone gives, summed over new views
+    max_drift_m: float = 0.012  # the radius that flow alone gives, summed over new views
     sure_drift_m: float = 0.04  # after a view that was sure by itself, whose corners hold well
     scales: tuple[float, ...] = (8.0, 2.0)  # of the Cauchy loss, step by step
     variance_share: float = 0.6  # of a plain fit's; flow errs less than finding a corner anew
