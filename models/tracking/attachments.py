@@ -9,10 +9,12 @@ import numpy as np
 from rigd.models.arrays import Mask
 from rigd.models.tracking.motion import new_views
 from rigd.models.tracking.settings import ATTACHMENTS
+from rigd.models.vision.features.corners import TRACKING
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.features.settings import CORNERS
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.cells import CELLS
+from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.scoring import Verdict
 from rigd.models.vision.localizing.search import Registration
 
@@ -44,12 +46,14 @@ def _recurring(landmarks: Landmarks, anchor: Registration, verdict: Verdict) -> 
     matched = np.bincount(now.cells[verdict.registration.inliers.feature], minlength=CELLS) > 1
     # A frozen picture comes along too, but is a fault to name.
     free = ~matched[now.cells] & ~np.isin(now.features.view, verdict.stale)
-    rows = np.flatnonzero(free & (now.features.strength > CORNERS.bold_strength))
+    bold = now.features.strength > CORNERS.bold_strength
+    rows, earlier = np.flatnonzero(free & bold & _large(now)), np.flatnonzero(_large(before))
     descriptors = now.features.descriptor[rows]
     here, there = (
-        rays.astype(np.float32) for rays in (now.rays.direction[rows], before.rays.direction)
+        rays.astype(np.float32)
+        for rays in (now.rays.direction[rows], before.rays.direction[earlier])
     )
-    alike = descriptors @ before.features.descriptor.T
+    alike = descriptors @ before.features.descriptor[earlier].T
     alike *= here @ there.T > np.float32(np.cos(ATTACHMENTS.sway_rad))
     again = alike.max(1, initial=0)
     back = again > ATTACHMENTS.min_similarity
@@ -58,3 +62,8 @@ def _recurring(landmarks: Landmarks, anchor: Registration, verdict: Verdict) -> 
     rows = rows[back][again[back] > as_mapped + ATTACHMENTS.lead_over_map]
     hits: Mask = np.bincount(now.cells[rows], minlength=CELLS) > 1
     return hits
+
+
+def _large(query: Query) -> Mask:
+    """The corners that every view has. Finer ones would only cost time."""
+    return query.features.level >= TRACKING.first_level

@@ -42,6 +42,7 @@ class TrackSettings:
     knocked_share: float = 0.15  # or at once, if it keeps less of its matches
     examine_every_s: float = 1.0  # while that lasts
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
+    doubt_every_s: float = 0.3  # or while its views are too bare to show that it was carried off
     patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
     radio_every_s: float = 0.24  # samples overlap within their window of packets
     sure_radio_every_s: float = 3.0  # a sure track has little use for it

@@ -135,9 +135,10 @@ class Tracker:
         leader = max(seen, key=lambda track: track.margin, default=None)
         if leader and leader.sure:
             return False
+        since_s = time_s - self._searched_s
         if leader is None or leader.in_doubt:
-            return True
-        return not leader.carried and time_s - self._searched_s >= TRACKS.search_every_s
+            return not (leader and leader.overall.fine) or since_s >= TRACKS.doubt_every_s
+        return not leader.carried and since_s >= TRACKS.search_every_s
 
     def _search(
         self, time_s: float, observation: Observation, pictures: Pictures, seen: list[Track]
