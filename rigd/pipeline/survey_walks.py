@@ -10,6 +10,7 @@ from rigd.models import observation
 from rigd.models.observation import Radio, Stop, Views
 from rigd.models.vision.mapping.walks.frames import usable_sets
 from rigd.models.vision.mapping.walks.places import WalkedPath
+from rigd.models.vision.mapping.walks.settings import FRAMES
 from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_store import TrainedWalk
 from rigd.site.points import Point
@@ -17,18 +18,16 @@ from rigd.site.radio import RadioSetup
 from rigd.site.timing import TIMES_FILE, started_s
 from rigd.site.walk import Walk
 
-MAX_MAPPED_SETS = 9_000  # of one walk, at five a second or fewer; it is adjusted as a whole
-
 
 def too_long(walk: Walk) -> str | None:
     """Why mapping it would not fit in memory, if so."""
     times_s = np.array(list(walk.set_times_s.values()))
-    if len(sets := usable_sets(times_s)) <= MAX_MAPPED_SETS:
+    if len(sets := usable_sets(times_s)) <= FRAMES.max_sets:
         return None
     return (
         f"too long to map, with {len(sets):,} frame sets to follow; the limit is"
-        f" {MAX_MAPPED_SETS:,}, half an hour of pushing. To use its beginning, delete the rows of"
-        f" {TIMES_FILE} after {int(times_s[sets[MAX_MAPPED_SETS - 1]])} s, and record the rest as"
+        f" {FRAMES.max_sets:,}, half an hour of pushing. To use its beginning, delete the rows of"
+        f" {TIMES_FILE} after {int(times_s[sets[FRAMES.max_sets - 1]])} s, and record the rest as"
         " another walk that begins inside it"
     )
 

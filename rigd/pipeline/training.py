@@ -13,8 +13,8 @@ from rigd.errors import InputError, in_extra
 from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.models.memo import Arrays, Memo, from_array, to_array
 from rigd.models.networks.recipe import Recipe
-from rigd.models.observation import Progress
-from rigd.models.vision.mapping.mapper import build_map
+from rigd.models.observation import Progress, Survey
+from rigd.models.vision.mapping.mapper import NO_MAP, build_map
 from rigd.pipeline.digests import digest_of
 from rigd.pipeline.model_shelf import check_replaceable, kept_models, model_shelf
 from rigd.pipeline.model_store import Manifest, StoredModel
@@ -50,12 +50,14 @@ def train_model(
 ) -> StoredModel:
     """The landmark map, where the pictures allow one; then the networks, at the places it gives."""
     require_training_extra()
+    _require_stops(site, reference.survey)
     memo = _memo_of(reference)
     landmarks = build_map(reference.survey, progress, memo)
     survey = landmarks.survey
     if len(survey.mark_names) < 2:
         first = "".join(f" ({warning})" for warning in reference.warnings()[:1])
-        raise InputError(f"{site.path}: nothing to train on{first}. {' '.join(landmarks.notes)}")
+        causes = " ".join(note for note in landmarks.notes if not note.startswith(NO_MAP))
+        raise InputError(f"{site.path}: nothing to train on{first}. {causes}")
     from rigd.models.training import train_coarse
 
     files = train_coarse(survey, recipe, progress, memo) | landmarks.files
@@ -80,6 +82,16 @@ def train_model(
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     )
     return StoredModel(manifest, files)
+
+
+def _require_stops(site: Site, survey: Survey) -> None:
+    """Without takes, only a walk's stops give the axes. Two are the least that can."""
+    if not survey.visits and all(len({stop.xy for stop in one.stops}) < 2 for one in survey.walks):
+        raise InputError(
+            f"{site.path}: nothing to train on. Walk {survey.walks[0].name} needs stops on three"
+            " points that are not in a row. If the rig stood on points of points.csv, type them"
+            " into the walk's stops.csv, with the columns time_s and point"
+        )
 
 
 def _memo_of(reference: Reference) -> Memo:

@@ -10,9 +10,11 @@ from rigd.models.fingerprinting.two_stream import TwoStream
 from rigd.models.learning.data import TrainingData
 from rigd.models.learning.selection import Selection
 from rigd.models.observation import Camera, Observation, Radio, Survey, Visit
+from rigd.pipeline.recipes import read_recipe
 
 TRANSMITTERS_XY = np.array([[-1.0, -1.0], [7.0, -1.0], [3.0, 5.0]])
 GRID = np.array([(1.5 * x, 1.5 * y) for y in range(3) for x in range(4)])
+HASTY = read_recipe("default", ["sc_afn.epochs=1", "lc_dnn.epochs=1", "mi_frm.epochs=1"])
 
 
 def quietly(items, label):

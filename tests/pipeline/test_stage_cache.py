@@ -1,17 +1,21 @@
-"""Training again reuses what it mapped before, and only that."""
+"""Training again reuses what it made before, and only that."""
 
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
+from rigd.models.vision.landmark_map import MAP_FILE
 from rigd.models.vision.mapping import mapper
 from rigd.pipeline import stage_cache
 from rigd.pipeline.stage_cache import cache_folder, cached, trim_cache
 from rigd.pipeline.survey import load_survey
+from rigd.pipeline.training import train_site
 from rigd.site.site import Site
 from tests.helpers import DEMO_SITE
+from tests.networks.surveys import HASTY
 from tools.sim.rooms import quietly
 
 
@@ -63,3 +67,24 @@ def test_takes_are_mapped_again_after_any_change_to_them(tmp_path, monkeypatch):
     frame = next(site.glob("surveys/reference/*/cam3_*.jpg"))
     frame.write_bytes(frame.read_bytes() + b"\0")
     assert mapped(load_survey(Site.open(site)))
+
+
+def test_after_a_mark_is_redone_the_model_is_as_from_scratch(tmp_path):
+    site = shutil.copytree(DEMO_SITE, tmp_path / "site")
+    redone, *others = sorted(site.glob("surveys/reference/*"), key=lambda take: int(take.name))
+    for take in others[4:]:
+        shutil.rmtree(take)
+
+    def trained():
+        before = set(cache_folder().glob("*"))
+        model = train_site(Site.open(site), site / "model", HASTY, quietly)
+        return model.manifest.sha256, len(set(cache_folder().glob("*")) - before)
+
+    first, _ = trained()
+    for frame in redone.glob("*.jpg"):
+        cv2.imwrite(frame, np.roll(cv2.imread(frame), 3, axis=1))
+    again, made_again = trained()
+    shutil.rmtree(cache_folder())
+    from_scratch, made = trained()
+    assert again == from_scratch and again[MAP_FILE] != first[MAP_FILE]
+    assert made_again < made / 3

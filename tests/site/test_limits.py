@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from rigd.pipeline.survey_walks import MAX_MAPPED_SETS, too_long
+from rigd.models.vision.mapping.walks.settings import FRAMES
+from rigd.pipeline.survey_walks import too_long
 from rigd.recorder.fixes import own_fixes
 from rigd.site.walk import Walk
 from tests.helpers import DEMO_SITE, json_lines, rigd
@@ -49,7 +50,7 @@ def test_a_huge_file_of_a_walk_is_refused(site, tmp_path, name):
 def test_a_walk_that_is_too_long_to_map_is_refused_with_a_way_to_keep_its_beginning(site):
     (walk := site / "walks/long").mkdir(parents=True)
     rows = ["file,time_s"]
-    for number in range(MAX_MAPPED_SETS + 100):
+    for number in range(FRAMES.max_sets + 100):
         (walk / f"cam0_{number}.jpg").touch()
         rows.append(f"cam0_{number}.jpg,{number / 5}")
     (walk / "times.csv").write_text("\n".join(rows))

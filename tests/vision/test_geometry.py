@@ -10,7 +10,7 @@ from rigd.models.vision.features.descriptors import pack, unpack
 from rigd.models.vision.features.rarity import commonness
 from rigd.models.vision.features.settings import RARITY
 from rigd.models.vision.geometry.pose import Pose
-from rigd.models.vision.geometry.rig import Poses, Rays, Rig, level_rotation, turn
+from rigd.models.vision.geometry.rig import Motion, Poses, Rays, Rig, level_rotation, turn
 from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import find_motion
 from rigd.models.vision.landmark_map import Landmarks
@@ -52,18 +52,19 @@ def test_a_move_is_found_among_as_many_wrong_matches(seed, bearing, heading):
     assert np.abs(wrap(motion.bearings - truth)).max() < np.radians(3)
 
 
-@given(seeds)
-def test_the_adjustments_derivatives_are_those_of_its_errors(seed):
+@given(seeds, st.booleans())
+def test_the_adjustments_derivatives_are_those_of_its_errors(seed, moving):
     random = np.random.default_rng(seed)
     rig = Rig.nominal([Camera("only", 0, 70)], [(640, 480)])
     poses = Poses(turn(random.normal(0, 0.05, (1, 3))), random.normal(0, 0.2, (1, 3)))
     points = Points(np.zeros((1, 3)), unit(random.normal([[1, 0, 0]], 0.1)), np.array([0.3]))
-    scene, first = Scene(poses, rig, points), np.zeros(1, int)
-    pixel = Reprojection(
-        scene, Observations(first, first, first, np.zeros((1, 2)), np.ones(1))
-    ).errors
-    seen = Observations(first, first, first, pixel, np.ones(1))
-    steps = [random.normal(0, 1e-7, (1, size)) for size in (6, 11, 3)]
+    motion = Motion(random.normal(0, 0.5, (1, 3)), np.full((1, 1), 0.05)) if moving else None
+    scene, first = Scene(poses, rig, points, motion), np.zeros(1, int)
+    seen = Observations(first, first, first, np.zeros((1, 2)), np.ones(1))
+    for _ in range(8):  # the pixel's row sets its instant
+        seen.pixel[:] += Reprojection(scene, seen).errors
+    steps = [random.normal(0, 1e-7, (1, size)) for size in (6, scene.camera_size, 3)]
+    steps[1][:, 11:] /= 100  # the derivatives by the timing are only close
     jacobian = Reprojection(scene, seen).by_all(np.ones(1))
     foreseen = sum(slope[0] @ step[0] for slope, step in zip(jacobian, steps, strict=True))
     assert Reprojection(scene.moved(*steps, seen), seen).errors[0] == pytest.approx(

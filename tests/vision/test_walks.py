@@ -1,6 +1,7 @@
 """One short walk with many troubles: a pusher, yaws typed clockwise, a wrong stop and a gap."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +12,20 @@ from rigd.models.observation import Observation
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.mapper import build_map
 from rigd.models.vision.mapping.walks.first_look import first_look
+from rigd.pipeline.training import train_site
+from rigd.site.site import Site
 from tests.helpers import rigd
+from tests.networks.surveys import HASTY
 from tests.vision.conftest import error_m, locator_of
-from tests.vision.walks import ellipse, errors_m, rendered, walk_of, walked_survey, write_walk
+from tests.vision.walks import (
+    STEP_S,
+    ellipse,
+    errors_m,
+    rendered,
+    walk_of,
+    walked_survey,
+    write_walk,
+)
 from tools.sim.pusher import Pusher
 from tools.sim.rooms import FakeRig, picture_of, quietly
 from tools.sim.spoilers import warped
@@ -88,7 +100,7 @@ def test_visits_carry_the_frames_of_their_place(walked, first_walk):
 
 
 def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
-    walked, typed_cameras, first_walk, trolley, room, tmp_path
+    walked, typed_cameras, first_walk, trolley, room, tmp_path, monkeypatch
 ):
     cameras = "".join(
         f'[[cameras]]\nname = "{c.name}"\nyaw_deg = {c.yaw_deg}\nfov_deg = 80\n'
@@ -103,6 +115,7 @@ def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
         for front, *others in rendered(trolley, room, FURTHER)
     ]
     write_walk(tmp_path / "walks/annex", walk_of("annex", knocked))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     trained = rigd("train", "--site", tmp_path)
     assert "trained on 2 walks" in trained.stdout
     assert "annex differs from the one before in cam0. " in trained.stderr
@@ -114,8 +127,14 @@ def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
     assert np.ptp(found.keyframes.position[:, 0]) > 4.5
     turned = found.rig.yaw - LandmarkMap.from_bytes(walked.files[MAP_FILE]).rig.yaw
     assert 2 < np.degrees(turned[0] - turned[1]) < 4
+
+    shutil.rmtree(tmp_path / "cache")
+    (tmp_path / "walks/annex").rename(tmp_path / "annex")
+    train_site(Site.open(tmp_path), tmp_path / "before", HASTY, quietly)
+    (tmp_path / "annex").rename(tmp_path / "walks/annex")
     again = rigd("train", "--site", tmp_path, "--out", tmp_path / "again")
-    assert "following the walk" not in again.stderr and "cam0_028.jpg: black" in again.stderr
+    assert "reading annex" in again.stderr and "reading survey" not in again.stderr
+    assert "cam0_028.jpg: black" in again.stderr
     for name in json.loads((tmp_path / "model/manifest.json").read_text())["sha256"]:
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "model" / name).read_bytes()
 
@@ -129,6 +148,25 @@ def test_a_pusher_is_learned_though_few_turns_show_it_in_its_place(first_walk, t
 
     walk = replace(first_walk, views=swung)
     assert list(first_look(walk, walked_survey(trolley.cameras), None).frames.carried.looks) == [2]
+
+
+def test_a_pusher_is_told_from_what_lies_ahead_on_a_walk_without_turns(trolley, room):
+    straight = np.array([(1 + 0.15 * n, 2.5, 0, 0.5, 0, 0) for n in range(20)])
+    walk = walk_of("straight", rendered(trolley, room, straight))
+    assert list(first_look(walk, walked_survey(trolley.cameras), None).frames.carried.looks) == [2]
+
+
+def test_only_a_stop_lets_the_end_of_a_piece_into_the_map(walked):
+    before, after = (piece[:, 0] / STEP_S for piece in walked.paths["survey"].pieces)
+    assert before[0] == 0 and len(ROUND) - 8 < after[-1] < len(ROUND) - 1.5
+
+
+def test_a_first_walk_without_stops_is_refused_before_it_is_mapped(first_walk, tmp_path):
+    (tmp_path / "site.toml").write_text('name = "w"\n[[cameras]]\nname = "cam0"\nyaw_deg = 0\n')
+    (tmp_path / "points.csv").write_text("id,x,y\n1,0,0\n")
+    write_walk(tmp_path / "walks/survey", replace(first_walk, stops=[]))
+    error = rigd("train", "--site", tmp_path, code=1).stderr
+    assert "needs stops" in error and "stops.csv" in error and "reading survey" not in error
 
 
 @pytest.mark.parametrize("sets", [0, 1, 5])

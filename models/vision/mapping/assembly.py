@@ -16,11 +16,9 @@ from rigd.models.vision.landmark_map import (
     Landmarks,
 )
 from rigd.models.vision.localizing.index import learn_words, nearest_word
-from rigd.models.vision.mapping.adjustment import sampled
 from rigd.models.vision.mapping.keyframes import spread
-from rigd.models.vision.mapping.normal_equations import NormalEquations, Priors, point_information
+from rigd.models.vision.mapping.normal_equations import point_information
 from rigd.models.vision.mapping.reconstruction import Reconstruction
-from rigd.models.vision.mapping.reprojection import Reprojection
 from rigd.models.vision.mapping.settings import ADJUSTMENT, TRACKS
 
 
@@ -46,10 +44,9 @@ def assemble(
 
 
 def _variances(work: Reconstruction) -> tuple[Floats, float]:
-    priors, count = Priors(work.prior, work.rig_prior), len(work.poses)
-    equations = NormalEquations(Reprojection(*sampled(work.scene, work.observations)), priors, 1.0)
+    count = len(work.poses)
     solved = spread(count, ADJUSTMENT.max_variances)
-    variance, centre_variance = equations.variances(solved)
+    variance, centre_variance = work.equations().variances(solved)
     return np.interp(np.arange(count), solved, variance), centre_variance
 
 

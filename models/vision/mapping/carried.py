@@ -126,7 +126,8 @@ def _recurring(stayed: Floats, camera: int, walk: Sequence[Features], cameras: i
         ]
         own = shares.pop(camera)
         elsewhere = among_others(shares or [0 * own], axis=0)
-        return looks[(own >= CARRIED.min_share) & (own > CARRIED.min_lead * elsewhere)]
+        recurs: Mask = (own >= CARRIED.min_share) & (own > CARRIED.min_lead * elsewhere)
+        return looks[recurs]
 
     if len(patch := recur(stayed, np.median)) < CARRIED.min_patch:
         return patch[:0]

@@ -27,10 +27,11 @@ from rigd.models.vision.mapping.walks.loops import radio_levels
 from rigd.models.vision.mapping.walks.mapper import MappedWalk, map_walk
 from rigd.models.vision.mapping.walks.notes import changed_rig_note, walk_notes, walked_path
 from rigd.models.vision.mapping.walks.places import WalkedPath, with_places
-from rigd.models.vision.mapping.walks.rig_change import changed_cameras
+from rigd.models.vision.mapping.walks.rig_change import calibration_doubt, changed_cameras
 from rigd.models.vision.mapping.walks.settings import PATH
 from rigd.models.vision.mapping.yaws import with_true_yaws
 
+NO_MAP = "No landmark map"
 _TAKES_AFTER_WALK = (
     "The standing takes are newer than the walk that set the map's axes, so only the networks learn"
     " from them. To renew the landmarks at a place, walk there."
@@ -99,7 +100,7 @@ class _Mapper:
             with_places(self._survey, self._paths, self._views) if self._paths else self._survey
         )
         if self.atlas is None:
-            none = f"No landmark map, so every fix will be coarse: {self._why_none}."
+            none = f"{NO_MAP}, so every fix will be coarse: {self._why_none}."
             return MapResult({}, (*self.notes, none), survey, {})
         landmark_map = self.atlas.landmark_map
         if self._paths:
@@ -124,16 +125,17 @@ class _Mapper:
         if earlier is None:
             self._survey = with_true_yaws(survey, own_map.rig)
         else:
-            rig = self._rig_after(walk, earlier.landmark_map.rig, own_map.rig)
+            rig = self._rig_after(walk, earlier.landmark_map.rig, added)
             atlas = merged(earlier, atlas, rig, survey.rooms)
         self.atlas = atlas
         self._paths[walk.name] = added.path
         self._views[walk.name] = Frames(walk, own_map.rig, own_map.projection, added.carried).views
         return None
 
-    def _rig_after(self, walk: Walk, known: Rig, walked: Rig) -> Rig:
+    def _rig_after(self, walk: Walk, known: Rig, added: MapPart) -> Rig:
         """The rig as it now is. An unchanged one keeps its calibration, so that no fix moves."""
-        if (changed := changed_cameras(known, walked)).any():
+        walked = added.landmark_map.rig
+        if (changed := changed_cameras(known, walked, added.doubt_rad)).any():
             self.notes.append(changed_rig_note(walk, compress(self._survey.cameras, changed)))
             return walked
         if self._paths:
@@ -150,13 +152,15 @@ class _Mapper:
         notes = walk_notes(mapped) + camera_notes(work, self._survey, carried.looks)
         if self.atlas is None:
             atlas = replace(atlas, landmark_map=self._audited(mapped))
-        atlas = thinned(atlas, work.placed & work.linked)
-        return MapPart(atlas.landmark_map, notes, carried, walked_path(mapped), atlas.levels)
+        atlas = thinned(atlas, mapped.checked & work.linked)
+        doubt_rad = calibration_doubt(work) if self.atlas else np.zeros(0)
+        path = walked_path(mapped)
+        return MapPart(atlas.landmark_map, notes, carried, path, atlas.levels, doubt_rad)
 
     def _audited(self, mapped: MappedWalk) -> LandmarkMap:
         """On a sample of the keyframes that turn least, as the audit takes them for standing."""
         work, landmark_map = mapped.work, mapped.atlas.landmark_map
-        usable = np.flatnonzero(work.placed & work.linked)
+        usable = np.flatnonzero(mapped.checked & work.linked)
         turning = np.abs(work.path.twists()[work.rows[usable], 2])
         steady = usable[turning <= np.median(turning)]
         sample = steady[spread(len(steady), PATH.audited)]

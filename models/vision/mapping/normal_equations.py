@@ -119,6 +119,12 @@ class NormalEquations:
         points = -(self._whitening @ pull[..., None])[..., 0]
         return poses, cameras.reshape(-1, self._camera_size), points
 
+    def camera_covariance(self) -> Floats:
+        """Of all cameras' unknowns."""
+        size = len(self._gradient)
+        own = np.eye(size, size - self._pose_unknowns, -self._pose_unknowns)
+        return np.asarray(ADJUSTMENT.rig_emphasis * self._factors.solve(own)[self._pose_unknowns :])
+
     def variances(self, keyframes: Ints) -> tuple[Floats, float]:
         """Of these keyframes' places and of the cameras' middle on the rig, x and y summed."""
         size = len(self._gradient)

@@ -21,6 +21,7 @@ class MapPart:
     carried: Carried
     path: WalkedPath = field(default_factory=WalkedPath)
     levels: Floats = field(default_factory=lambda: np.zeros(0))  # of a walk, by keyframe
+    doubt_rad: Floats = field(default_factory=lambda: np.zeros(0))  # of a later walk, by camera
 
 
 def recalled(memo: Memo, inputs: str, stage: Callable[[], MapPart | str]) -> MapPart | str:
@@ -36,6 +37,7 @@ def recalled(memo: Memo, inputs: str, stage: Callable[[], MapPart | str]) -> Map
         Carried(list(masks.values()), looks),
         WalkedPath(list(pieces.values()), tuple(text["stops"]), tuple(text["rejected"])),
         arrays["levels"],
+        arrays["doubt"],
     )
 
 
@@ -52,6 +54,7 @@ def _as_arrays(part: MapPart | str) -> Arrays:
         "text": to_array(text),
         "map": np.frombuffer(part.landmark_map.to_bytes(), np.uint8),
         "levels": part.levels,
+        "doubt": part.doubt_rad,
         **{f"mask {camera}": mask for camera, mask in enumerate(part.carried.masks)},
         **{f"looks {camera}": looks for camera, looks in part.carried.looks.items()},
         **{f"piece {number}": piece for number, piece in enumerate(part.path.pieces)},

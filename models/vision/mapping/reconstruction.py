@@ -12,8 +12,13 @@ from rigd.models.vision.geometry.triangulation import triangulate
 from rigd.models.vision.geometry.two_view import Candidates
 from rigd.models.vision.mapping.adjustment import adjust, adjust_points, sample_of, sampled
 from rigd.models.vision.mapping.matcher import Matcher, Pair
-from rigd.models.vision.mapping.normal_equations import PosePrior, Priors, squared_errors
-from rigd.models.vision.mapping.reprojection import Observations, Scene
+from rigd.models.vision.mapping.normal_equations import (
+    NormalEquations,
+    PosePrior,
+    Priors,
+    squared_errors,
+)
+from rigd.models.vision.mapping.reprojection import Observations, Reprojection, Scene
 from rigd.models.vision.mapping.rig_prior import RigPrior
 from rigd.models.vision.mapping.settings import ALIGNMENT, TRACKS
 from rigd.models.vision.mapping.tracks import Matches, Tracks, link_tracks, pair_tracks
@@ -107,6 +112,11 @@ class Reconstruction:
         self.poses, self.rig = fitted.poses, fitted.rig
         self.tracks = replace(self.tracks, points=fitted.points)
         self.keep(squared_errors(fitted, seen) < TRACKS.max_error**2)
+
+    def equations(self) -> NormalEquations:
+        """As they now stand, for their covariance."""
+        fit = Reprojection(*sampled(self.scene, self.observations))
+        return NormalEquations(fit, Priors(self.prior, self.rig_prior), 1.0)
 
     def thin(self) -> None:
         """The landmarks of any stage but the last only serve the poses, so a sample is enough."""

@@ -37,8 +37,7 @@ class Scene:
     def camera_size(self) -> int:
         return CAMERA_SIZE + (TIMING_SIZE if self.motion else 0)
 
-    def moved(self, poses: Floats, cameras: Floats, points: Floats, seen: Observations) -> "Scene":
-        """After one step in each of the unknowns."""
+    def moved_rig(self, cameras: Floats) -> Rig:
         rig = replace(
             self.rig,
             lens=self.rig.lens + cameras[:, :5],
@@ -48,10 +47,14 @@ class Scene:
         if self.motion:
             readout_s, delay_s = cameras[:, CAMERA_SIZE:].T
             rig = replace(rig, readout_s=rig.readout_s + readout_s, delay_s=rig.delay_s + delay_s)
+        return rig
+
+    def moved(self, poses: Floats, cameras: Floats, points: Floats, seen: Observations) -> "Scene":
+        """After one step in each of the unknowns."""
         rotation = turn(poses[:, :3]) @ self.poses.rotation
         placed = Poses(rotation, self.poses.position + poses[:, 3:])
         carried = moved_points(self.points, points, poses[self._observers(seen), 3:])
-        return Scene(placed, rig, carried, self.motion)
+        return Scene(placed, self.moved_rig(cameras), carried, self.motion)
 
     def with_points_of(self, other: "Scene", seen: Observations) -> "Scene":
         """The other's landmarks, each carried along by a keyframe that observes it."""

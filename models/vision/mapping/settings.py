@@ -121,6 +121,7 @@ class RigSettings:
     shared_readout_s: float = 0.02  # from a global shutter to a whole frame period
     delay_s: float = 0.015  # half a frame period
     changed_rad: float = radians(0.75)  # two calibrations of one camera differ by less
+    changed_sigmas: float = 2.5  # or by this many times the later one's own doubt
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from rigd.collect.walking.naming import StopBook
 from rigd.collect.walking.saver import WalkSaver
 from rigd.collect.walking.screen import Screen
 from rigd.errors import InputError
+from rigd.models.vision.mapping.walks.settings import FRAMES
 from rigd.site.site import Site
 from rigd.site.walk import Stop, Walk
 from rigd.system.keyboard import END_OF_INPUT, Keyboard
@@ -18,7 +19,7 @@ _KEYS = (
     " u, Enter: undo a stop. q, Enter or Ctrl-C: finish."
 )
 _LOW_DISK_S = 180.0
-_LONG_SURVEY_S = 25 * 60  # training maps half an hour of one walk at the most
+_LONG_SURVEY_S = FRAMES.max_sets * FRAMES.min_interval_s - 120  # two minutes are left to finish
 _CUE_AHEAD_S = 1.0  # the time that it takes to read and type
 
 

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from rigd.models.arrays import Ints
+from rigd.models.arrays import Ints, Mask
 from rigd.models.observation import Survey, Walk
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection
@@ -93,13 +93,20 @@ def _turns(frames: Frames, sampled: Iterable[_Sampled]) -> dict[int, Shifts]:
 
 
 def _far_apart(sample: list[Features], rig: Rig) -> list[Shifts]:
-    """For want of turns. The end of a corridor stays in place too, but with fewer corners."""
-    pairs = []
-    for a, b in pairwise(sample):
-        shifts = replace(Shifts.between(a, b, rig), sway_px=FRAMES.min_turned_px)
-        stayed = np.bincount(shifts.camera[shifts.stayed], minlength=len(rig))
-        pairs.append(shifts.only(stayed[shifts.camera] >= FRAMES.min_stayed))
-    return pairs
+    """For want of turns. What lies ahead stays in place too, but it grows as the rig comes near."""
+    every = (Shifts.between(a, b, rig) for a, b in pairwise(sample))
+    pairs = [replace(shifts, sway_px=FRAMES.min_turned_px) for shifts in every]
+    stayed = [np.bincount(one.camera[_as_high(one)], minlength=len(rig)) for one in pairs]
+    always = (
+        np.quantile(stayed or [np.zeros(len(rig), int)], FRAMES.absent_share, 0)
+        >= FRAMES.min_stayed
+    )
+    return [shifts.only(always[shifts.camera]) for shifts in pairs]
+
+
+def _as_high(shifts: Shifts) -> Mask:
+    risen, height = np.abs(shifts.shift[:, 1]), np.abs(shifts.pixel[:, 1])
+    return shifts.stayed & (risen < FRAMES.max_growth * height)
 
 
 def _turned_px(shifts: Shifts, cameras: int) -> float:

@@ -46,6 +46,14 @@ class MappedWalk:
     placing: Placing
     stop_rows: dict[int, int]  # by stop, its row of the path
 
+    @property
+    def checked(self) -> Mask:
+        """The placed keyframes, less a piece's ends, where only a stop shows a wrong step."""
+        within = np.diff(self.work.keyframes.piece) == 0
+        held: Mask = np.append(within, False) & np.append(False, within)
+        held[self.placing.anchors.keyframe] = True
+        return held & self.work.placed
+
 
 def map_walk(
     walk: Walk, survey: Survey, earlier: Atlas | None, progress: Progress

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rigd.models.arrays import wrap
+from rigd.models.arrays import Mask, wrap
 from rigd.models.observation import Camera, Walk
 from rigd.models.vision.mapping.walks.mapper import MappedWalk
 from rigd.models.vision.mapping.walks.path import Path
@@ -15,7 +15,7 @@ from rigd.models.vision.mapping.walks.settings import PLACES
 
 
 def walked_path(mapped: MappedWalk) -> WalkedPath:
-    path, stops = _placed(mapped), mapped.frames.walk.stops
+    path, stops = _spanned(mapped, mapped.checked), mapped.frames.walk.stops
     rows = np.column_stack([path.time_s, path.xy, np.degrees(wrap(path.heading))]).round(4)
     used, rejected = (
         tuple(dict.fromkeys(stops[number].name for number in sorted(numbers)))
@@ -36,10 +36,11 @@ def changed_rig_note(walk: Walk, cameras: Iterable[Camera]) -> str:
     )
 
 
-def _placed(mapped: MappedWalk) -> Path:
-    """The pieces in the site's axes, broken also where odometry has bridged a blind stretch."""
-    work = mapped.work
-    path = work.path[np.isin(work.path.piece, work.keyframes.piece[work.placed])]
+def _spanned(mapped: MappedWalk, keyframes: Mask) -> Path:
+    """The path between these keyframes, broken also where odometry has bridged a blind stretch."""
+    path, rows = mapped.work.path, mapped.work.rows
+    between = np.repeat(keyframes[:-1] & keyframes[1:], np.diff(rows))
+    path = path[np.union1d(np.flatnonzero(between), rows[keyframes])]
     blind = (np.diff(path.frame_set) > 1) | (np.abs(np.diff(path.place)) > PLACES.min_break_m)
     broken = (np.diff(path.piece) != 0) | (blind & (np.diff(path.time_s) >= PLACES.min_break_s))
     path = replace(path, piece=np.concatenate([[0], np.cumsum(broken)]))
@@ -86,7 +87,7 @@ def _weak_stops(mapped: MappedWalk) -> list[str]:
 
 def _breaks(mapped: MappedWalk) -> list[str]:
     """The stretches without a path, between the places where it was lost and found."""
-    walk, path, notes = mapped.frames.walk, _placed(mapped), []
+    walk, path, notes = mapped.frames.walk, _spanned(mapped, mapped.work.placed), []
     ends = [(path.time_s[row], path.place[row]) for own in path.pieces() for row in own[[0, -1]]]
     times_s, places = zip((walk.times_s[0], None), *ends, (walk.times_s[-1], None), strict=True)
     for (start_s, end_s), (lost, found) in zip(

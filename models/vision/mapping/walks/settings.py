@@ -18,7 +18,9 @@ class FrameSettings:
     min_moved: int = 4  # corners, for a camera to show a turn
     turning_cameras: int = 3  # that must show it; a side camera alone sees it in any move
     min_turned_px: float = 130.0  # working pixels; well beyond a pusher's sway
-    min_stayed: int = 25  # corners in one picture that show a pusher without any turn
+    min_stayed: int = 15  # corners in one picture that show a pusher without any turn
+    max_growth: float = 0.08  # of their height in the picture
+    absent_share: float = 0.35  # of the pairs that may show fewer
     sway_share: float = 0.6  # of a turn's shift; what shifts less has stayed with the rig
 
 
