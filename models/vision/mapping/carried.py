@@ -19,6 +19,7 @@ from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.geometry.two_view import Candidates, find_candidates
+from rigd.models.vision.mapping.keyframes import spread
 from rigd.models.vision.mapping.settings import CARRIED
 
 _REACH = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * CARRIED.reach_cells + 1,) * 2)
@@ -133,7 +134,8 @@ def _recurring(stayed: Floats, camera: int, walk: Sequence[Features], cameras: i
         return patch[:0]
     shown = [found.descriptor[found.view == camera] for found in walk[: CARRIED.shown_in]]
     looks = np.vstack([patch, recur(np.vstack(shown), np.max)])
-    return looks if len(looks) >= CARRIED.min_corners else looks[:0]
+    enough = len(looks) >= CARRIED.min_corners
+    return looks[spread(len(looks), CARRIED.max_corners if enough else 0)]
 
 
 def _alike(descriptors: Floats, others: Floats) -> Mask:

@@ -157,6 +157,7 @@ class CarriedSettings:
     min_patch: int = 10  # corners that stayed and recur, for more to be sought
     shown_in: int = 8  # sets in which they are sought
     min_corners: int = 40  # that recur in one camera, for their looks to be learned
+    max_corners: int = 2000  # that are kept of them; bounds the time
     min_similarity: float = 0.82  # of a corner to one of those
     min_alike_share: float = 0.25  # of the corners within reach; fewer are alike by chance
     min_keyframes: int = 6  # of a standing survey; fewer see the same room from anywhere

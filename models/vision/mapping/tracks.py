@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from rigd.models.arrays import Floats, Ints, Mask, Table, best_by, norm, rank_by
-from rigd.models.compiled import Indices, Matrix, Vector, compiled
+from rigd.models.compiled import Indices, Matrix, Stack32, Vector, compiled, inner_loop
 from rigd.models.triples import crossed, inner, plus, triple
 from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.geometry.settings import TWO_VIEW
@@ -91,7 +92,7 @@ def link_tracks(rays: Rays, starts: Ints, matches: Matches, band: float) -> Trac
     links, support = links[keep], support[keep]
     if not len(links):
         return Tracks.none()
-    feature, ends = np.unique(links.feature, return_inverse=True)
+    feature, ends = _renumbered(links.feature)
     graph = sparse.coo_array((links.weight, tuple(ends.T)), shape=(len(feature),) * 2)
     point = connected_components(graph, directed=False)[1]
     seeds = links[best_by(point[ends[:, 0]], support.sum(1) / np.sqrt(links.sigma[:, 0]))]
@@ -136,26 +137,41 @@ def _near_one_plane(
 
 def _vote(links: _Links, band: float) -> tuple[Mask, Floats]:
     """For both ends of each link: if it agrees with the feature's winner, and that one's vote."""
-    group = np.unique(links.feature.ravel(), return_inverse=True)[1]
+    group = _renumbered(links.feature.ravel())[1]
     inverse_depth, sigma = links.inverse_depth.ravel(), links.sigma.ravel()
     weight = np.repeat(links.weight, 2)
     slot = rank_by(group, weight)
     counted = slot < TRACKS.max_links_per_feature
-    table = np.zeros((3, TRACKS.max_links_per_feature, group.max() + 1), np.float32)
-    table[:, slot[counted], group[counted]] = (
-        inverse_depth[counted],
-        sigma[counted],
-        weight[counted],
-    )
-
-    def agree(other_inverse_depth: Floats, other_sigma: Floats) -> Mask:
-        return (inverse_depth - other_inverse_depth) ** 2 < band**2 * (sigma**2 + other_sigma**2)
-
-    support = np.zeros(len(group))
-    for rival in table.transpose(1, 0, 2):
-        support += rival[2, group] * agree(rival[0, group], rival[1, group])
+    rivals = np.zeros((group.max() + 1, TRACKS.max_links_per_feature, 3), np.float32)
+    rivals[group[counted], slot[counted]] = np.column_stack([inverse_depth, sigma, weight])[counted]
+    support = _support(group, inverse_depth, sigma, rivals, band)
     # A vague match agrees with everything, so it must not outvote a sharp one.
     winner = best_by(group, support / (1 + 5 * np.minimum(sigma, 1)))[group]
-    return agree(inverse_depth[winner], sigma[winner]).reshape(-1, 2), support[winner].reshape(
-        -1, 2
-    )
+    agrees = _agree(inverse_depth - inverse_depth[winner], sigma, sigma[winner], band)
+    return agrees.reshape(-1, 2), support[winner].reshape(-1, 2)
+
+
+@compiled
+def _support(
+    group: Indices, inverse_depth: Vector, sigma: Vector, rivals: Stack32, band: float
+) -> Floats:
+    """The weight of the rivals that agree. Each is an inverse depth, a sigma and a weight."""
+    support = np.zeros(len(group))
+    for row in range(len(group)):
+        for slot in range(rivals.shape[1]):
+            other, other_sigma, weight = triple(rivals[group[row]], slot)
+            support[row] += weight * _agree(
+                inverse_depth[row] - other, sigma[row], other_sigma, band
+            )
+    return support
+
+
+@inner_loop
+def _agree(gap: Any, sigma: Any, other_sigma: Any, band: float) -> Any:
+    return gap**2 < band**2 * (sigma**2 + other_sigma**2)
+
+
+def _renumbered(features: Ints) -> tuple[Ints, Ints]:
+    """As `np.unique` with its inverse, but without sorting millions."""
+    occurs = np.bincount(features.ravel()) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[features]

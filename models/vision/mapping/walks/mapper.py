@@ -103,8 +103,7 @@ def map_walk(
     work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placed)
     found = partial(anchors_in, known, work, np.flatnonzero(placed)) if known else Anchors.none
     work.anchor(placing.anchors, found())
-    for stage in progress(_AFTER_LOOPS, "adjusting the whole walk"):
-        work.settle(*stage)
+    work.settle(progress(_AFTER_LOOPS, "adjusting the whole walk"))
     # The earlier map is measured again, now that this walk's rig is calibrated.
     work.anchor(placing.anchors.as_they_fit(work.keyframes.xy), found())
     work.densify(*_LAST)

@@ -1,5 +1,6 @@
 """Reconstruct a walk, starting from its odometry."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -79,18 +80,22 @@ class WalkReconstruction(Reconstruction):
             self.adjust(scales, self.prior)
             self._follow()
 
-    def settle(self, band: float, scales: tuple[float, ...]) -> None:
-        """Densify until no step between keyframes changes any more.
+    def settle(self, stages: Iterable[tuple[float, tuple[float, ...]]]) -> None:
+        """Densify at each stage until no step between keyframes changes any more.
 
         A keyframe that odometry misplaced gains its true matches only as it comes near them, and
         until then bends the whole map.
         """
-        for _ in range(PATH.max_rounds):
-            before = self.keyframes.place
-            self.densify(band, scales, last=False)
-            steps = (np.diff(self.keyframes.piece) == 0) & self.placed[1:]
-            if np.abs(np.diff(self.keyframes.place - before))[steps].max() < PATH.settled_m:
-                return
+        repeats = PATH.max_repeats
+        for stage in stages:
+            while self._unsettled_by(*stage) and repeats:
+                repeats -= 1
+
+    def _unsettled_by(self, band: float, scales: tuple[float, ...]) -> bool:
+        before = self.keyframes.place
+        self.densify(band, scales, last=False)
+        steps = (np.diff(self.keyframes.piece) == 0) & self.placed[1:]
+        return bool(np.abs(np.diff(self.keyframes.place - before))[steps].max() >= PATH.settled_m)
 
     def place(self, place: Floats, heading: Floats, placed: Mask) -> None:
         """Move the keyframes into the site's axes. The landmarks must be made anew."""

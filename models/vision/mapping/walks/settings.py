@@ -75,7 +75,7 @@ class PathSettings:
     step_m: float = 0.003
     step_rad: float = radians(4.0)
     settled_m: float = 0.025  # a step that changes by less in a round of adjusting has settled
-    max_rounds: int = 4  # at one band; bounds the time
+    max_repeats: int = 4  # of such rounds in all; on a long walk some step always wavers
     adrift: float = 30.0  # metres and radians; keeps a piece without stops solvable
     stop_m: float = 0.02  # of the rig on a taped point
     stop_window_s: float = 1.0  # a stop may be named this early or late
