@@ -60,6 +60,7 @@ def command(
         raise click.UsageError("--speed and --loop need --replay")
     if record_mb and not record:
         raise click.UsageError("--record-mb needs --record")
+    destinations = not quiet, as_json, http, mqtt, publish, keys, ros_settings(ros)
     from rigd.commands.inputs import Inputs
     from rigd.daemon.plan import Request
     from rigd.daemon.serve import Destinations, serve
@@ -72,5 +73,5 @@ def command(
     trolley = partial(trolley_of, rig, rig_name, base)
     serve(
         Request(own_site, folder, method, csi, replay, speed, loop, record, record_mb, trolley),
-        Destinations(not quiet, as_json, http, mqtt, publish, keys, ros_settings(ros)),
+        Destinations(*destinations),
     )

@@ -51,6 +51,14 @@ def train_model(
     """The landmark map, where the pictures allow one; then the networks, at the places it gives."""
     require_training_extra()
     _require_stops(site, reference.survey)
+    from threadpoolctl import threadpool_limits
+
+    # One thread adds in a repeatable order, so what was kept is what this training would get.
+    with threadpool_limits(1):
+        return _trained(site, reference, recipe, progress)
+
+
+def _trained(site: Site, reference: Reference, recipe: Recipe, progress: Progress) -> StoredModel:
     memo = _memo_of(reference)
     landmarks = build_map(reference.survey, progress, memo)
     survey = landmarks.survey
@@ -121,5 +129,6 @@ def require_training_extra() -> None:
     """Say how to get TensorFlow, where it is missing."""
     if lacks_avx():
         raise InputError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
-    if not all(map(find_spec, ("tensorflow", "keras", "huggingface_hub", "safetensors"))):
+    needed = "tensorflow", "keras", "huggingface_hub", "safetensors", "threadpoolctl"
+    if not all(map(find_spec, needed)):
         raise InputError(f"training needs TensorFlow, {in_extra('train')}")

@@ -135,8 +135,9 @@ def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
     again = rigd("train", "--site", tmp_path, "--out", tmp_path / "again")
     assert "reading annex" in again.stderr and "reading survey" not in again.stderr
     assert "cam0_028.jpg: black" in again.stderr
-    for name in json.loads((tmp_path / "model/manifest.json").read_text())["sha256"]:
-        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "model" / name).read_bytes()
+    manifests = (tmp_path / name / "manifest.json" for name in ("model", "again"))
+    first, second = (json.loads(manifest.read_text())["sha256"] for manifest in manifests)
+    assert first == second
 
 
 def test_a_pusher_is_learned_though_few_turns_show_it_in_its_place(first_walk, trolley):
