@@ -18,7 +18,7 @@ from rigd.models.observation import View, Views
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.cylinder import working_size
 from rigd.models.vision.geometry.rig import Rig
-from rigd.models.vision.geometry.two_view import Candidates, find_candidates
+from rigd.models.vision.geometry.two_view import find_candidates
 from rigd.models.vision.mapping.keyframes import spread
 from rigd.models.vision.mapping.settings import CARRIED
 
@@ -37,10 +37,7 @@ class Shifts:
 
     @classmethod
     def between(cls, a: Features, b: Features, rig: Rig) -> "Shifts":
-        return cls.of(a, b, find_candidates(a.descriptor, rig.rays(a), b.descriptor, rig.rays(b)))
-
-    @classmethod
-    def of(cls, a: Features, b: Features, found: Candidates) -> "Shifts":
+        found = find_candidates(a.descriptor, rig.rays(a), b.descriptor, rig.rays(b))
         same = a.view[found.first] == b.view[found.second]
         found = found[same & (found.ratio < CARRIED.max_ratio)]
         first = a[found.first]
@@ -83,15 +80,11 @@ class Carried:
         return cls(masks, looks)
 
     def without(self, features: Features) -> Features:
-        return features[self.spares(features)]
-
-    def spares(self, features: Features) -> Mask:
-        """The features that are not part of it."""
         kept = np.ones(len(features), bool)
         for camera, mask in enumerate(self._masks_in(features)):
             own = features.view == camera
             kept[own] = ~mask[_cells(features.pixel[own], mask)]
-        return kept
+        return features[kept]
 
     def hidden_in(self, views: Views, features: Features | None = None) -> Views:
         """With it painted over. The views' features show where it has roamed."""

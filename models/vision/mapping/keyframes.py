@@ -33,7 +33,6 @@ class Takes:
 
     typed: TypedPoses
     features: list[Features]
-    digests: list[str]
     nominal: Rig  # with each camera's usual picture size
 
 
@@ -53,8 +52,7 @@ def read_keyframes(survey: Survey, progress: Progress, memo: Memo = afresh) -> T
     days = np.unique([visit.day for visit in visits], return_inverse=True)[1]
     headings = np.radians([visit.heading_deg for visit in visits])
     typed = TypedPoses(marks, days, survey.marks_xy[marks], headings)
-    digests = [visit.digest() for visit in visits]
-    return Takes(typed, features, digests, Rig.nominal(survey.cameras, usual))
+    return Takes(typed, features, Rig.nominal(survey.cameras, usual))
 
 
 def _corners(visit: Visit, cameras: Sequence[Camera]) -> Arrays:

@@ -13,13 +13,12 @@ from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.audit import Audit
 from rigd.models.vision.mapping.carried import Carried, Shifts
 from rigd.models.vision.mapping.keyframes import distant_pairs, nearest_pairs, read_keyframes
-from rigd.models.vision.mapping.matcher import learn_projection
+from rigd.models.vision.mapping.matcher import Matcher, learn_projection
 from rigd.models.vision.mapping.mirror import is_mirrored
 from rigd.models.vision.mapping.notes import survey_notes
 from rigd.models.vision.mapping.parts import MapPart
 from rigd.models.vision.mapping.settings import CARRIED, KEYFRAMES, YAWS
 from rigd.models.vision.mapping.standing import StandingReconstruction
-from rigd.models.vision.mapping.take_matches import TakeMatcher, TakeMatches
 from rigd.models.vision.mapping.yaws import best_fitting, plausible_rigs, with_true_yaws
 
 Stages = tuple[Callable[[StandingReconstruction], None], ...]
@@ -49,12 +48,13 @@ def map_marks(survey: Survey, progress: Progress, memo: Memo) -> MapPart | str:
     takes = read_keyframes(survey, progress, memo)
     if sum(map(len, takes.features)) < KEYFRAMES.min_features:
         return "the pictures show too little texture"
-    keyframes, features, matches = takes.typed, takes.features, TakeMatches(takes, memo)
-    projection = learn_projection(features)
+    keyframes, nominal, projection = takes.typed, takes.nominal, learn_projection(takes.features)
+    features = [projection(found) for found in takes.features]
     pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
-    shifts = [Shifts.of(features[a], features[b], matches((a, b))) for a, b in pairs]
-    carried = Carried.find(shifts, takes.nominal)
-    matcher = TakeMatcher(matches, projection, carried)
+    shifts = [Shifts.between(features[a], features[b], nominal) for a, b in pairs]
+    carried = Carried.find(shifts, nominal)
+    matcher = Matcher(map(carried.without, features), nominal)
+    del takes, features
     works = [
         StandingReconstruction(matcher, keyframes, rig_prior)
         for rig_prior in plausible_rigs(matcher, *nearest_pairs(keyframes, YAWS.pairs))

@@ -52,7 +52,9 @@ class Matcher:
 
     def candidates(self, pair: Pair) -> Candidates:
         if pair not in self._candidates:
-            found = self._alike(pair)
+            a, b = map(self.features_of, pair)
+            rays = self.nominal.rays
+            found = find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
             self._candidates[pair] = found.doubting(self._commonness(pair, found))
         return self._candidates[pair]
 
@@ -61,11 +63,6 @@ class Matcher:
         found = self.candidates(pair)
         common = self._commonness(pair, found)
         return found[(common < RARITY.common) & (found.similarity > common + ALIGNMENT.likely_lead)]
-
-    def _alike(self, pair: Pair) -> Candidates:
-        a, b = map(self.features_of, pair)
-        rays = self.nominal.rays
-        return find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
 
     def _commonness(self, pair: Pair, found: Candidates) -> Floats:
         first, second = self.starts[pair[0]] + found.first, self.starts[pair[1]] + found.second
