@@ -181,9 +181,9 @@ class Tracker:
         return choose([track.overall for track in kept])
 
     def _moving_rig(self) -> State:
-        """For a search: the cameras as last known, and the speed as a guess that binds nothing."""
+        """For a search: the cameras as last known, and a likely track's speed as a loose guess."""
         assert self.rig is not None
-        if not self._tracks:
+        if not self._tracks or self._tracks[0].margin < TRACKS.even_margin:
             return self.rig
         mean = self.rig.mean.copy()
         mean[TWIST] = self._tracks[0].state.twist
