@@ -60,8 +60,9 @@ def prior_for(predicted: State, step_s: float, seen: Pose) -> State:
     prior = replace(predicted, covariance=predicted.covariance.copy())
     surprise = _surprise(predicted, seen)
     if not _allows(prior.covariance, surprise):
-        # It may have been lifted there, or have changed its speed to get there.
+        # It may have been lifted there, or have changed to any speed that it can have.
         rate = predicted.pose.rotation.T @ surprise / max(step_s, 1e-2)
+        rate *= np.hypot(*(predicted.twist + rate)[:2]) < MOTION.top_speed_m_s
         for jolt in (np.r_[surprise, 0 * rate], np.r_[surprise, rate]):
             prior.covariance[_MOVING_BLOCK] += np.outer(jolt, jolt)
     return prior
@@ -87,17 +88,6 @@ def _surprise(predicted: State, seen: Pose) -> Floats:
 def _allows(covariance: Floats, surprise: Floats) -> bool:
     spread = covariance[PLANAR_BLOCK] + np.eye(3) * 0.005**2
     return bool(surprise @ np.linalg.solve(spread, surprise) <= MOTION.jolt_sigmas**2)
-
-
-def arriving_from(before: Pose, step_s: float, state: State) -> State:
-    """With the twist that took it there, as far as an average over the step can tell."""
-    turn = wrap(state.pose.heading - before.heading)
-    shift = (state.pose.position - before.position) @ Pose.level(
-        0, 0, before.heading + turn / 2
-    ).rotation
-    mean = state.mean.copy()
-    mean[TWIST] = np.append(shift[:2], turn) / step_s
-    return replace(state, mean=mean).forgetting(TWIST, _TWIST_NOISE * step_s**0.5)
 
 
 def within_reach(before: Pose, step_s: float, after: Pose) -> bool:

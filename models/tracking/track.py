@@ -9,7 +9,6 @@ from rigd.models.arrays import Ints, Mask
 from rigd.models.tracking.association import associate
 from rigd.models.tracking.flow import Carried
 from rigd.models.tracking.motion import (
-    arriving_from,
     corrected,
     is_expected,
     new_views,
@@ -19,7 +18,7 @@ from rigd.models.tracking.motion import (
 )
 from rigd.models.tracking.settings import FLOW, TRACKS
 from rigd.models.vision.calibrating.cross_check import CrossCheck
-from rigd.models.vision.calibrating.voting import dissenters, supporters
+from rigd.models.vision.calibrating.voting import dissenters, matching, supporters
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, TRACKING
 from rigd.models.vision.geometry.rig import Motion
 from rigd.models.vision.geometry.state import PLANAR, PLANAR_BLOCK, State
@@ -51,10 +50,12 @@ class Track:
         state = verdict.state or registration.query.made_from.state.anywhere_near(registration.pose)
         margin = verdict.margin
         if before and time_s > before.time_s and before.may_reach(time_s, verdict):
-            if verdict.state and is_expected(predict(before.state, time_s - before.time_s), state):
+            predicted = predict(before.state, step_s := time_s - before.time_s)
+            if verdict.state and is_expected(predicted, state):
                 margin = max(margin, before.margin - TRACKS.gap_cost)
             if before.overall.fine:  # or the step between them may be a slip, and no speed
-                state = arriving_from(before.state.pose, time_s - before.time_s, state)
+                prior = prior_for(predicted, step_s, state.pose)
+                state = corrected(prior, state.pose, registration.fit.covariance).with_rig_of(state)
         suspected_s = time_s if _found_fault(verdict) else -np.inf
         verdict = replace(verdict, state=verdict.state or state)
         dissent = np.zeros(len(state.wiring), int)
@@ -228,4 +229,4 @@ class Track:
 
 def _found_fault(verdict: Verdict) -> bool:
     """With a second camera to tell it from a wrong pose."""
-    return verdict.faulty and len(supporters(verdict)) > 1
+    return verdict.faulty and len(matching(verdict)) > 1

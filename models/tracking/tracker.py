@@ -207,8 +207,11 @@ def _joined(
 ) -> list[Track]:
     """With a search's places. At a track's own place, a pose that differs needs more evidence."""
     for verdict in (found, *found.rivals) if found else ():
-        if before and before.overall.fine and not before.may_reach(time_s, verdict):
-            verdict = replace(verdict, margin=verdict.margin - TRACKS.carried_off_cost)
+        if before and before.overall.fine:
+            if not before.may_reach(time_s, verdict):
+                verdict = replace(verdict, margin=verdict.margin - TRACKS.carried_off_cost)
+            elif not verdict.precise:
+                continue  # so few matches would only knock the track off its course
         new = Track.start(time_s, verdict, before)
         same = next((t for t in tracks if not are_rivals(t.verdict, verdict)), None)
         if same is None:
