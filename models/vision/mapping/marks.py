@@ -27,8 +27,8 @@ Stages = tuple[Callable[[StandingReconstruction], None], ...]
 _REFINEMENT: Stages = (
     # Moves are sought as level, so the tolerance must take in an uneven floor.
     lambda work: work.align(12, 4.5, (10, 6, 4, 2, 1.5, 1.5)),
-    lambda work: work.densify(10, (6, 3, 2, 1), last=False),
-    lambda work: work.densify(5, (2, 1, 0.7), last=False),
+    lambda work: work.densify(10, (6, 3, 2, 1)),
+    lambda work: work.densify(5, (2, 1, 0.7)),
     lambda work: work.densify(2.5, (0.7, 0.5, 0.5)),
 )
 _NO_OVERLAP = "no two marks see enough of the same things"

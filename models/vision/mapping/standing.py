@@ -66,7 +66,7 @@ class StandingReconstruction(Reconstruction):
         self.fit_matches(trusted, scales, replace(self.prior, firmness=ALIGNMENT.firmness))
         self.prior = self.prior.fitted(self.poses, self.linked)
 
-    def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
+    def densify(self, band: float, scales: tuple[float, ...]) -> None:
         """Match again wherever the poses let rays meet, and fit everything to that."""
         self._aim_loose_keyframes(band)
         rays = self.world_rays()
@@ -78,8 +78,6 @@ class StandingReconstruction(Reconstruction):
         ]
         self.link(pairs, rays, band)
         self.tracks = self.tracks.only(~self._far_repeats())
-        if not last:
-            self.thin()
         if len(self.tracks.points):
             self.adjust(scales, self.prior)
             self.prior = self.prior.fitted(self.poses, self.linked)
