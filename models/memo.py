@@ -27,7 +27,7 @@ def digest(*arrays: NDArray[Any]) -> str:
     summed = hashlib.sha256()
     for array in arrays:
         summed.update(f"{array.dtype} {array.shape}".encode())
-        summed.update(array.tobytes())
+        summed.update(np.ascontiguousarray(array).data)
     return summed.hexdigest()
 
 
