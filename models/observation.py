@@ -130,7 +130,9 @@ class Survey:
 
     def lots(self, visits: Iterable[Visit], seed: int = 0) -> NDArray[np.float64]:
         """Samples go by each visit's lot, which neither its readings nor another visit changes."""
-        names = (f"{self.mark_names[one.mark]} {one.day}".encode(errors="replace") for one in visits)
+        names = (
+            f"{self.mark_names[one.mark]} {one.day}".encode(errors="replace") for one in visits
+        )
         return np.array([np.random.default_rng([seed, *name]).random() for name in names])
 
 

@@ -48,25 +48,24 @@ def train_csi_matcher(data: TrainingData) -> Trained:
     radio_map = fit_radio_map(marks.levels_dbm, floor, visit_marks[trials.visits])
     model = CsiMatcher(marks, kinds, radio_map)
 
-    own_curves = _own_curves(survey, curves, trials, rng)[trials.reading]
-    own_curves[trials.off_mark] = np.nan
-    inputs = {name: tensor[trials.reading] for name, tensor in readings.inputs().items()}
-    compared = inputs | {
-        "own": trials.mark[:, None] == np.arange(floor.marks),
+    own_curves = _own_curves(survey, curves, trials, rng)
+    inputs = {name: readings.inputs()[name][trials.reading] for name in ("levels_dbm", "heard")}
+    compared = readings.inputs() | {
+        "own": trials.mark[: trials.readings, None] == np.arange(floor.marks),
         "own_curves": np.nan_to_num(own_curves),
         "own_surveyed": np.asarray(np.isfinite(own_curves).any((2, 3)), np.float32),
     }
-    table = {
-        "levels_dbm": inputs["levels_dbm"],
-        "heard": inputs["heard"],
-        "likeness": model.trial_likeness(_tensors(compared)).numpy(),
+    likeness = model.trial_likeness(_tensors(compared)).numpy()
+    table = inputs | {
+        "likeness": likeness[trials.reading] * (1 - trials.left_out),
         "map": radio_map.mean_without[trials.reading // TRIALS.rounds],
         "on_mark": ~trials.off_mark[:, None],
         "labels": trials.labels,
         "left_out": trials.left_out,
     }
     # A pattern that has faded, or was heard too briefly, is as good as one from off the marks.
-    table["recognised"] = table["on_mark"] & (table["likeness"].argmax(1) == trials.mark)[:, None]
+    recognised = ~trials.off_mark & (table["likeness"].argmax(1) == trials.mark)
+    table["recognised"] = recognised[:, None]
     answered = inputs["heard"].sum(1) > 0
 
     def loss(batch: Tensors) -> Tensor:
@@ -89,7 +88,7 @@ def train_csi_matcher(data: TrainingData) -> Trained:
         logits = without(guesses.mixed(prior_odds), trials.left_out)
         return Answers(as_feature(logits).numpy(), answered)
 
-    model.prior_odds = _prior_odds(data, table["recognised"][:, 0], answers)
+    model.prior_odds = _prior_odds(data, recognised, answers)
     return Trained(export(file_of(ESTIMATORS.radio), model, samples), answers(model.prior_odds))
 
 

@@ -22,18 +22,20 @@ from rigd.models.learning.gallery import Gallery
 from rigd.models.learning.strips import LENGTH
 from rigd.models.learning.trials import Answers, Trained
 
+_AT_ONCE = 16  # readings; each is compared with every stored strip
+
 
 def train_view_matcher(data: TrainingData) -> Trained:
     """Store the strips of each mark's keyframes, then weigh their matches by cross-entropy."""
     gallery, trials = data.strips, data.trials
     stored = _stored_strips(gallery, trials.readings, data.floor.marks)
     model = ViewMatcher(gallery.encode, stored, np.asarray(stored.any((1, 2))), data.floor)
-    sums = [
-        gallery.details[at] @ model.matches(tf.constant(gallery.encoded[at], tf.float32)).numpy()
-        for at in range(trials.readings)
-    ]
+    batches = np.array_split(gallery.encoded[: trials.readings], -(-trials.readings // _AT_ONCE))
+    matches = np.concatenate([model.matches(tf.cast(batch, tf.float32)) for batch in batches])
+    details = gallery.details[: trials.readings]
+    sums = np.einsum("rc,rcm->rm", details, matches.reshape(*details.shape, -1))
     table = {
-        "added": model.as_if_left_out(np.array(sums)[trials.reading], trials.left_out),
+        "added": model.as_if_left_out(sums[trials.reading], trials.left_out),
         "cameras": gallery.details[trials.reading].sum(1, keepdims=True),
         "labels": trials.labels,
         "left_out": trials.left_out,

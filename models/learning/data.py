@@ -13,7 +13,7 @@ from rigd.models.fingerprinting.radio_features import RadioFeatures
 from rigd.models.fingerprinting.settings import INPUTS
 from rigd.models.learning.floor import Floor
 from rigd.models.learning.gallery import Encoder, Gallery, make_gallery, pretrained_encoder
-from rigd.models.learning.picture_survey import Keyframe, keyframes
+from rigd.models.learning.picture_survey import Album, Keyframe, keyframes
 from rigd.models.learning.radio_survey import radio_layout, read_features
 from rigd.models.learning.selection import Selection
 from rigd.models.learning.settings import GALLERY
@@ -49,7 +49,7 @@ class TrainingData:
                 fov_deg=min(fov_deg, INPUTS.max_fov_deg),
                 chosen=cameras,
             )
-            self.keyframes = keyframes(survey, layout, progress)
+            self.keyframes = keyframes(Album(survey, layout, memo), progress)
             if len({self.visit_marks[keyframe.visit] for keyframe in self.keyframes}) >= 2:
                 self.pictures = layout
         if not (self.radio or self.pictures):
@@ -76,7 +76,8 @@ class TrainingData:
     def picture_samples(self) -> list[dict[str, Floats]]:
         """A few frame sets as tensors, on which to check an export."""
         assert self.pictures
-        return [picture_inputs(one.pictures, self.pictures.used) for one in self.keyframes[:2]]
+        used = self.pictures.used
+        return [picture_inputs(one.frame_set.pictures, used) for one in self.keyframes[:2]]
 
     @cached_property
     def radio_features(self) -> tuple[RadioFeatures, RadioFeatures]:
@@ -97,7 +98,7 @@ class TrainingData:
     def gallery(self, encode: Encoder, frame_sets: int, zooms: Sequence[float]) -> Gallery:
         """The trials' pictures are the same in every gallery."""
         return make_gallery(
-            self.survey,
+            Album(self.survey, encode.frozen.layout, self._memo),
             self.keyframes,
             self.trials,
             encode,

@@ -33,6 +33,7 @@ def export(
     with silenced():
         converter = tf.lite.TFLiteConverter.from_concrete_functions([graph], tf.Module())
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
+        converter.exclude_conversion_metadata = True  # adding it takes as long as converting
         content: bytes = converter.convert()
     network = LiteNetwork(file, content, shapes_of(samples[0]), {})
     for sample in samples:

@@ -11,8 +11,8 @@ from rigd.models.fingerprinting.image_features import on_cylinder, picture_input
 from rigd.models.fingerprinting.lite import Floats
 from rigd.models.learning.descent import Tensor
 from rigd.models.learning.framework import tf
-from rigd.models.learning.picture_survey import FrameSet, disturbed
-from rigd.models.memo import Arrays, Memo, afresh, digest
+from rigd.models.learning.picture_survey import FrameSet, Pictures, disturbed
+from rigd.models.memo import Arrays, Memo, afresh
 
 # From (pictures, HEIGHT, WIDTH, 3) to their activations at one depth or more.
 Layers = Callable[[Tensor], list[Tensor]]
@@ -38,35 +38,31 @@ class Frozen:
             lambda images: [tf.cast(depth, tf.float16) for depth in layers(images)], autograph=False
         )
 
-    def view(self, pictures: FrameSet, zoom: float = 1, turn: float = 0) -> Activations:
-        fov_deg = self.layout.fov_deg
+    def view(self, seen: FrameSet, zoom: float = 1, turn: float = 0) -> Activations:
+        fov_deg, pictures = self.layout.fov_deg, seen.pictures
         return self._recalled(
-            f"{_digest(pictures)} zoom {zoom:f} turn {turn:f}",
+            f"{seen.digest} zoom {zoom:f} turn {turn:f}",
             lambda: {at: on_cylinder(one, fov_deg, zoom, turn) for at, one in pictures.items()},
         )
 
-    def disturbed(self, pictures: FrameSet, seed: int, round_: int) -> Activations:
+    def disturbed(self, seen: FrameSet, seed: int, round_: int) -> Activations:
         """The pictures themselves seed their disturbance."""
-        inputs = f"{_digest(pictures)} seed {seed} round {round_}"
+        inputs = f"{seen.digest} seed {seed} round {round_}"
         return self._recalled(
             inputs,
             lambda: disturbed(
-                pictures, self.layout.fov_deg, np.random.default_rng([*inputs.encode()])
+                seen.pictures, self.layout.fov_deg, np.random.default_rng([*inputs.encode()])
             ),
         )
 
-    def _recalled(self, inputs: str, pictures: Callable[[], FrameSet]) -> Activations:
+    def _recalled(self, inputs: str, pictures: Callable[[], Pictures]) -> Activations:
         arrays = self._memo(f"{self._name} {inputs}", lambda: self._activations(pictures()))
         details, shown = arrays.pop("details"), arrays.pop("shown")
         return Activations([arrays[name] for name in sorted(arrays)], details, shown)
 
-    def _activations(self, pictures: FrameSet) -> Arrays:
+    def _activations(self, pictures: Pictures) -> Arrays:
         inputs = picture_inputs(pictures, self.layout.used)
         depths = self._run(tf.constant(inputs["images"]))
         shown = np.array([camera in pictures for camera in self.layout.used])
         named = {f"depth {number}": depth.numpy() for number, depth in enumerate(depths)}
         return named | {"details": inputs["details"], "shown": shown}
-
-
-def _digest(pictures: FrameSet) -> str:
-    return digest(np.array(list(pictures)), *pictures.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,14 @@ from rigd.models.learning.descent import Tensor
 from rigd.models.learning.framework import tf
 from rigd.models.learning.frozen import Activations, Frozen
 from rigd.models.learning.mobilenet import MobileNet
-from rigd.models.learning.picture_survey import Keyframe, frame_set
+from rigd.models.learning.picture_survey import Album, Keyframe
 from rigd.models.learning.settings import GALLERY, TRIALS
 from rigd.models.learning.strips import StripProjection
 from rigd.models.learning.trials import Trials
 from rigd.models.memo import Memo
-from rigd.models.observation import Progress, Survey
+from rigd.models.observation import Progress
+
+_AT_ONCE = 16  # frame sets; for one alone, TensorFlow's calls cost more than its sums
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def pretrained_encoder(
     frozen = Frozen(cnn, layout, cnn.digest(), memo)
     chosen = keyframes[: max(GALLERY.max_pictures_for_projection // len(layout.used), 2)]
     sets = [
-        [frozen.view(keyframe.pictures, *variant) for variant in GALLERY.variants]
+        [frozen.view(keyframe.frame_set, *variant) for variant in GALLERY.variants]
         for keyframe in progress(chosen, "fitting the descriptors")
     ]
     depths = [
@@ -65,7 +68,7 @@ def pretrained_encoder(
 
 
 def make_gallery(
-    survey: Survey,
+    album: Album,
     keyframes: Sequence[Keyframe],
     trials: Trials,
     encode: Encoder,
@@ -75,13 +78,12 @@ def make_gallery(
     progress: Progress,
 ) -> Gallery:
     """With up to `frame_sets` of each keyframe's visit, at each of the `zooms`."""
-    frozen, layout = encode.frozen, encode.frozen.layout
+    survey, layout, frozen = album.survey, album.layout, encode.frozen
     affordable = GALLERY.max_pictures // (len(keyframes) * len(zooms) * len(layout.used))
 
     def sets() -> Iterator[tuple[int, Activations, bool]]:
         for index in progress(trials.visits.tolist(), "describing the trials' pictures"):
-            visit = survey.visits[index]
-            pictures = frame_set(visit, visit.frame_sets - 1, layout)
+            pictures = album.frame_set(index, survey.visits[index].frame_sets - 1)
             yield index, frozen.view(pictures), False
             for round_ in range(1, TRIALS.rounds):
                 yield index, frozen.disturbed(pictures, seed, round_), True
@@ -89,15 +91,14 @@ def make_gallery(
             visit = survey.visits[keyframe.visit]
             count = max(min(frame_sets, visit.frame_sets, affordable), 1)
             for at in (number * visit.frame_sets // count for number in range(count)):
-                pictures = frame_set(visit, at, layout) if at else keyframe.pictures
+                pictures = album.frame_set(keyframe.visit, at) if at else keyframe.frame_set
                 for zoom in zooms:
                     yield keyframe.visit, frozen.view(pictures, zoom), zoom != 1
 
-    def projected(*depths: Tensor) -> Tensor:
-        return tf.cast(encode.project([tf.cast(one, tf.float32) for one in depths]), tf.float16)
-
-    project, rows = tf.function(projected, autograph=False), []
-    for index, one, altered in sets():
-        encoded = project(*one.depths).numpy()
-        rows.append((encoded, one.details, one.shown, index, survey.visits[index].mark, altered))
-    return Gallery(encode, *map(np.array, zip(*rows, strict=True)))
+    waiting, encoded, rows = sets(), [], []
+    while some := list(islice(waiting, _AT_ONCE)):
+        depths = zip(*(one.depths for _, one, _ in some), strict=True)
+        projected = encode.project([tf.cast(np.concatenate(depth), tf.float32) for depth in depths])
+        encoded += np.split(tf.cast(projected, tf.float16).numpy(), len(some))
+        rows += [(one.details, one.shown, at, survey.visits[at].mark, new) for at, one, new in some]
+    return Gallery(encode, np.array(encoded), *map(np.array, zip(*rows, strict=True)))

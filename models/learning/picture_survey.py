@@ -1,6 +1,7 @@
 """A survey's frame sets as thumbnails, as they are and disturbed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import cv2
@@ -9,10 +10,20 @@ import numpy as np
 from rigd.models.fingerprinting.description import CameraLayout
 from rigd.models.fingerprinting.image_features import HEIGHT, WIDTH, Pixels, on_cylinder, thumbnail
 from rigd.models.learning.settings import GALLERY, TRIALS
+from rigd.models.memo import Arrays, Memo, digest
 from rigd.models.observation import Progress, Survey, Visit
 
 # By camera, for those that have a picture.
-FrameSet = dict[int, Pixels]
+Pictures = dict[int, Pixels]
+
+
+@dataclass(frozen=True)
+class FrameSet:
+    pictures: Pictures
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(np.array(list(self.pictures)), *self.pictures.values())
 
 
 @dataclass(frozen=True)
@@ -20,37 +31,53 @@ class Keyframe:
     """The first frame set of a visit."""
 
     visit: int
-    pictures: FrameSet
+    frame_set: FrameSet
 
 
-def keyframes(survey: Survey, layout: CameraLayout, progress: Progress) -> list[Keyframe]:
+@dataclass(frozen=True)
+class Album:
+    """Decodes a survey's frame sets, or recalls them."""
+
+    survey: Survey
+    layout: CameraLayout
+    memo: Memo
+
+    def frame_set(self, visit: int, first: int) -> FrameSet:
+        """Each camera's picture from frame set `first`, or failing that from one of the others."""
+        taken = self.survey.visits[visit]
+        inputs = f"thumbnails {taken.digest()} {first} {self.survey.cameras} {self.layout!r}"
+        kept = self.memo(inputs, lambda: _thumbnails(taken, first, self.layout))
+        return FrameSet({at: kept[str(at)] for at in sorted(map(int, kept))})
+
+
+def keyframes(album: Album, progress: Progress) -> list[Keyframe]:
     """Of each mark's latest visits with pictures."""
-    affordable = GALLERY.enough_pictures // (len(survey.marks_xy) * len(layout.used))
+    survey = album.survey
+    affordable = GALLERY.enough_pictures // (len(survey.marks_xy) * len(album.layout.used))
     wanted = np.full(len(survey.marks_xy), min(max(affordable, 1), GALLERY.max_visits_of_mark))
     found = []
     for index in progress(range(len(survey.visits))[::-1], "reading the pictures"):
         visit = survey.visits[index]
-        if wanted[visit.mark] and (pictures := frame_set(visit, 0, layout)):
-            found.append(Keyframe(index, pictures))
+        if wanted[visit.mark] and (first := album.frame_set(index, 0)).pictures:
+            found.append(Keyframe(index, first))
             wanted[visit.mark] -= 1
     return found
 
 
-def frame_set(visit: Visit, first: int, layout: CameraLayout) -> FrameSet:
-    """Each camera's picture from frame set `first`, or failing that from one of the others."""
-    found: FrameSet = {}
+def _thumbnails(visit: Visit, first: int, layout: CameraLayout) -> Arrays:
+    found: Arrays = {}
     tries = min(visit.frame_sets, TRIALS.max_frame_sets)
     for attempt in range(tries):
         views = visit.views((first + attempt * visit.frame_sets // tries) % visit.frame_sets)
         for camera, view in layout.seen(views).items():
-            if camera not in found:
-                found[camera] = thumbnail(view)
+            if str(camera) not in found:
+                found[str(camera)] = thumbnail(view)
         if len(found) == len(layout.used):
             break
     return found
 
 
-def disturbed(pictures: FrameSet, fov_deg: float, rng: np.random.Generator) -> FrameSet:
+def disturbed(pictures: Pictures, fov_deg: float, rng: np.random.Generator) -> Pictures:
     """On the cylinder, and at times without some cameras."""
     draws = rng.random(len(pictures))
     kept = (draws > rng.uniform(0, TRIALS.max_camera_loss)) | (draws == draws.max(initial=0))

@@ -11,6 +11,8 @@ class SampleSettings:
     min_epoch: int = 512
     # Samples that are held in memory at once.
     chunk: int = 1_024
+    # Samples whose feature vectors are computed at once, with all their layers in memory.
+    features_at_once: int = 256
     # MI-FRM learns from the feature vectors of this many epochs' samples.
     pool_epochs: int = 4
     # Runs of packets that are cut from all visits together, and the most from one.

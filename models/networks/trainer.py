@@ -67,10 +67,6 @@ class Trainer:
         }
         if isinstance(fusion := networks.get(NETWORKS.fused), MiFrm):
             self._adams[MEASURE_INDEX] = Adam(fusion.triplet_loss, fusion.fusion.weights)
-        self._features = {
-            method: tf.function(network.features, autograph=False)
-            for method, network in networks.items()
-        }
         descent = recipe.descent
         self._steps = -(
             -max(descent.samples_per_mark * floor.marks, SAMPLES.min_epoch) // descent.batch
@@ -126,9 +122,9 @@ class Trainer:
 
     def features(self, method: str, count: int, batch_of: Callable[[Indices], Arrays]) -> Floats:
         """The feature vectors of `count` samples, which `batch_of` gives a few at a time."""
-        size = self._recipe.descent.batch
-        batches = np.resize(np.arange(count), (max(-(-count // size), 1), size))
-        return np.concatenate([self._features[method](batch_of(at)) for at in batches])[:count]
+        batches = np.array_split(np.arange(count), -(-count // SAMPLES.features_at_once))
+        tensors = (tf.nest.map_structure(tf.constant, batch_of(at)) for at in batches)
+        return np.concatenate([self.networks[method].features(batch) for batch in tensors])
 
     def _pool(self, radio: Samples, pictures: Samples) -> tuple[PlaceSampler, Places, Paired]:
         """Samples of both sensors at the same places."""

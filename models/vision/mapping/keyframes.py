@@ -40,7 +40,9 @@ class Takes:
         """Just enough takes to learn a projection from, so that a change to any other keeps it."""
         drawn = [self.features[take] for take in np.argsort(self.lots, kind="stable")]
         counts = np.cumsum([len(found) for found in drawn])
-        return drawn[: max(int(np.searchsorted(counts, KEYFRAMES.projection_sample, "right")), 1)]
+        enough = int(np.searchsorted(counts, KEYFRAMES.projection_sample, "right"))
+        few = 0 < enough <= KEYFRAMES.max_sampled_share * len(drawn)
+        return drawn[:enough] if few else self.features
 
 
 def read_keyframes(survey: Survey, progress: Progress, memo: Memo = afresh) -> Takes:

@@ -4,8 +4,9 @@ What is mapped stays where it is, so the same recordings give the same map whate
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.spatial import KDTree
 
 from rigd.models.arrays import Floats
 from rigd.models.memo import Memo, afresh
-from rigd.models.observation import Progress, Survey, Views, Walk
+from rigd.models.observation import Progress, Survey, Walk
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import MAP_FILE, LandmarkMap
 from rigd.models.vision.mapping.audit import Audit
@@ -66,7 +67,7 @@ class _Mapper:
         self.notes: list[str] = []
         self._survey, self._progress, self._memo = survey, progress, memo
         self._paths: dict[str, WalkedPath] = {}
-        self._views: dict[str, Callable[[int], Views]] = {}
+        self._painted: dict[str, Walk] = {}
         self._why_none = "no walk could be placed"
         self._inputs = repr(survey.cameras)  # all that has gone into the atlas
 
@@ -97,7 +98,7 @@ class _Mapper:
 
     def result(self) -> MapResult:
         survey = (
-            with_places(self._survey, self._paths, self._views) if self._paths else self._survey
+            with_places(self._survey, self._paths, self._painted) if self._paths else self._survey
         )
         if self.atlas is None:
             none = f"{NO_MAP}, so every fix will be coarse: {self._why_none}."
@@ -129,7 +130,8 @@ class _Mapper:
             atlas = merged(earlier, atlas, rig, survey.rooms)
         self.atlas = atlas
         self._paths[walk.name] = added.path
-        self._views[walk.name] = Frames(walk, own_map.rig, own_map.projection, added.carried).views
+        views = Frames(walk, own_map.rig, own_map.projection, added.carried).views
+        self._painted[walk.name] = replace(walk, views=views, digest=partial(str, self._inputs))
         return None
 
     def _rig_after(self, walk: Walk, known: Rig, added: MapPart) -> Rig:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rigd.models.memo import Memo, digest
-from rigd.models.observation import Progress, Survey, Views
+from rigd.models.observation import Progress, Survey, Visit
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection
 from rigd.models.vision.geometry.rig import Rig
@@ -39,7 +39,7 @@ _MIRRORED = "the pictures show the marks as a mirror image; y must lie counter-c
 
 def as_mapped(survey: Survey, part: MapPart) -> Survey:
     """With true yaws, and without whatever travels with the rig."""
-    visits = [replace(visit, views=_hiding(part.carried, visit.views)) for visit in survey.visits]
+    visits = [_hiding(part.carried, visit) for visit in survey.visits]
     return with_true_yaws(replace(survey, visits=visits), part.landmark_map.rig)
 
 
@@ -94,8 +94,12 @@ def _shifts(a: Features, b: Features, rig: Rig, memo: Memo) -> Shifts:
     return Shifts(kept["camera"], kept["pixel"], kept["descriptor"], kept["shift"])
 
 
-def _hiding(carried: Carried, views: Callable[[int], Views]) -> Callable[[int], Views]:
-    return lambda index: carried.hidden_in(views(index))
+def _hiding(carried: Carried, visit: Visit) -> Visit:
+    return replace(
+        visit,
+        views=lambda index: carried.hidden_in(visit.views(index)),
+        digest=lambda: f"{visit.digest()} without {digest(*carried.masks)}",
+    )
 
 
 def _mapped(

@@ -26,14 +26,12 @@ class WalkedPath:
 
 
 def with_places(
-    survey: Survey,
-    paths: Mapping[str, WalkedPath],
-    views: Mapping[str, Callable[[int], Views]] | None = None,
+    survey: Survey, paths: Mapping[str, WalkedPath], painted: Mapping[str, Walk] | None = None
 ) -> Survey:
     """The survey with a visit for each time that a path passes a mark, and marks where none were.
 
-    Paths go in the order in which they were mapped. `views` are the walks' own, with whoever
-    pushed painted over; without them, that is looked for anew.
+    Paths go in the order in which they were mapped. In the `painted` walks, whoever pushed is
+    painted over; without them, that is looked for anew.
     """
     names, marks, visits = list(survey.mark_names), list(survey.marks_xy), list(survey.visits)
     pieces = [piece for path in paths.values() for piece in path.pieces]
@@ -48,14 +46,14 @@ def with_places(
                 names.append(stop.name)
                 marks.append(np.array(stop.xy))
         unused = (f"{stem}-{n}" for n in count(1) if f"{stem}-{n}" not in names)
-        seen = views[name] if views and name in views else _painted(walk, survey, path)
+        seen = painted[name] if painted else _painted(walk, survey, path)
         for piece in path.pieces:
             times_s = np.arange(piece[0, 0], piece[-1, 0], PLACES.tick_s)
             xy = np.column_stack([np.interp(times_s, piece[:, 0], piece[:, k]) for k in (1, 2)])
             for place in _new_marks(xy, marks, spacing_m):
                 names.append(next(unused))
                 marks.append(place)
-            visits += _visits(walk, seen, piece, times_s, KDTree(marks), xy)
+            visits += _visits(seen, piece, times_s, KDTree(marks), xy)
             trails.append(Trail(times_s, xy, walk.radio))
     visited = sorted({visit.mark for visit in visits})
     number = {mark: n for n, mark in enumerate(visited)}
@@ -69,9 +67,9 @@ def with_places(
     )
 
 
-def _painted(walk: Walk, survey: Survey, path: WalkedPath) -> Callable[[int], Views]:
+def _painted(walk: Walk, survey: Survey, path: WalkedPath) -> Walk:
     look = first_look(walk, survey, None) if path.pieces else None
-    return look.frames.views if look else walk.views
+    return replace(walk, views=look.frames.views) if look else walk
 
 
 def _new_marks(xy: Floats, marks: Sequence[Floats], spacing_m: float) -> list[Floats]:
@@ -87,12 +85,7 @@ def _new_marks(xy: Floats, marks: Sequence[Floats], spacing_m: float) -> list[Fl
 
 
 def _visits(
-    walk: Walk,
-    views: Callable[[int], Views],
-    piece: Floats,
-    times_s: Floats,
-    marks: KDTree,
-    xy: Floats,
+    walk: Walk, piece: Floats, times_s: Floats, marks: KDTree, xy: Floats
 ) -> Iterator[Visit]:
     nearest = marks.query(xy)[1]
     for run in np.split(np.arange(len(xy)), np.flatnonzero(np.diff(nearest)) + 1):
@@ -104,8 +97,13 @@ def _visits(
             rows = rows[closest[off_m[closest] <= max(off_m.min(), PLACES.frame_reach_m)]]
             sets = np.abs(walk.times_s - rows[:, :1]).argmin(1).tolist()
             radio = partial(walk.radio, start_s, end_s + PLACES.tick_s)
-            heading_deg = float(rows[0, 3])
-            yield Visit(mark, heading_deg, walk.name, radio, len(sets), partial(_nth, views, sets))
+            views = partial(_nth, walk.views, sets)
+            digest = partial(_digest, walk, sets, start_s, end_s)
+            yield Visit(mark, float(rows[0, 3]), walk.name, radio, len(sets), views, digest)
+
+
+def _digest(walk: Walk, sets: Sequence[int], start_s: float, end_s: float) -> str:
+    return f"{walk.digest()} sets {sets} from {start_s} to {end_s}"
 
 
 def _nth(views: Callable[[int], Views], sets: Sequence[int], index: int) -> Views:
