@@ -140,6 +140,16 @@ def test_a_later_walk_without_stops_extends_the_map_and_moves_nothing(
     assert first == second
 
 
+def test_a_later_walk_is_mapped_though_two_cameras_have_changed_places(
+    typed_cameras, first_walk, trolley, room
+):
+    swapped = [[a, d, c, b] for a, b, c, d in rendered(trolley, room, FURTHER)]
+    survey = walked_survey(typed_cameras, first_walk)
+    mapped = build_map(replace(survey, walks=[first_walk, walk_of("annex", swapped)]), quietly)
+    assert errors_m(mapped.paths["annex"], FURTHER).max() < 0.04
+    assert any("annex differs from the one before in cam1" in note for note in mapped.notes)
+
+
 def test_a_pusher_is_learned_though_few_turns_show_it_in_its_place(first_walk, trolley):
     def swung(index):
         """As in brisk turns, it is in another part of the picture from one set to the next."""

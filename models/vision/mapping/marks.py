@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rigd.models.memo import Memo, digest
+from rigd.models.memo import Memo, afresh, digest
 from rigd.models.observation import Progress, Survey, Visit
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection
@@ -51,6 +51,8 @@ def map_marks(survey: Survey, progress: Progress, memo: Memo) -> MapPart | str:
     if sum(map(len, takes.features)) < KEYFRAMES.min_features:
         return "the pictures show too little texture"
     keyframes, nominal, projection = takes.typed, takes.nominal, learn_projection(takes.sample())
+    # Matches outlast a change only if the projection does.
+    memo = memo if len(takes.sample()) < len(keyframes) else afresh
     features = [projection(found) for found in takes.features]
     pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
     shifts = [_shifts(features[a], features[b], nominal, memo) for a, b in pairs]

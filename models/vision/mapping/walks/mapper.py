@@ -7,18 +7,13 @@ import numpy as np
 
 from rigd.models.arrays import Mask
 from rigd.models.observation import Progress, Survey, Walk
-from rigd.models.vision.features.corners import Features
 from rigd.models.vision.mapping.assembly import assemble
-from rigd.models.vision.mapping.keyframes import halved
-from rigd.models.vision.mapping.matcher import Matcher
 from rigd.models.vision.mapping.walks.anchors import Anchors, anchors_in
 from rigd.models.vision.mapping.walks.atlas import Atlas
 from rigd.models.vision.mapping.walks.first_look import first_look
-from rigd.models.vision.mapping.walks.frames import Frames, quick, usable_sets
+from rigd.models.vision.mapping.walks.frames import Frames
 from rigd.models.vision.mapping.walks.loops import Loops, find_loops, radio_agrees, radio_levels
-from rigd.models.vision.mapping.walks.odometry import follow
 from rigd.models.vision.mapping.walks.path import Path
-from rigd.models.vision.mapping.walks.pilot import calibrated
 from rigd.models.vision.mapping.walks.placing import (
     Placing,
     could_return,
@@ -27,12 +22,12 @@ from rigd.models.vision.mapping.walks.placing import (
 )
 from rigd.models.vision.mapping.walks.pose_graph import GROUND
 from rigd.models.vision.mapping.walks.reconstruction import Stages, WalkReconstruction
-from rigd.models.vision.mapping.walks.settings import LOOPS, ODOMETRY
-from rigd.models.vision.mapping.walks.stops import Stops, stop_rows
+from rigd.models.vision.mapping.walks.settings import LOOPS
+from rigd.models.vision.mapping.walks.start import start
+from rigd.models.vision.mapping.walks.stops import Stops
 
 _NO_PATH = "its pictures show too little to follow the rig"
 
-_ALIGNMENT: Stages = ((50, (20, 8, 5, 3, 2)),)
 _BEFORE_LOOPS: Stages = ((10, (6, 3, 2, 2)), (4, (2, 1)))
 _AFTER_LOOPS: Stages = ((8, (5, 3, 3, 2)), (4, (3, 2, 2)), (2.5, (1.5, 1, 1)))
 _LAST = 2.5, (1, 0.7, 0.7)
@@ -63,24 +58,9 @@ def map_walk(
     (look,) = (first_look(one, survey, known) for one in progress([walk], f"reading {walk.name}"))
     if not look:
         return _NO_PATH
-    frames, seen = look.frames, dict[int, Features]()
-    ((rig_prior, rig),) = map(calibrated, progress([look], "calibrating the rig"))
-
-    def read(index: int) -> Features:
-        seen[index] = halved(found := frames.features(index))
-        return quick(found)
-
-    sets = progress(usable_sets(walk.times_s).tolist(), "following the walk")
-    path = follow(frames, read, sets, rig, ODOMETRY.calibrated_noise_rad)
-    if not len(path := path.without_scraps()):
+    if not (started := start(look, progress)):
         return _NO_PATH
-    stood = stop_rows(path, walk.stops)
-    rows = np.union1d(path.keyframes(), np.array(list(stood.values()), np.intp))
-    matcher = Matcher(map(seen.pop, path.frame_set[rows].tolist()), frames.nominal)
-    seen.clear()
-    work = WalkReconstruction(frames, path, rows, matcher, rig_prior, rig)
-    for stage in progress(_ALIGNMENT, "matching the keyframes"):
-        work.align(*stage)
+    work, stood, path, rows = started.work, started.stop_rows, started.work.path, started.work.rows
     for stage in progress(_BEFORE_LOOPS, "mapping landmarks"):
         work.densify(*stage, last=stage is _BEFORE_LOOPS[-1])
     if not work.linked.any():
@@ -110,7 +90,7 @@ def map_walk(
     if not (work.linked & placed).any():
         return _NO_PATH
     return MappedWalk(
-        frames, work, Atlas(assemble(work, look.projection, words), levels), placing, stood
+        look.frames, work, Atlas(assemble(work, look.projection, words), levels), placing, stood
     )
 
 

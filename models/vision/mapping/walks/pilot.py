@@ -20,8 +20,6 @@ _REFINEMENT: Stages = ((8, (5, 3, 2, 1)), (4, (2, 1, 1)))
 
 def calibrated(look: FirstLook) -> tuple[RigPrior, Rig]:
     known = look.rigs[0]
-    if look.calibrated and len(look.rigs) == 1:
-        return known, known.nominal
     frames, sets = look.frames, usable_sets(look.frames.walk.times_s)
     turns = np.bincount(np.searchsorted(sets, look.turning), minlength=len(sets) + 1)
     around = np.convolve(turns, np.hanning(PATH.pilot_sets), "full")

@@ -65,6 +65,17 @@ class WalkReconstruction(Reconstruction):
             self.fit_matches(matches, scales, replace(self.prior, length_share=PATH.aligning_share))
             self._follow()
 
+    def fitting_shares(self) -> Floats:
+        """By camera, the share of its distinct matches whose rays meet."""
+        rays, tried, met = self.world_rays(), np.zeros(len(self.rig)), np.zeros(len(self.rig))
+        for pair in self._successive():
+            distinct = self.matcher.candidates(pair).distinct()
+            meeting = self.meeting(pair, distinct, rays, PATH.sound_band)
+            for end in self.matcher.ends(pair, distinct):
+                tried += np.bincount(end.view, minlength=len(tried))
+                met += np.bincount(end.view, meeting, len(met))
+        return met / np.maximum(tried, 1)
+
     def densify(self, band: float, scales: tuple[float, ...], last: bool = True) -> None:
         """Match wherever the poses let rays meet, and fit everything to that."""
         rays = self.world_rays()

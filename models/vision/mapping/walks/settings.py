@@ -64,6 +64,9 @@ class PathSettings:
     nearness_range: tuple[float, float] = (0.8, 1.8)  # by which near walls shorten that step
     keyframe_rad: float = radians(28.0)  # likewise in a turn
     min_keyframes: int = 4  # a shorter piece can't be placed
+    # An earlier map's rig is sound if so many of each camera's distinct matches meet in this band.
+    sound_share: float = 0.6
+    sound_band: float = 5.0
     pilot_sets: int = 70  # that give the first calibration
     pilot_share: float = 0.6  # of the usual step between its keyframes, as its scale is rough
     lags: tuple[int, ...] = (1, 2, 3)  # keyframes this far apart in time are always matched
