@@ -20,12 +20,14 @@ from rigd.models.vision.calibrating.voting import (
     supporters,
 )
 from rigd.models.vision.calibrating.wiring import explanations, remounted, rigged_as, swivelled
-from rigd.models.vision.geometry.state import FOCAL, HEADING, POSE, State, by_camera
+from rigd.models.vision.geometry.state import FOCAL, HEADING, PLANAR_BLOCK, POSE, State, by_camera
 from rigd.models.vision.localizing.index import Matches
 from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.scoring import Hints, Verdict, are_rivals, judge
 from rigd.models.vision.localizing.search import Registration, Searcher
 from rigd.models.vision.localizing.settings import JUDGING, SEARCH, Window
+
+_UNNOTICED = np.diag([1, 1, 0]) * CROSS_CHECK.unnoticed_m**2 / 2
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,10 @@ class CrossCheck:
             verdict = _unwitnessed(verdict)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.
         lacking = max(CROSS_CHECK.full_jury - (matched + support) / 2, 0)
-        doubt = 1 + CROSS_CHECK.unchecked_inflation * lacking
+        fitted = verdict.registration.fit.covariance[PLANAR_BLOCK] + _UNNOTICED
+        doubt = CROSS_CHECK.unchecked_inflation * lacking * fitted
         margin = verdict.margin - CROSS_CHECK.silence_cost * (len(silent(verdict)) > 1)
-        return replace(verdict, margin=margin, covariance=verdict.covariance * doubt)
+        return replace(verdict, margin=margin, covariance=verdict.covariance + doubt)
 
     def fit(self, prior: State, registration: Registration) -> Verdict:
         """Where that moves the rays, they are matched again."""

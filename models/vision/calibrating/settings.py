@@ -74,7 +74,8 @@ class CrossCheckSettings:
     unwitnessed_margin: float = -1.5  # to which that brings it at most
     silence_cost: float = 0.6  # if two cameras show nothing of it, the other two may be stale
     full_jury: int = 4  # cameras that match, and so check each other well
-    unchecked_inflation: float = 0.8  # of the variance, for each one fewer
+    unchecked_inflation: float = 1.2  # of the fit's variance, for each one fewer; not the map's
+    unnoticed_m: float = 0.01  # by which such a fault moves even a tight fit
     free: RigScatter = RigScatter(turn_rad=radians(2.0), shift_m=0.02, focal=0.03)
     min_cells: float = 4.0  # textured ones, for a camera to have a vote
     min_support: float = 0.33  # with less, it dissents
