@@ -43,7 +43,9 @@ class TrackSettings:
     examine_every_s: float = 1.0  # while that lasts
     search_every_s: float = 0.5  # from cold, while a fine track is short of sure
     doubt_every_s: float = 0.3  # or while its views are too bare to show that it was carried off
-    patient_every_s: float = 2.0  # while lost; such a search is too slow for every set
+    # A patient search holds up the next sets, which are likelier to show the place than it is.
+    patient_after_s: float = 1.0  # of being lost
+    patient_every_s: float = 2.0
     radio_every_s: float = 0.24  # samples overlap within their window of packets
     sure_radio_every_s: float = 3.0  # a sure track has little use for it
     blame_after_s: float = 1.5  # longer than someone takes to walk past

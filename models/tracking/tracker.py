@@ -61,7 +61,8 @@ class Tracker:
         self._latest_s = self._searched_s = self._patient_s = self._heard_s = -np.inf
         self._radio = Estimate()
         self._place: Floats | None = None  # of a sure track, to which that was taken along
-        self._missed = False  # by the last search; a patient one is too slow to be the first resort
+        self._rough = Estimate()  # the places' latest answer, unless a fine fix has come since
+        self._lost_s = np.inf  # since when there has been none
         self._at_odds_since_s = np.inf  # with the survey
         self.sighting = Sighting(Estimate(), Estimate())  # what the latest answer rests on
 
@@ -80,9 +81,11 @@ class Tracker:
             estimate = self._answers.estimate(sighting, lasting, self.rig)
             assert estimate.belief is not None
             self._places.place(time_s, estimate.belief)
+            self._rough, self._lost_s = Estimate(), np.inf
             return estimate
-        coarse = self._places.update(time_s, sighting.coarse, observation.radio)
-        coarse = self._coasting(time_s, coarse)
+        self._rough = self._places.update(time_s, sighting.coarse, observation.radio)
+        self._lost_s = min(self._lost_s, time_s)
+        coarse = self._coasting(time_s, self._rough)
         return self._answers.estimate(replace(sighting, coarse=coarse), lasting, self.rig)
 
     def _at_odds(self, sighting: Sighting) -> bool:
@@ -100,20 +103,19 @@ class Tracker:
         if not pictures or not locator.relocalizer or not rig:
             return locator.search(observation, None, None, False, misfits)
         before = self._tracks[0] if self._tracks else None
-        check = locator.check(rig, Estimate(), self._listen(time_s, observation), tracking=True)
+        check = locator.check(rig, self._rough, self._listen(time_s, observation), tracking=True)
         seen = [t for track in self._tracks if (t := track.followed(time_s, rig, pictures, check))]
         if self._wants_search(time_s, seen):
-            found = self._search(time_s, observation, pictures, seen)
+            found = self._search(time_s, pictures, seen)
             seen, self._searched_s = _joined(seen, before, time_s, found), time_s
         verdict, leader = self._weigh(seen), self._tracks[0] if self._tracks else None
         # A doubtful track may jump about, and then the room itself seems to come along.
         if leader and leader.time_s == time_s and not leader.carried and leader.overall.fine:
             self._attachments.observe(time_s, locator.relocalizer.map.landmarks, leader.verdict)
         if verdict and verdict.fine:
-            self._missed = False
             return Sighting(Estimate(), self._radio, pictures, verdict, warnings=misfits)
         query = verdict.registration.query if verdict else pictures.query((HALF_SIZE,), rig)
-        coarse, self._missed = locator.coarse.locate(observation), True
+        coarse = locator.coarse.locate(observation)
         return Sighting(coarse, self._radio, pictures, verdict, is_textured(query), misfits)
 
     def _listen(self, time_s: float, observation: Observation) -> Estimate:
@@ -140,19 +142,15 @@ class Tracker:
             return not (leader and leader.overall.fine) or since_s >= TRACKS.doubt_every_s
         return not leader.carried and since_s >= TRACKS.search_every_s
 
-    def _search(
-        self, time_s: float, observation: Observation, pictures: Pictures, seen: list[Track]
-    ) -> Verdict | None:
+    def _search(self, time_s: float, pictures: Pictures, seen: list[Track]) -> Verdict | None:
         """As from cold while there is nothing to go by; else only for a better place."""
         locator, rig = self._locator, self._moving_rig()
         assert locator.relocalizer is not None
         leader = max(seen, key=lambda track: track.margin, default=None)
         known = any(track.overall.fine for track in self._tracks)  # a moment ago
         lost = not known and (leader is None or leader.margin < TRACKS.even_margin)
-        if lost and self._missed and time_s - self._patient_s >= TRACKS.patient_every_s:
-            self._patient_s = time_s
-            return locator.search(observation, pictures, rig, True, ()).verdict
-        check = locator.check(rig, self._radio, self._radio, tracking=known)
+        belief = self._rough if self._rough.xy else self._radio
+        check = locator.check(rig, belief, self._radio, tracking=known)
 
         def check_if_news(found: Verdict) -> Verdict:
             beaten = leader and found.margin < leader.margin - TRACKS.carried_off_cost
@@ -161,7 +159,12 @@ class Tracker:
 
         details = leader.verdict.registration.query.made_from.details if leader else (HALF_SIZE,)
         query = pictures.query(details, rig)
-        return choose(locator.relocalizer.glance(query, check.hints, check_if_news))
+        found = locator.relocalizer.glance(query, check.hints, check_if_news)
+        due_s = max(self._lost_s + TRACKS.patient_after_s, self._patient_s + TRACKS.patient_every_s)
+        if not lost or time_s < due_s:
+            return choose(found)
+        self._patient_s = time_s
+        return locator.relocalizer.persist(query, check.hints, found, check.from_cold)
 
     def _weigh(self, seen: list[Track]) -> Verdict | None:
         """Keep the likeliest of the tracks just seen. If there are none, the old ones coast."""
