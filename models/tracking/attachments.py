@@ -6,7 +6,7 @@ there, and looks more like itself a moment ago than like anything mapped, has co
 
 import numpy as np
 
-from rigd.models.arrays import Mask
+from rigd.models.arrays import Ints, Mask
 from rigd.models.tracking.motion import new_views
 from rigd.models.tracking.settings import ATTACHMENTS
 from rigd.models.vision.features.corners import TRACKING
@@ -14,7 +14,6 @@ from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.features.settings import CORNERS
 from rigd.models.vision.landmark_map import Landmarks
 from rigd.models.vision.localizing.cells import CELLS
-from rigd.models.vision.localizing.query import Query
 from rigd.models.vision.localizing.scoring import Verdict
 from rigd.models.vision.localizing.search import Registration
 
@@ -43,11 +42,10 @@ class Attachments:
 
 def _recurring(landmarks: Landmarks, anchor: Registration, verdict: Verdict) -> Mask:
     now, before = verdict.registration.query, anchor.query
-    matched = np.bincount(now.cells[verdict.registration.inliers.feature], minlength=CELLS) > 1
     # A frozen picture comes along too, but is a fault to name.
-    free = ~matched[now.cells] & ~np.isin(now.features.view, verdict.stale)
-    bold = now.features.strength > CORNERS.bold_strength
-    rows, earlier = np.flatnonzero(free & bold & _large(now)), np.flatnonzero(_large(before))
+    rows = _unmapped(verdict.registration, CORNERS.bold_strength)
+    rows = rows[~np.isin(now.features.view[rows], verdict.stale)]
+    earlier = _unmapped(anchor, CORNERS.clear_strength)
     descriptors = now.features.descriptor[rows]
     here, there = (
         rays.astype(np.float32)
@@ -64,6 +62,9 @@ def _recurring(landmarks: Landmarks, anchor: Registration, verdict: Verdict) -> 
     return hits
 
 
-def _large(query: Query) -> Mask:
-    """The corners that every view has. Finer ones would only cost time."""
-    return query.features.level >= TRACKING.first_level
+def _unmapped(registration: Registration, strength: float) -> Ints:
+    """The corners in cells without landmarks. Finer ones than every view has would cost time."""
+    query = registration.query
+    matched = np.bincount(query.cells[registration.inliers.feature], minlength=CELLS) > 1
+    large = query.features.level >= TRACKING.first_level
+    return np.flatnonzero(~matched[query.cells] & large & (query.features.strength > strength))

@@ -8,6 +8,7 @@ views agree on it, and always as a departure from the known rig: it can't drift,
 from collections import deque
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -15,7 +16,6 @@ from rigd.models.arrays import Floats, norm
 from rigd.models.tracking.motion import new_views
 from rigd.models.tracking.settings import LEARNING
 from rigd.models.vision.geometry.pose import Pose
-from rigd.models.vision.geometry.rig import turn
 from rigd.models.vision.geometry.state import DELAY, FOCAL, MOUNT_TURN, READOUT, State, by_camera
 from rigd.models.vision.localizing.scoring import Verdict
 
@@ -41,10 +41,10 @@ class RigLearner:
         self._at, self._time_s = pose if moved else self._at, time_s
         wiring = np.array(state.wiring)
         known, rig = self._known[wiring], state.rig
-        turns = Rotation.from_matrix(rig.rotation @ known.rotation.mT).as_rotvec()
-        departures = np.column_stack([turns, rig.lens[:, 0] / known.lens[:, 0] - 1])
-        seeing = np.flatnonzero(verdict.evidence.matches >= LEARNING.min_matches)
-        seeing = np.setdiff1d(seeing, verdict.stale).astype(int)
+        turns = [cv2.Rodrigues(matrix)[0].ravel() for matrix in rig.rotation @ known.rotation.mT]
+        departures = np.column_stack([np.array(turns), rig.lens[:, 0] / known.lens[:, 0] - 1])
+        matching = np.flatnonzero(verdict.evidence.matches >= LEARNING.min_matches).tolist()
+        seeing = [picture for picture in matching if picture not in verdict.stale]
         for picture in seeing if len(seeing) > 1 else ():  # one alone would agree with itself
             self._seen[wiring[picture]].append(departures[picture])
         # The same view again says nothing more of the shutter.
@@ -61,7 +61,8 @@ class RigLearner:
         zoomed = np.abs(departures[:, 3]) > LEARNING.least_zoom
         lens = self._known.lens.copy()
         lens[:, 0] *= 1 + departures[:, 3] * zoomed
-        rotation = turn(departures[:, :3] * turned[:, None]) @ self._known.rotation
+        turns = [cv2.Rodrigues(vector)[0] for vector in departures[:, :3] * turned[:, None]]
+        rotation = np.array(turns) @ self._known.rotation
         base = replace(self._known, lens=lens, rotation=rotation)[wiring]
         base = replace(base, size=self._known.size, fov_deg=self._known.fov_deg)
 

@@ -1,6 +1,7 @@
 """The filter's prediction: a trolley keeps its speed and its turn rate, more or less."""
 
 from dataclasses import replace
+from math import exp, hypot
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rigd.models.vision.geometry.pose import Pose
 from rigd.models.vision.geometry.settings import LEVEL
 from rigd.models.vision.geometry.state import (
     HEADING,
+    MOTION_SIZE,
     PLANAR,
     PLANAR_BLOCK,
     POSE,
@@ -21,38 +23,32 @@ from rigd.models.vision.geometry.state import (
 
 _MOVING = np.r_[PLANAR, np.arange(TWIST.start, TWIST.stop)]
 _MOVING_BLOCK, _SIDEWAYS = np.ix_(_MOVING, _MOVING), TWIST.start + 1
-_TWIST_NOISE = np.array([MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise])
-_TWIST_DENSITY = np.diag(_TWIST_NOISE**2)
-_SHAKE_SIGMA = np.array([MOTION.shake_rad, MOTION.shake_rad, MOTION.shake_m])
-_UNEVEN_SIGMA = np.array([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m])
+_ONE = np.eye(MOTION_SIZE)
+_TWIST_NOISE = _ONE[:, TWIST] * [MOTION.speed_noise, MOTION.speed_noise, MOTION.turn_noise]
+_UNEVEN = _ONE[UNEVEN].sum(0)
+_SHAKE = np.diag(np.square([MOTION.shake_rad, MOTION.shake_rad, MOTION.shake_m]) @ _ONE[UNEVEN])
+_FLOOR = np.diag(np.square([LEVEL.tilt_rad, LEVEL.tilt_rad, LEVEL.height_m]) @ _ONE[UNEVEN])
 
 
 def predict(state: State, step_s: float) -> State:
-    mean, covariance = state.mean.copy(), state.covariance.copy()
-    turn = state.twist[2] * step_s
-    ahead = Pose.level(0, 0, mean[HEADING] + turn / 2).rotation
-    mean[PLANAR] += ahead @ state.twist * step_s
-    covariance[PLANAR] += step_s * ahead @ covariance[TWIST]
-    covariance[:, PLANAR] += step_s * covariance[:, TWIST] @ ahead.T
-    noise = np.empty((6, 6))
-    noise[:3, :3], noise[3:, 3:] = _TWIST_DENSITY * step_s**3 / 3, _TWIST_DENSITY * step_s
-    noise[:3, 3:] = ahead @ _TWIST_DENSITY * step_s**2 / 2
-    noise[3:, :3] = noise[:3, 3:].T
-    covariance[_MOVING_BLOCK] += noise
-    # Casters let it go sideways, but seldom for long.
-    _fade(mean, covariance, _SIDEWAYS, np.exp(-step_s / MOTION.sideways_s))
+    ahead_m_s, left_m_s, turn_rad_s = state.twist.tolist()
+    heading = state.mean[HEADING] + turn_rad_s * step_s / 2
+    move = np.zeros_like(_ONE)  # what the twist adds to the pose
+    move[PLANAR, TWIST] = Pose.level(0, 0, heading).rotation * step_s
     # It leans and rides as the floor under it has it, and shakes on the way.
-    kept = np.exp(-np.hypot(*state.twist[:2]) * step_s / MOTION.uneven_m)
-    _fade(mean, covariance, UNEVEN, kept)
-    covariance[UNEVEN, UNEVEN] += (1 - kept**2) * _UNEVEN_SIGMA**2 + _SHAKE_SIGMA**2
-    return replace(state, mean=mean, covariance=covariance)
-
-
-def _fade(mean: Floats, covariance: Floats, rows: int | list[int], kept: float) -> None:
-    """In place: these rows keep only a share of what they were."""
-    mean[rows] *= kept
-    covariance[rows] *= kept
-    covariance[:, rows] *= kept
+    kept = exp(-hypot(ahead_m_s, left_m_s) * step_s / MOTION.uneven_m)
+    fading = 1 - (1 - kept) * _UNEVEN[:, None]
+    # Casters let it go sideways, but seldom for long.
+    fading[_SIDEWAYS] = exp(-step_s / MOTION.sideways_s)
+    step, moved = fading * (_ONE + move), move @ _TWIST_NOISE
+    # White noise in the twist, integrated over the step.
+    noise = fading * np.hstack([_TWIST_NOISE + moved / 2, moved / 12**0.5])
+    mean, covariance, own = state.mean.copy(), state.covariance.copy(), slice(MOTION_SIZE)
+    mean[own] = step @ mean[own]
+    covariance[own] = step @ covariance[own]
+    covariance[:, own] = covariance[:, own] @ step.T
+    covariance[own, own] += step_s * noise @ noise.T + (1 - kept**2) * _FLOOR + _SHAKE
+    return State(state.base, state.wiring, mean, covariance)
 
 
 def prior_for(predicted: State, step_s: float, seen: Pose) -> State:

@@ -1,6 +1,7 @@
 """Say how the rig differs from the one that the map or a calibration knows."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def camera_warnings(
         return ()
     return (
         *_swaps(verdict.state, names, verdict.heading_known),
-        *_changes(known, learned or verdict.state, names),
+        *_changes(known, learned or verdict.state, tuple(names)),
         *_stale(verdict, names),
     )
 
@@ -29,7 +30,8 @@ def _swaps(state: State, names: Sequence[str], sure: bool) -> Iterator[str]:
         yield f"{_listed(names, state.swapped)} are swapped since the survey{doubt}"
 
 
-def _changes(known: Rig, state: State, names: Sequence[str]) -> Iterator[str]:
+@lru_cache(1)  # what was learned seldom changes
+def _changes(known: Rig, state: State, names: tuple[str, ...]) -> tuple[str, ...]:
     """Only what is beyond both the survey's own calibration and the present doubt."""
     known, rig = known[np.array(state.wiring)], state.rig
     turns = np.arccos(np.clip(((rig.rotation * known.rotation).sum((1, 2)) - 1) / 2, -1, 1))
@@ -37,6 +39,7 @@ def _changes(known: Rig, state: State, names: Sequence[str]) -> Iterator[str]:
     sigmas = np.sqrt(np.maximum(by_camera(state.covariance.diagonal()), 0))
     flipped = rig.upside_down != known.upside_down
     turned = turns - sigmas[:, MOUNT_TURN].max(1) > CROSS_CHECK.named_turn_rad
+    warnings = []
     for camera, name in enumerate(names):
         changes = []
         if flipped[camera]:
@@ -46,10 +49,11 @@ def _changes(known: Rig, state: State, names: Sequence[str]) -> Iterator[str]:
         if abs(zooms[camera]) - sigmas[camera, FOCAL] > CROSS_CHECK.named_refocus:
             changes.append(f"refocused by about {abs(zooms[camera]):.0%}")
         if changes:
-            yield (
+            warnings.append(
                 f"{name} is {' and '.join(changes)}: fixes allow for it, and `rigd calibrate`"
                 " stores it"
             )
+    return tuple(warnings)
 
 
 def _stale(verdict: Verdict, names: Sequence[str]) -> Iterator[str]:

@@ -73,7 +73,7 @@ class Motion:
     frame_offsets_s: Floats  # by camera, from the set's time to its frame's
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rig(Table):
     """One row for each camera. The rig's x is ahead and z up; a camera's z is ahead and y down."""
 

@@ -1,7 +1,7 @@
 """What is believed of a rig at one instant: its pose, twist and cameras, as one Gaussian."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
@@ -36,7 +36,7 @@ def by_camera(vectors: NDArray[Any]) -> NDArray[Any]:
     return part.reshape(*part.shape[:-1], part.shape[-1] // CAMERA_SIZE, CAMERA_SIZE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class State:
     base: Rig  # one row for each picture
     wiring: tuple[int, ...]  # for each picture, the camera that takes it
@@ -50,20 +50,7 @@ class State:
 
     @cached_property
     def rig(self) -> Rig:
-        base, departures = self.base, by_camera(self.mean)
-        if not departures.any():
-            return base
-        lens = base.lens + departures[:, LENS]
-        lens[:, 0] = base.lens[:, 0] * (1 + departures[:, FOCAL])
-        turns = [cv2.Rodrigues(vector)[0] for vector in departures[:, MOUNT_TURN]]
-        return replace(
-            base,
-            lens=lens,
-            rotation=np.array(turns) @ base.rotation,
-            offset=base.offset + departures[:, MOUNT_SHIFT],
-            readout_s=base.readout_s + departures[:, READOUT],
-            delay_s=base.delay_s + departures[:, DELAY],
-        )
+        return _departed(self.base, self.mean[MOTION_SIZE:].tobytes())
 
     @property
     def swapped(self) -> list[int]:
@@ -105,3 +92,21 @@ class State:
         covariance[:MOTION_SIZE] = covariance[:, :MOTION_SIZE] = 0
         covariance[:MOTION_SIZE, :MOTION_SIZE] = self.covariance[:MOTION_SIZE, :MOTION_SIZE]
         return replace(other, mean=mean, covariance=covariance)
+
+
+@lru_cache(4)  # the cameras stay the same from one frame set to the next
+def _departed(base: Rig, packed: bytes) -> Rig:
+    departures = np.frombuffer(packed).reshape(-1, CAMERA_SIZE)
+    if not departures.any():
+        return base
+    lens = base.lens + departures[:, LENS]
+    lens[:, 0] = base.lens[:, 0] * (1 + departures[:, FOCAL])
+    turns = [cv2.Rodrigues(vector)[0] for vector in departures[:, MOUNT_TURN]]
+    return replace(
+        base,
+        lens=lens,
+        rotation=np.array(turns) @ base.rotation,
+        offset=base.offset + departures[:, MOUNT_SHIFT],
+        readout_s=base.readout_s + departures[:, READOUT],
+        delay_s=base.delay_s + departures[:, DELAY],
+    )

@@ -105,8 +105,8 @@ def _by_radio(landmark_map: LandmarkMap, registration: Registration, radio: Esti
 
 def choose(found: list[Verdict]) -> Verdict | None:
     """The best of them, with the doubt that the others cast on it."""
-    if not found:
-        return None
+    if len(found) < 2:
+        return replace(found[0], rivals=()) if found else None
     leader, *others = ranked = sorted(found, key=lambda verdict: -verdict.merit)
     # The evidence chooses the place; within it, the most matches mean the most exact pose.
     best = max(
