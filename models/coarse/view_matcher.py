@@ -17,7 +17,7 @@ class ViewMatcher(keras.Model):  # type: ignore[misc]
 
     def __init__(
         self,
-        describe: Callable[[Tensor], Tensor],
+        describe: Callable[[Tensors], Tensor],
         stored: Floats,
         pictured: NDArray[np.bool_],
         floor: Floor,
@@ -35,7 +35,7 @@ class ViewMatcher(keras.Model):  # type: ignore[misc]
         self.camera_power = weight(self, 0.5)
 
     def call(self, inputs: Tensors) -> Tensors:
-        strips = self._describe(inputs["images"])
+        strips = self._describe(inputs)
         added = tf.reduce_sum(self.matches(strips) * inputs["details"][:, None], axis=0)
         logits = self.logits(added[None], tf.reduce_sum(inputs["details"])[None, None])
         return {**over_marks(logits), "strips": strips}

@@ -16,7 +16,6 @@ from rigd.models.learning.descent import (
     settling,
     without,
 )
-from rigd.models.learning.export import export
 from rigd.models.learning.framework import tf
 from rigd.models.learning.gallery import Gallery
 from rigd.models.learning.strips import LENGTH
@@ -53,7 +52,9 @@ def train_view_matcher(data: TrainingData) -> Trained:
         settling(VIEW_MATCHER.rate, VIEW_MATCHER.steps),
         data.rng("view matcher"),
     )
-    tflite = export(file_of(ESTIMATORS.pictures), model, data.picture_samples())
+    tflite = gallery.encode.frozen.export(
+        file_of(ESTIMATORS.pictures), model, data.picture_samples()
+    )
     return Trained(tflite, Answers(as_feature(logits(table)).numpy(), answered))
 
 

@@ -39,7 +39,7 @@ class TrainingData:
         self.trials = make_trials(survey, self.floor, self._luck)
         self.visit_marks = np.array([visit.mark for visit in survey.visits])
         cameras = selection.camera_indices(survey)
-        self.radio = radio_layout(survey, selection, progress)
+        self.radio = radio_layout(survey, selection, progress, memo)
         self.pictures: CameraLayout | None = None
         self.keyframes: list[Keyframe] = []
         if survey.cameras:

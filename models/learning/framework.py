@@ -2,12 +2,13 @@
 
 import gc
 import os
+import sys
 
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.quiet import silenced
 from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 
-__all__ = ["keras", "tf"]
+__all__ = ["flatbuffer_utils", "keras", "tf"]
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
@@ -17,15 +18,21 @@ if lacks_avx():
     raise ModelError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
 # The import makes half a million objects for good, which the collector would visit again and again.
 gc.disable()
+# Keras can do without these, which serve only its sound and plots and take a third of its start.
+_UNUSED = [name for name in ("scipy.signal", "matplotlib") if name not in sys.modules]
+sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
 try:
     with silenced():
         import keras
         import tensorflow as tf
+        from tensorflow.lite.tools import flatbuffer_utils
 except ImportError as error:
     raise ModelError(
         f"training needs TensorFlow ({error}); install rigd with its extra `train`"
     ) from error
 finally:
+    for _name in _UNUSED:
+        del sys.modules[_name]
     gc.freeze()
     gc.enable()
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rigd.models.fingerprinting.description import CameraLayout
 from rigd.models.fingerprinting.lite import Floats
-from rigd.models.learning.descent import Tensor
+from rigd.models.learning.descent import Tensor, Tensors
 from rigd.models.learning.framework import tf
-from rigd.models.learning.frozen import Activations, Frozen
+from rigd.models.learning.frozen import Activations, Frozen, depths_in
 from rigd.models.learning.mobilenet import MobileNet
 from rigd.models.learning.picture_survey import Album, Keyframe
 from rigd.models.learning.settings import GALLERY, TRIALS
@@ -25,13 +25,13 @@ _AT_ONCE = 16  # frame sets; for one alone, TensorFlow's calls cost more than it
 
 @dataclass(frozen=True)
 class Encoder:
-    """From (pictures, HEIGHT, WIDTH, 3) to (pictures, rows, columns, channels)."""
+    """From what the frozen layers give to (pictures, rows, columns, channels)."""
 
     frozen: Frozen
     project: Callable[[Sequence[Tensor]], Tensor]  # their activations, as fitted to the survey
 
-    def __call__(self, images: Tensor) -> Tensor:
-        return self.project(self.frozen.layers(images))
+    def __call__(self, inputs: Tensors) -> Tensor:
+        return self.project(depths_in(inputs))
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,14 @@ import numpy as np
 
 from rigd.models.learning.descent import Tensor
 from rigd.models.learning.framework import tf
-from rigd.models.learning.pretrained import IMAGENET_MEAN, IMAGENET_STD, pretrained_weights
+from rigd.models.learning.pretrained import (
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    MOBILENET,
+    pretrained_weights,
+)
 from rigd.models.memo import digest
 
-NAME = "timm/mobilenetv3_small_100.lamb_in1k"
 # A picture is described in upright strips, which look alike from whichever heading they are seen.
 STRIPS, ROWS = 5, 4
 
@@ -20,7 +24,7 @@ class MobileNet:
     """Pictures whose colours have a mean of 1 in; activations at four depths out."""
 
     def __init__(self) -> None:
-        self._weights = pretrained_weights(NAME)
+        self._weights = pretrained_weights(MOBILENET)
 
     def digest(self) -> str:
         return digest(*(self._weights[name] for name in sorted(self._weights)))

@@ -8,6 +8,8 @@ from rigd.models.fingerprinting.quiet import silenced
 
 Weights = dict[str, NDArray[np.float32]]
 
+MOBILENET = "timm/mobilenetv3_small_100.lamb_in1k"
+
 # What the ImageNet models expect to have been taken off, and divided by, in RGB from 0 to 1.
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)

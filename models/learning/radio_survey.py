@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,26 +19,23 @@ from rigd.models.fingerprinting.radio_features import (
 from rigd.models.learning.selection import Selection
 from rigd.models.learning.settings import TRIALS
 from rigd.models.learning.trials import Trials
-from rigd.models.observation import Progress, Radio, Survey
+from rigd.models.memo import Arrays, Memo
+from rigd.models.observation import Progress, Radio, Survey, Visit
 
 
-def radio_layout(survey: Survey, selection: Selection, progress: Progress) -> RadioLayout | None:
+def radio_layout(
+    survey: Survey, selection: Selection, progress: Progress, memo: Memo
+) -> RadioLayout | None:
     """The links that all marks share, or None if no transmitter was heard at two marks."""
     marks, chosen = len(survey.marks_xy), selection.transmitter_indices(survey)
     streams = np.zeros((survey.transmitters, marks), np.uint8)
     antennas = np.zeros((survey.transmitters, marks, 3), np.bool_)
     response = np.full(TONES, 1e-6)
     for visit in progress(survey.visits, "reading the logs") if survey.transmitters else ():
-        if (radio := visit.radio()) is None:
-            continue
-        held = held_antennas(radio)
-        for transmitter in np.unique(radio.transmitter[held.any(1)]):
-            sent = np.flatnonzero(radio.transmitter == transmitter)
-            at = transmitter, visit.mark
-            streams[at] = max(streams[at], radio.streams[sent].max())
-            antennas[at] |= held[sent].any(0)
-            power = (np.abs(radio.csi[sent[:: len(sent) // 16 + 1], :, :, 0]) ** 2).sum((0, 2))
-            response += power / (power.mean() + 1e-20)
+        heard = memo(f"links {visit.digest()}", partial(_heard, visit, survey.transmitters))
+        streams[:, visit.mark] = np.maximum(streams[:, visit.mark], heard["streams"])
+        antennas[:, visit.mark] |= heard["antennas"]
+        response += heard["power"].sum(0)
     antennas &= np.isin((1, 2, 3), selection.antennas)
     streams[~antennas.any(2)] = 0
     if chosen is not None:
@@ -50,6 +48,20 @@ def radio_layout(survey: Survey, selection: Selection, progress: Progress) -> Ra
         response=np.sqrt(response / response.mean()).tolist(),
         packets=selection.packets,
     )
+
+
+def _heard(visit: Visit, transmitters: int) -> Arrays:
+    """By transmitter: the most streams, the antennas, and each tone's share of the power."""
+    streams, antennas = np.zeros(transmitters, np.uint8), np.zeros((transmitters, 3), np.bool_)
+    shares = np.zeros((transmitters, TONES), np.float32)
+    if radio := visit.radio():
+        held = held_antennas(radio)
+        for at in np.unique(radio.transmitter[held.any(1)]):
+            sent = np.flatnonzero(radio.transmitter == at)
+            streams[at], antennas[at] = radio.streams[sent].max(), held[sent].any(0)
+            power = (np.abs(radio.csi[sent[:: len(sent) // 16 + 1], :, :, 0]) ** 2).sum((0, 2))
+            shares[at] = power / (power.mean() + 1e-20)
+    return {"streams": streams, "antennas": antennas, "power": shares}
 
 
 def _shared_links(antennas: NDArray[np.bool_], streams: NDArray[np.uint8]) -> Links | None:

@@ -19,14 +19,14 @@ def downscaled(images: Tensor) -> list[Tensor]:
 class ScAfn(Network):
     """One shared CNN gives each picture a vector; they are added; a dense layer; a softmax.
 
-    The CNN's fixed first part is `encode`: the pretrained layers, or mere downscaling. Batches
-    hold what it gives, so that it need not run again in every epoch.
+    The CNN's fixed first part, the pretrained layers or mere downscaling, ends in `encode`.
+    Batches hold what that gives, so that it need not run again in every epoch.
     """
 
     def __init__(
         self,
         recipe: ScAfnRecipe,
-        encode: Callable[[Tensor], Tensor],
+        encode: Callable[[Tensors], Tensor],
         encoded_shape: tuple[int, ...],
         marks: int,
         rng: np.random.Generator,
@@ -65,7 +65,7 @@ class ScAfn(Network):
         return self.hidden(tf.reshape(vectors, (samples, -1)))
 
     def call(self, inputs: Tensors) -> Tensors:
-        return self.head({"encoded": self._encode(inputs["images"]), "details": inputs["details"]})
+        return self.head({"encoded": self._encode(inputs), "details": inputs["details"]})
 
     def head(self, inputs: Tensors) -> Tensors:
         """As `call`, from pictures that are encoded already. Blank ones leave the belief flat."""

@@ -90,7 +90,7 @@ def picture_stream(data: TrainingData, recipe: Recipe) -> Stream:
 
     def files() -> dict[str, bytes]:
         file = file_of(NETWORKS.pictures)
-        made = {file: export(file, network, data.picture_samples())}
+        made = {file: gallery.encode.frozen.export(file, network, data.picture_samples())}
         if pretrained:
             sample = {name: one[0] for name, one in as_recorded(np.array([-1])).items()}
             made[HEAD_FILE] = export(HEAD_FILE, network, [sample], network.head)

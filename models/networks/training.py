@@ -29,7 +29,6 @@ Mask = NDArray[np.bool_]
 def train_three(data: TrainingData, recipe: Recipe, teacher: Teacher) -> dict[str, bytes]:
     """The files, by name, of each that the survey has the sensors for."""
     streams = {}
-    # The pictures go first: a missing download should not cost the wait for the radio.
     if data.pictures:
         streams[NETWORKS.pictures] = picture_stream(data, recipe)
     if data.radio:

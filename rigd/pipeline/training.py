@@ -10,6 +10,7 @@ from pathlib import Path
 import structlog
 
 from rigd.errors import InputError, in_extra
+from rigd.models.learning.pretrained import MOBILENET, pretrained_weights
 from rigd.models.learning.processor import NO_AVX, TRAIN_ELSEWHERE, lacks_avx
 from rigd.models.memo import Arrays, Memo, from_array, to_array
 from rigd.models.networks.recipe import Recipe
@@ -51,6 +52,8 @@ def train_model(
     """The landmark map, where the pictures allow one; then the networks, at the places it gives."""
     require_training_extra()
     _require_stops(site, reference.survey)
+    if reference.cameras:
+        pretrained_weights(MOBILENET)  # a failed download should not cost the wait for the map
     from threadpoolctl import threadpool_limits
 
     # One thread adds in a repeatable order, so what was kept is what this training would get.
