@@ -79,9 +79,9 @@ class RadioSamples:
         """Mixed with another run of the mark, and with a pattern that is none of its own."""
         count = len(shapes)
         again = self._runs.shapes[self._rows.pick(places.mark, rng)]
-        shapes += np.nan_to_num(again - shapes) * rng.random((count, 1, 1, 1), np.float32) / 2
+        shapes += _way(shapes, again) * rng.random((count, 1, 1, 1), np.float32) / 2
         fading = self._most_faded * rng.random((*shapes.shape[:2], 1, 1), np.float32)
-        shapes += np.nan_to_num(self._unknown_patterns(count, rng) - shapes) * fading
+        shapes += _way(shapes, self._unknown_patterns(count, rng)) * fading
         return shapes
 
     def _unknown_patterns(self, count: int, rng: np.random.Generator) -> Floats:
@@ -92,6 +92,13 @@ class RadioSamples:
         mirrored = rng.random(rows.shape) < 0.5
         shapes[mirrored] = shapes[mirrored][:, ::-1]
         return shapes
+
+
+def _way(shapes: Floats, to: Floats) -> Floats:
+    """Nothing where either lacks the link."""
+    way = to - shapes
+    way[np.isnan(way[..., 0])] = 0
+    return way
 
 
 def _drifted(shapes: Floats, levels_dbm: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -18,6 +18,22 @@ def summed_products(group: Indices, a: Stack, b: Stack, groups: int) -> Floats:
     return sums
 
 
+@compiled
+def whitening(information: Stack) -> Floats:
+    """For each positive definite 3x3 matrix, a `w` for which `w @ w.T` is its inverse."""
+    found = np.zeros(information.shape)
+    for row in range(len(information)):
+        given, w = information[row], found[row]
+        w[0, 0] = 1 / np.sqrt(given[0, 0])
+        l10, l20 = given[1, 0] * w[0, 0], given[2, 0] * w[0, 0]  # of its Cholesky factor
+        w[1, 1] = 1 / np.sqrt(given[1, 1] - l10**2)
+        l21 = (given[2, 1] - l20 * l10) * w[1, 1]
+        w[2, 2] = 1 / np.sqrt(given[2, 2] - l20**2 - l21**2)
+        w[0, 1], w[1, 2] = -l10 * w[0, 0] * w[1, 1], -l21 * w[1, 1] * w[2, 2]
+        w[0, 2] = -(l20 * w[0, 0] + l21 * w[0, 1]) * w[2, 2]
+    return found
+
+
 class Coupling:
     """The blocks that tie a keyframe's pose to a whitened landmark, landmark by landmark."""
 

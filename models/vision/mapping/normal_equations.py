@@ -10,7 +10,7 @@ from scipy.sparse.linalg import splu
 
 from rigd.models.arrays import Floats, Ints
 from rigd.models.vision.geometry.rig import Poses, Rig
-from rigd.models.vision.mapping.elimination import Coupling, summed_products
+from rigd.models.vision.mapping.elimination import Coupling, summed_products, whitening
 from rigd.models.vision.mapping.reprojection import (
     POSE_SIZE,
     Observations,
@@ -90,7 +90,7 @@ class NormalEquations:
         self._pose_unknowns, self._camera_size = keyframes * POSE_SIZE, scene.camera_size
 
         information = summed_products(seen.point, point, point, points) + _POINT_DAMPING
-        self._whitening = np.linalg.cholesky(np.linalg.inv(information))
+        self._whitening = whitening(information)
         point = point @ self._whitening[seen.point]
         self._coupling = Coupling(seen.keyframe, seen.point, pose, point, keyframes)
         on_points = summed_products(seen.point, point, errors, points)

@@ -7,6 +7,7 @@ import numpy as np
 from rigd.models.arrays import Floats, Ints, Table, best_by, dot, norm
 from rigd.models.vision.features.descriptors import unpack
 from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.geometry.rig import Rays
 from rigd.models.vision.geometry.two_view import find_candidates
 from rigd.models.vision.landmark_map import LandmarkMap, Landmarks
 from rigd.models.vision.localizing.refinement import refine
@@ -45,27 +46,41 @@ class Anchors(Table):
         return replace(self, information=self.information / max(excess, 1))
 
 
-def anchors_in(earlier: LandmarkMap, work: Reconstruction, keyframes: Ints) -> Anchors:
-    """The poses that the earlier map gives those keyframes which it finds about where they are."""
-    anchors, rig_rays = [Anchors.none()], work.rig_rays()
-    for keyframe in keyframes.tolist():
-        pose = Pose(work.poses.rotation[keyframe], work.poses.position[keyframe])
-        apart_m = norm(earlier.keyframes.position - pose.position)
-        near = np.argsort(apart_m, kind="stable")[: LOOPS.anchoring_keyframes]
-        if not len(near := near[apart_m[near] < LOOPS.anchoring_m]):
-            continue
-        known = Landmarks.join([ranged_landmarks(earlier.landmarks, k) for k in near.tolist()])
-        rays, descriptors = rig_rays[keyframe], work.features_of(keyframe).descriptor
+class MapAnchors:
+    """Finds keyframes in an earlier map. It is asked again as they move, and matches them once."""
+
+    def __init__(self, earlier: LandmarkMap, work: Reconstruction, keyframes: Ints) -> None:
+        self._earlier, self._work, self._keyframes = earlier, work, keyframes
+        self._matches: dict[tuple[int, ...], tuple[Ints, Landmarks]] = {}
+
+    def __call__(self) -> Anchors:
+        """The poses of those keyframes which the map finds about where they now are."""
+        anchors, poses, rig_rays = [Anchors.none()], self._work.poses, self._work.rig_rays()
+        for keyframe in self._keyframes.tolist():
+            pose = Pose(poses.rotation[keyframe], poses.position[keyframe])
+            apart_m = norm(self._earlier.keyframes.position - pose.position)
+            near = np.argsort(apart_m, kind="stable")[: LOOPS.anchoring_keyframes]
+            if not (others := sorted(near[apart_m[near] < LOOPS.anchoring_m].tolist())):
+                continue
+            if (key := (keyframe, *others)) not in self._matches:
+                self._matches[key] = self._matched(keyframe, rig_rays[keyframe], others)
+            corners, known = self._matches[key]
+            if len(corners) < LOOPS.min_rare:
+                continue
+            rays = rig_rays[keyframe][corners]
+            fit = refine(refine(pose, rays, known, (8, 4, 2)).pose, rays, known, (1.5, 1, 1))
+            moved_m = norm(fit.pose.position - pose.position)
+            if fit.inliers.sum() >= LOOPS.min_rare and moved_m < LOOPS.agree_m:
+                planar = np.array([[fit.pose.heading, *fit.pose.position[:2]]])
+                information = np.linalg.inv(fit.covariance[PLANAR, PLANAR])
+                anchors.append(Anchors(np.array([keyframe]), planar, information[None]))
+        return Anchors.join(anchors)
+
+    def _matched(self, keyframe: int, rays: Rays, others: list[int]) -> tuple[Ints, Landmarks]:
+        """Its corners that look like rare landmarks of those other keyframes, and the landmarks."""
+        known = Landmarks.join([ranged_landmarks(self._earlier.landmarks, k) for k in others])
+        descriptors = self._work.features_of(keyframe).descriptor
         found = find_candidates(descriptors, rays, unpack(known.descriptor), known.rays)
         found = found[best_by(found.first, found.similarity)]
         found = found[are_rare(known.commonness[found.second], found.similarity)]
-        if len(found) < LOOPS.min_rare:
-            continue
-        rays, known = rays[found.first], known[found.second]
-        fit = refine(refine(pose, rays, known, (8, 4, 2)).pose, rays, known, (1.5, 1, 1))
-        moved_m = norm(fit.pose.position - pose.position)
-        if fit.inliers.sum() >= LOOPS.min_rare and moved_m < LOOPS.agree_m:
-            planar = np.array([[fit.pose.heading, *fit.pose.position[:2]]])
-            covariance = fit.covariance[PLANAR, PLANAR]
-            anchors.append(Anchors(np.array([keyframe]), planar, np.linalg.inv(covariance)[None]))
-    return Anchors.join(anchors)
+        return found.first, known[found.second]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
@@ -28,9 +29,15 @@ class FirstLook:
 
     frames: Frames
     projection: Projection
-    rigs: list[RigPrior]  # the plausible ones
+    sample: list[Features]  # of sets a moment apart, two by two
     turning: Ints  # sets in which the rig turned
-    calibrated: bool  # the first of them is an earlier map's
+    calibrated: bool  # the frames' rig is an earlier map's
+
+    @cached_property
+    def rigs(self) -> list[RigPrior]:
+        """The plausible ones. The first is the frames' own."""
+        pairs = [(k, k + 1) for k in range(0, len(self.sample), 2)]
+        return plausible_rigs(Matcher(self.sample, self.frames.nominal), pairs, None)
 
 
 def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> FirstLook | None:
@@ -59,10 +66,9 @@ def first_look(walk: Walk, survey: Survey, earlier: LandmarkMap | None) -> First
         else _far_apart(sample[::2], frames.nominal)
     )
     carried = Carried.find(moved, frames.nominal, sample[::2])
-    matcher = Matcher(map(carried.without, sample), frames.nominal)
-    rigs = plausible_rigs(matcher, [(k, k + 1) for k in range(0, len(sample), 2)], None)
+    sample = [carried.without(found) for found in sample]
     turning, calibrated = np.array(list(turns), int), bool(same_rig)
-    return FirstLook(replace(frames, carried=carried), projection, rigs, turning, calibrated)
+    return FirstLook(replace(frames, carried=carried), projection, sample, turning, calibrated)
 
 
 _Sampled = tuple[int, tuple[Features, Features]]

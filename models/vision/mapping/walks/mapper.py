@@ -1,14 +1,13 @@
 """Map one walk, in the axes of its stops or of an earlier map."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from rigd.models.arrays import Mask
 from rigd.models.observation import Progress, Survey, Walk
 from rigd.models.vision.mapping.assembly import assemble
-from rigd.models.vision.mapping.walks.anchors import Anchors, anchors_in
+from rigd.models.vision.mapping.walks.anchors import Anchors, MapAnchors
 from rigd.models.vision.mapping.walks.atlas import Atlas
 from rigd.models.vision.mapping.walks.first_look import first_look
 from rigd.models.vision.mapping.walks.frames import Frames
@@ -81,7 +80,7 @@ def map_walk(
     if not (placed := graph.grounded[:GROUND]).any():
         return placing.objection or _unanchored(earlier)
     work.place(graph.place[:GROUND], graph.spin[:GROUND].imag, placed)
-    found = partial(anchors_in, known, work, np.flatnonzero(placed)) if known else Anchors.none
+    found = MapAnchors(known, work, np.flatnonzero(placed)) if known else Anchors.none
     work.anchor(placing.anchors, found())
     work.settle(progress(_AFTER_LOOPS, "adjusting the whole walk"))
     # The earlier map is measured again, now that this walk's rig is calibrated.

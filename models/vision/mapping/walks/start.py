@@ -31,13 +31,13 @@ class Start:
 
 def start(look: FirstLook, progress: Progress) -> Start | None:
     """An earlier map's rig is tried first, as a brisk walk's first look may doubt it wrongly."""
-    known, tried = look.rigs[0], None
+    known, tried = look.frames.nominal, None
     if look.calibrated:
-        tried = _followed(look, known, known.nominal, progress)
-        if len(look.rigs) == 1 or (tried and _bears_out_its_rig(tried.work)):
+        tried = _followed(look, RigPrior(known), known, progress)
+        if (tried and _bears_out_its_rig(tried.work)) or len(look.rigs) == 1:
             return tried
     ((prior, rig),) = map(calibrated, progress([look], "calibrating the rig"))
-    return tried if look.calibrated and prior is known else _followed(look, prior, rig, progress)
+    return tried if look.calibrated and rig is known else _followed(look, prior, rig, progress)
 
 
 def _bears_out_its_rig(work: WalkReconstruction) -> bool:
