@@ -17,7 +17,7 @@ from rigd.models.training import train_coarse
 from rigd.pipeline.recipes import read_recipe
 from rigd.pipeline.survey import load_survey
 from rigd.site.site import Site
-from tests.helpers import rigd
+from tests.helpers import DEMO_SITE, rigd
 from tests.networks.surveys import (
     GRID,
     error_m,
@@ -160,3 +160,9 @@ except ModelError as error:
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     done = subprocess.run([sys.executable, "-c", script], env=offline, capture_output=True)
     assert b"can't download the pretrained weights timm/vgg16.tv_in1k" in done.stdout
+
+
+def test_training_misses_the_weights_before_it_maps(tmp_path):
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = rigd("train", "--site", DEMO_SITE, "--out", tmp_path / "model", env=offline, code=1)
+    assert done.stderr.startswith("Error: can't download the pretrained weights")
