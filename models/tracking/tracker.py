@@ -179,8 +179,10 @@ class Tracker:
             in_the_running = not kept or track.margin > kept[0].margin - JUDGING.twin_gap
             if in_the_running and all(are_rivals(track.verdict, other.verdict) for other in kept):
                 kept.append(track)
-        plausible = [track for track in kept if track.margin >= JUDGING.plausible_margin]
-        self._tracks = plausible[: TRACKS.max_tracks] or self._tracks
+        # Each costs a matching in every set, and a search finds a weak one again anyway.
+        rivals = [track for track in kept[1:] if track.margin >= JUDGING.promising_margin]
+        if kept[0].margin >= JUDGING.plausible_margin:
+            self._tracks = [kept[0], *rivals][: TRACKS.max_tracks]
         return choose([track.overall for track in kept])
 
     def _moving_rig(self) -> State:

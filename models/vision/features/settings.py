@@ -11,6 +11,7 @@ class CornerSettings:
     noise_factor: float = 8.0  # how far a peak must stand above its picture's noise
     clear_strength: float = 2.5  # noise alone seldom makes such a corner
     bold_strength: float = 10.0  # such a corner is likely to be found again from elsewhere
+    bare_share: float = 0.02  # a view with less of all such corners shows a bare wall
     # Corners compete within squares of this side, so that no one object takes all.
     bucket_px: int = 40
     min_level_side_px: int = 24  # a smaller level has no room for a descriptor

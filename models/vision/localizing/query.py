@@ -29,8 +29,10 @@ class Pictures:
     def query(self, details: tuple[Detail, ...], state: State) -> "Query":
         rig = state.rig
         if (key := (details, rig.upside_down.tobytes())) not in self._features:
-            for detail in set(details) - self._corners.keys():
-                self._corners[detail] = extract(self.views, rig.fov_deg, detail)
+            for detail in details:
+                if detail not in self._corners:
+                    views = self.views if detail is details[0] else self._textured(details[0])
+                    self._corners[detail] = extract(views, rig.fov_deg, detail)
             found = turned_over(self.corners(details), rig.upside_down)
             self._features[key] = self.projection(found)
         cameras = np.flatnonzero([view is not None for view in self.views])
@@ -39,6 +41,13 @@ class Pictures:
     def corners(self, details: tuple[Detail, ...]) -> Features:
         """Those of an earlier query, with their descriptors in full."""
         return Features.join([self._corners[detail] for detail in details])
+
+    def _textured(self, detail: Detail) -> Views:
+        """A closer look at a bare wall would cost as much as any, and find only noise."""
+        corners = self._corners[detail]
+        bold = np.bincount(corners.view, corners.strength > CORNERS.bold_strength, len(self.views))
+        bare = bold < CORNERS.bare_share * bold.sum()
+        return [None if skip else view for view, skip in zip(self.views, bare, strict=True)]
 
 
 @dataclass(frozen=True)
