@@ -51,6 +51,14 @@ def predict(state: State, step_s: float) -> State:
     return State(state.base, state.wiring, mean, covariance)
 
 
+def unsure_of_speed(state: State) -> State:
+    """A speed from a few doubtful poses is mostly their errors. One camera alone can't show it."""
+    speed = _ONE[TWIST][:2]
+    covariance = state.covariance.copy()
+    covariance[:MOTION_SIZE, :MOTION_SIZE] += MOTION.unsure_speed_m_s**2 * speed.T @ speed
+    return replace(state, covariance=covariance)
+
+
 def prior_for(predicted: State, step_s: float, seen: Pose) -> State:
     """The prediction, loosened if the rig was jolted to where it was seen."""
     prior = replace(predicted, covariance=predicted.covariance.copy())

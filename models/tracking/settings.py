@@ -12,6 +12,7 @@ _NEAR_PREDICTION = Window(radians(2.5), 0.7)
 class MotionSettings:
     speed_noise: float = 0.5  # m/s by which the speed wanders in a second
     turn_noise: float = 1.2  # rad/s by which the turn rate does
+    unsure_speed_m_s: float = 0.6  # by which it may be off, until a track is sure
     sideways_s: float = 0.8  # in which a sideways speed is expected to die down
     uneven_m: float = 20.0  # after so far, its tilt and height are all new
     shake_rad: float = radians(0.4)  # by which they change in any case
@@ -35,6 +36,7 @@ class TrackSettings:
     sure_margin: float = 2.0  # with this much, a track needs no second opinion
     carried_off_cost: float = 2.5  # against a pose that breaks with a fine track
     scant_matches: int = 40  # with fewer in its last view, a track looks closer
+    lone_slide_m: float = 0.05  # along each axis, of an unsure track that one camera holds
     gap_cost: float = 1.5  # against a track that a search has found again where it was heading
     max_tracks: int = 3  # places followed at once
     suspect_for_s: float = 2.0  # a track keeps a fault this long, for more views to confirm it
@@ -88,7 +90,7 @@ class FlowSettings:
     min_kept_share: float = 0.5  # of those of the step before
     min_view_share: float = 0.1  # of each view's
     max_steps: int = 12  # since the map was matched; each adds a little drift
-    max_views: float = 1.0  # new ones, likewise; only a matched view notices whoever pushes
+    max_views: float = 1.4  # new ones, likewise; only a matched view notices whoever pushes
     max_drift_m: float = 0.012  # the radius that flow alone gives, summed over new views
     sure_drift_m: float = 0.04  # after a view that was sure by itself, whose corners hold well
     scales: tuple[float, ...] = (8.0, 2.0)  # of the Cauchy loss, step by step

@@ -1,6 +1,7 @@
 """One place that the rig may be at, followed from frame set to frame set."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,10 +15,12 @@ from rigd.models.tracking.motion import (
     new_views,
     predict,
     prior_for,
+    unsure_of_speed,
     within_reach,
 )
 from rigd.models.tracking.settings import FLOW, TRACKS
 from rigd.models.vision.calibrating.cross_check import CrossCheck
+from rigd.models.vision.calibrating.update import loneness
 from rigd.models.vision.calibrating.voting import dissenters, matching, supporters
 from rigd.models.vision.features.corners import FINER, HALF_SIZE, TRACKING
 from rigd.models.vision.geometry.rig import Motion
@@ -29,6 +32,8 @@ from rigd.models.vision.localizing.scoring import Verdict
 from rigd.models.vision.localizing.search import Registration
 from rigd.models.vision.localizing.settings import JUDGING, SEARCH
 from rigd.models.vision.localizing.uncertainty import radius95_m
+
+_SLIDE = np.diag([1, 1, 0]) * TRACKS.lone_slide_m**2
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,12 @@ class Track:
         dissent = np.zeros(len(state.wiring), int)
         return cls(time_s, verdict, margin, state, time_s, suspected_s, dissent)
 
-    @property
+    @cached_property
     def overall(self) -> Verdict:
-        return replace(self.verdict, margin=self.margin)
+        """One camera finds its matches near the prediction, so it bears a wrong speed out."""
+        verdict = self.verdict
+        slide = 0 if self.sure else loneness(verdict.evidence.matches) * _SLIDE
+        return replace(verdict, margin=self.margin, covariance=verdict.covariance + slide)
 
     @property
     def sure(self) -> bool:
@@ -81,7 +89,10 @@ class Track:
     def predicted(self, time_s: float, rig: State) -> State:
         """With the cameras as learned, unless this track has just found them otherwise."""
         own = self._suspects(time_s) or rig.wiring != self.state.wiring
-        return predict(self.state if own else self.state.with_rig_of(rig), time_s - self.time_s)
+        state = self.state if own else self.state.with_rig_of(rig)
+        if self.margin < TRACKS.sure_margin:
+            state = unsure_of_speed(state)
+        return predict(state, time_s - self.time_s)
 
     def _suspects(self, time_s: float) -> bool:
         return time_s - self.suspected_s < TRACKS.suspect_for_s
@@ -159,7 +170,7 @@ class Track:
         return type(self)(
             time_s,
             verdict,
-            margin,
+            margin if unbroken or not self._slipped(verdict) else verdict.margin,
             verdict.state,
             examined_s,
             self._suspicion(time_s, verdict),
@@ -200,6 +211,11 @@ class Track:
         worth = max(view.margin - TRACKS.even_margin, against)
         novelty = min(new_views(self.verdict.registration.pose, view.registration.pose), 1)
         return worth * (novelty if unbroken or worth > 0 else 1)
+
+    def _slipped(self, view: Verdict) -> bool:
+        """One camera may be knocked, but not several. The last may hold on to a look-alike."""
+        seeing = np.intersect1d(matching(self.verdict), dissenters(view))
+        return view.margin < TRACKS.even_margin and self._knocked(view)[seeing].sum() > 1
 
     @property
     def _at_odds(self) -> bool:

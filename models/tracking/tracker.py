@@ -154,7 +154,7 @@ class Tracker:
 
         def check_if_news(found: Verdict) -> Verdict:
             beaten = leader and found.margin < leader.margin - TRACKS.carried_off_cost
-            old = any(not _is_news(found, track.verdict) for track in seen)
+            old = any(not _is_news(found, track) for track in seen)
             return found if beaten or old else check.from_cold(found)
 
         details = leader.verdict.registration.query.made_from.details if leader else (HALF_SIZE,)
@@ -221,20 +221,23 @@ def _joined(
         same = next((t for t in tracks if not are_rivals(t.verdict, verdict)), None)
         if same is None:
             tracks = [*tracks, new]
-        elif _corrects(verdict, same.verdict):
+        elif _corrects(verdict, same):
             tracks = [new if track is same else track for track in tracks]
-        else:
+        elif not _differ(verdict, same.verdict):
             better = replace(same, margin=max(same.margin, verdict.margin))
             tracks = [better if track is same else track for track in tracks]
     return tracks
 
 
-def _is_news(found: Verdict, followed: Verdict) -> bool:
-    return are_rivals(found, followed) or _corrects(found, followed)
+def _is_news(found: Verdict, track: Track) -> bool:
+    return are_rivals(found, track.verdict) or _corrects(found, track)
 
 
-def _corrects(found: Verdict, followed: Verdict) -> bool:
-    apart = are_rivals(found, followed, found.radius95_m + followed.radius95_m)
-    return (
-        apart or not are_alike(found, followed)
-    ) and found.margin > followed.margin + TRACKS.carried_off_cost
+def _corrects(found: Verdict, track: Track) -> bool:
+    lead = TRACKS.carried_off_cost if track.overall.fine else 0
+    return _differ(found, track.verdict) and found.margin > track.verdict.margin + lead
+
+
+def _differ(a: Verdict, b: Verdict) -> bool:
+    """Then what speaks for the one is no evidence for the other."""
+    return are_rivals(a, b, a.radius95_m + b.radius95_m) or not are_alike(a, b)

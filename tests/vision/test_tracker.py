@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -109,3 +111,20 @@ def test_a_changed_place_is_named_once_it_stays_changed(locator, mark_views, loo
     assert all(fix.status == "fine" for fix in fixes) and fixes[1].warnings == ()
     assert f"near mark m{mark} no longer matches its survey" in fixes[-1].warnings[0]
     assert tracker.update(2.6, Observation(None, mark_views[5])).warnings == ()
+
+
+def test_after_a_gap_a_scrap_of_one_view_does_not_carry_a_track_on(locator, room, look_alike, rig):
+    walk = [rig.views(room, 2.0 + 0.25 * n, 2.2, 170) for n in range(6)]
+    views = rig.views(look_alike, 3.75, 2.2, 170)
+    pixels = views[0].colour(10**4).copy()
+    pixels[:, 140:300] = rig.views(room, 3.75, 2.2, 170)[0].colour(10**4)[:, 140:300]
+    tracker = tracker_after(locator, walk)
+    fix = tracker.update(7 * STEP_S, Observation(None, [picture_of(pixels), *views[1:]]))
+    assert fix.status == "coarse"
+
+
+def test_an_unsure_track_that_one_camera_holds_has_a_wide_radius(locator, walk):
+    tracker = tracker_after(locator, walk[:3])
+    tracker.update(3 * STEP_S, Observation(None, [walk[3][0], None, None, None]))
+    sure, unsure = (replace(tracker.track, margin=margin).overall for margin in (5, 0.5))
+    assert unsure.fine and unsure.radius95_m > 0.12 > sure.radius95_m

@@ -38,7 +38,9 @@ def update(
     crowd = np.bincount(linear.cells)[linear.cells]
     trust = 1 / (UPDATE.inflation**2 * (1 + UPDATE.cell_correlation * (crowd - 1)))
     squared = (linear.errors**2).sum(0)
-    trust /= 1 + UPDATE.lone_inflation * _loneness(linear.camera[squared < scales[0] ** 2])
+    trust /= 1 + UPDATE.lone_inflation * loneness(
+        np.bincount(linear.camera[squared < scales[0] ** 2], minlength=1)
+    )
     for scale in scales:
         weights = trust / (1 + squared / scale**2)
         information, pull = linear.normal_equations(at_prior, weights)
@@ -56,9 +58,8 @@ def update(
     return Update(state, fit, likelihood, mixture.fault_chance, np.abs(moved).max(initial=0))
 
 
-def _loneness(cameras: Ints) -> float:
+def loneness(counts: Ints) -> float:
     """From 1 where one camera has all the matches, down to 0 where another has enough."""
-    counts = np.bincount(cameras, minlength=1)
     return max(1 - float(counts.sum() - counts.max()) / UPDATE.company, 0)
 
 
