@@ -163,7 +163,7 @@ class Track:
             suspects = suspects[lasting[suspects] & (time_s - examined_s >= TRACKS.examine_every_s)]
         if alarmed or len(suspects):
             verdict, examined_s = check.examine(prior, verdict, suspects), time_s
-        if verdict.evidence.ranged < JUDGING.min_ranged:
+        if verdict.evidence.anchors < JUDGING.min_anchors:
             return None
         assert verdict.state is not None
         margin = self.margin + self._worth(verdict, unbroken := flowed is not None)

@@ -132,11 +132,11 @@ def _doubts(verdict: Verdict, landmarks: LandmarkFacts) -> Iterator[Reason]:
         return
     if verdict.margin < 0:
         yield _too_little(verdict, landmarks)
-    if best.ranged < JUDGING.min_ranged:
+    if verdict.evidence.anchors < JUDGING.min_anchors:
         yield Reason(
             code="few-ranged",
-            says=f"A fine fix needs {JUDGING.min_ranged} matched landmarks of known distance, and"
-            f" the likeliest pose has {best.ranged}.",
+            says=f"A fine fix needs {JUDGING.min_anchors} matched landmarks of known distance, or"
+            f" many other matches, and the likeliest pose has {best.ranged}.",
             advice=f"If the survey is thin here, {_RENEW}." if verdict.margin >= 0 else None,
         )
     elif not verdict.precise:

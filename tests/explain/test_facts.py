@@ -129,7 +129,12 @@ def test_what_moves_with_the_rig_is_outlined_round_its_corners(loaded):
         ("radio-objects", lambda verdict: {"margin": -1.0, "by_radio": -4.0}),
         ("weak", lambda verdict: {"margin": -2.0, "by_radio": 0.0}),
         ("imprecise", lambda verdict: {"covariance": np.eye(3)}),
-        ("few-ranged", lambda verdict: {"evidence": replace(verdict.evidence, ranged=3)}),
+        (
+            "few-ranged",
+            lambda verdict: {
+                "evidence": replace(verdict.evidence, ranged=3, matches=np.ones(4, int))
+            },
+        ),
         ("disputed", lambda verdict: {"stale": (0, 1), "disputed": True, "covariance": np.eye(3)}),
     ],
 )

@@ -54,8 +54,7 @@ class CrossCheck:
         verdict = self.fit(prior, registration)
         verdict = self.examine(prior, verdict, dissenters(verdict))
         support, matched = len(supporters(verdict)), len(matching(verdict))
-        few = verdict.evidence.matches.sum() < CROSS_CHECK.many_matches
-        scant = not matched or (few and verdict.evidence.ranged < CROSS_CHECK.min_ranged)
+        scant = not matched or verdict.evidence.anchors < CROSS_CHECK.min_anchors
         if scant or (verdict.faulty and support < CROSS_CHECK.witnesses):
             verdict = _unwitnessed(verdict)
         # Fewer cameras let a small fault in one of them pass, and there is no past to show it.

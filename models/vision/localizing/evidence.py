@@ -74,6 +74,11 @@ class Evidence:
     recognised: Ints  # good matches of uncommon landmarks
 
     @property
+    def anchors(self) -> float:
+        """The ranged matches, and a little for each other: those tie the rig to a line only."""
+        return self.ranged + EVIDENCE.unranged_worth * max(int(self.matches.sum()) - self.ranged, 0)
+
+    @property
     def weight(self) -> float:
         """The log-odds of the pose over those that a fine fix needs, before rivals and Wi-Fi."""
         return float(np.dot(WEIGHTS, self.cues))

@@ -43,7 +43,7 @@ class Verdict:
     @property
     def precise(self) -> bool:
         tight = self.radius95_m <= JUDGING.max_fine_radius_m
-        return tight and self.evidence.ranged >= JUDGING.min_ranged
+        return tight and self.evidence.anchors >= JUDGING.min_anchors
 
     @property
     def heading_known(self) -> bool:

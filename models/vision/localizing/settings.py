@@ -30,7 +30,7 @@ class SearchSettings:
     loose_sigmas: float = 6.0  # within it, a match without a depth joins in
     keyframes_compared: int = 6  # in full, by the exhaustive search
     keyframes_around: int = 3  # likewise, round a pose
-    thin_share: float = 0.3  # of a keyframe's corners; with more in the index, that is in vain
+    thin_share: float = 0.25  # of a keyframe's corners; with more in the index, that is in vain
     keyframes_projected: int = 7  # the nearest
     levels_too_small: float = 1.2  # a landmark this far below the finest level can't be seen
     min_likeness: float = 0.4  # about the cosine between two views of a landmark
@@ -107,6 +107,7 @@ class EvidenceSettings:
     min_jury: int = 2  # cameras that must remain when the worst is left out
     witness_share: float = 0.5  # of a camera's due cells; others seldom lack as many by chance
     height_slack: float = 1.33  # a fix's height is less exact than a keyframe's
+    unranged_worth: float = 0.15  # of a match without a depth, in fixing the place
     min_textured_cells: float = 10.0  # fewer would not be recognised anywhere
     # A landmark's chance of being found again falls off like a Gaussian with these widths.
     refound_within_rad: float = radians(11.7)  # between the survey's line of sight and the rig's
@@ -132,7 +133,7 @@ class JudgingSettings:
     max_radio_objection: float = 5.0  # so that the surest poses outlast a moved transmitter
     max_radio_consent: float = 1.5  # as Wi-Fi, too, only knows surveyed places
     max_fine_radius_m: float = 0.3
-    min_ranged: int = 12  # matched landmarks of known depth, for a fine fix
+    min_anchors: int = 12  # matches of known depth or their worth, for a fine fix
     max_heading_sigma_rad: float = radians(2.0)  # a vaguer heading is not given
     rival_apart_m: float = 0.4  # poses further apart are two places
     rival_turn_rad: float = 0.2
