@@ -11,6 +11,7 @@ from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection
 from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import LandmarkMap
+from rigd.models.vision.mapping.ambiguity import unchecked_variances
 from rigd.models.vision.mapping.assembly import assemble
 from rigd.models.vision.mapping.audit import Audit
 from rigd.models.vision.mapping.carried import Carried, Shifts
@@ -78,6 +79,9 @@ def map_marks(survey: Survey, progress: Progress, memo: Memo) -> MapPart | str:
             return _NO_OVERLAP
         audit = Audit(work, landmark_map, progress)
     landmark_map = with_audited_constants(landmark_map, audit)
+    variance = landmark_map.keyframes.variance + unchecked_variances(work, landmark_map.landmarks)
+    keyframes_found = replace(landmark_map.keyframes, variance=variance)
+    landmark_map = replace(landmark_map, keyframes=keyframes_found)
     return MapPart(landmark_map, survey_notes(work, survey), carried)
 
 

@@ -194,6 +194,19 @@ class AuditSettings:
     min_camera_share: float = 0.05  # of the busiest camera's observations
 
 
+@dataclass(frozen=True)
+class AmbiguitySettings:
+    """Other moves between two keyframes that no third one checks."""
+
+    min_checked: int = 5  # landmarks that a third keyframe saw too
+    step_rad: float = radians(0.5)
+    steps: int = 16  # to either side of each bearing
+    slack_rad: float = radians(0.4)  # of a match, now that rig and tilt are known
+    same_move_rad: float = radians(2.5)  # nearer ones are for the adjustment to tell apart
+    rival_share: float = 0.8  # of the best move's votes
+    min_votes: float = 20.0  # the best of so many moves gets fewer by chance
+
+
 KEYFRAMES = KeyframeSettings()
 MIRROR = MirrorSettings()
 ALIGNMENT = AlignmentSettings()
@@ -203,3 +216,4 @@ RIG = RigSettings()
 YAWS = YawSettings()
 CARRIED = CarriedSettings()
 AUDIT = AuditSettings()
+AMBIGUITY = AmbiguitySettings()
