@@ -85,7 +85,7 @@ class FlowSettings:
     width_px: int = 304  # the scale that tracking decodes anyway
     window_px: int = 11
     levels: int = 2  # of halving; with fewer, flow slips by a tile, and with more, it jumps
-    max_per_view: int = 40  # landmarks carried; bounds the time
+    max_per_view: int = 30  # landmarks carried; bounds the time
     min_kept: int = 20  # of them in all
     min_kept_share: float = 0.5  # of those of the step before
     min_view_share: float = 0.1  # of each view's
@@ -94,7 +94,6 @@ class FlowSettings:
     max_drift_m: float = 0.012  # the radius that flow alone gives, summed over new views
     sure_drift_m: float = 0.04  # after a view that was sure by itself, whose corners hold well
     scales: tuple[float, ...] = (8.0, 2.0)  # of the Cauchy loss, step by step
-    variance_share: float = 0.6  # of a plain fit's; flow errs less than finding a corner anew
 
 
 @dataclass(frozen=True)

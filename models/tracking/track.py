@@ -117,7 +117,7 @@ class Track:
         rays = predicted.rig.rays(moved.features, Motion(predicted.twist, pictures.offsets_s))
         alone = refine(predicted.pose, rays, moved.landmarks, FLOW.scales)
         prior, kept = prior_for(predicted, step_s, alone.pose), moved.keeping(alone.inliers)
-        state = corrected(prior, alone.pose, FLOW.variance_share * alone.covariance)
+        state = corrected(prior, alone.pose, alone.covariance)
         if kept is None or not within_reach(self.state.pose, step_s, state.pose):
             return None
         # Corners slide as their looks change, and the more so the pose, the looser they hold it.
