@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.quiet import silenced
@@ -18,9 +17,6 @@ if lacks_avx():
     raise ModelError(f"{NO_AVX}; {TRAIN_ELSEWHERE}")
 # The import makes half a million objects for good, which the collector would visit again and again.
 gc.disable()
-# Keras can do without these, which serve only its sound and plots and take a third of its start.
-_UNUSED = [name for name in ("scipy.signal", "matplotlib") if name not in sys.modules]
-sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
 try:
     with silenced():
         import keras
@@ -31,8 +27,6 @@ except ImportError as error:
         f"training needs TensorFlow ({error}); install rigd with its extra `train`"
     ) from error
 finally:
-    for _name in _UNUSED:
-        del sys.modules[_name]
     gc.freeze()
     gc.enable()
 
