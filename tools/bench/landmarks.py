@@ -4,7 +4,6 @@ DATA holds office/ and elsewhere/. SCRIPT runs COLMAP on a site and prints its t
 ratios are printed too, and the run takes a quarter of an hour longer. All on one thread.
 """
 
-import csv
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,26 +14,19 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rigd.drivers.csi.packets import Packets
-from rigd.models.estimate import Estimate
 from rigd.models.networks.recipe import Recipe
-from rigd.models.tracking.tracker import Tracker
 from rigd.models.vision.mapping.mapper import build_map
 from rigd.pipeline.model import Model
 from rigd.pipeline.survey import load_reference
 from rigd.pipeline.training import train_model
 from rigd.site.site import Site, SiteTake
-from rigd.site.take import Take
+from rigd.site.walk import Walk
 from tools.bench.colmap import PEER_SETTINGS, Results, run_peer
+from tools.bench.rig_faults import tracked
 from tools.bench.trials import (
     SPOILERS,
-    Frames,
     Table,
-    Trial,
     cold_trials,
-    frames_of,
-    pictures_of,
-    timed,
 )
 from tools.processes import FOLDER
 from tools.sim.rooms import quietly
@@ -62,23 +54,6 @@ def mistaped(takes: Sequence[SiteTake]) -> list[SiteTake]:
     return moved
 
 
-def walk_trials(model: Model, folder: Path) -> list[Trial]:
-    take, tracker, trials = Take(folder), Tracker(model.locator), []
-    packets = take.packets()
-    with (folder / "truth.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    share = len(packets) // len(rows)
-
-    def track(time_s: float, window: Packets, frames: Frames) -> Estimate:
-        return tracker.update(time_s, model.observe(window, pictures_of(frames)))
-
-    for index, row in enumerate(rows):
-        frames, window = frames_of(take, int(row["frame"])), packets[index * share :][:share]
-        truth = float(row["x"]), float(row["y"]), float(row["heading_deg"])
-        trials.append(timed(truth, track, float(row["t"]), window, frames))
-    return trials
-
-
 def measure(data: Path) -> Results:
     site, results = Site.open(data / "office"), Table()
     reference, tests = site.takes("reference"), site.takes("test")
@@ -88,7 +63,7 @@ def measure(data: Path) -> Results:
     model = trained(site, reference)
     for name, takes in by_survey.items():
         report(name, cold_trials(model, takes))
-    report("walk", walk_trials(model, site.path / "walk"))
+    report("walk", list(tracked(model, Walk(site.path / "walk"), None, True)))
     for title, spoil in SPOILERS.items():
         report(f"later, {title}", cold_trials(model, by_survey["later"], spoil))
     report("elsewhere", cold_trials(model, Site.open(data / "elsewhere").takes("test")))
