@@ -94,5 +94,5 @@ def _by_seed(evaluation: Evaluation, method: str) -> list[Figures]:
 
 def spread_of(values: Sequence[float | None]) -> Spread:
     array = np.array(values, float)
-    deviation = round(float(array.std(ddof=1)), 4) if len(array) > 1 else None
-    return Spread(round(float(array.mean()), 4), deviation, array.tolist())
+    deviation = float(array.std(ddof=1)) if len(array) > 1 else None
+    return Spread(float(array.mean()), deviation, array.tolist())
