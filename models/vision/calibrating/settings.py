@@ -68,7 +68,7 @@ class CrossCheckSettings:
 
     hazard: float = 0.01  # of a new fault between two frame sets, against a rig not yet seen
     witnesses: int = 3  # cameras that must support a place that needs a fault
-    min_anchors: int = 16  # that must support any from cold
+    min_anchors: int = 18  # that must support any from cold
     unwitnessed_cost: float = 2.8  # log-odds; two that are free to turn fit any room of the plan
     unwitnessed_margin: float = -1.5  # to which that brings it at most
     silence_cost: float = 0.6  # if two cameras show nothing of it, the other two may be stale
