@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from rigd.models.memo import afresh
 from rigd.models.vision.landmark_map import MAP_FILE
-from rigd.models.vision.mapping import keyframes, mapper
-from rigd.models.vision.mapping.settings import KEYFRAMES
+from rigd.models.vision.mapping import mapper
 from rigd.pipeline import stage_cache
 from rigd.pipeline.stage_cache import cache_folder, cached, trim_cache
 from rigd.pipeline.survey import load_survey
@@ -69,28 +67,6 @@ def test_takes_are_mapped_again_after_any_change_to_them(tmp_path, monkeypatch):
     frame = next(site.glob("surveys/reference/*/cam3_*.jpg"))
     frame.write_bytes(frame.read_bytes() + b"\0")
     assert mapped(load_survey(Site.open(site)))
-
-
-def test_only_the_pairs_of_a_redone_take_are_matched_again(monkeypatch):
-    few = replace(KEYFRAMES, projection_sample=4_000, max_sampled_share=0.5)
-    monkeypatch.setattr(keyframes, "KEYFRAMES", few)
-    survey, matched = load_survey(Site.open(DEMO_SITE)), []
-
-    def counting(inputs, stage):
-        return cached(inputs, lambda: matched.append(inputs.startswith("matches")) or stage())
-
-    def mapped(memo):
-        matched.clear()
-        return mapper.build_map(survey, quietly, memo).files[MAP_FILE], sum(matched)
-
-    first, pairs = mapped(counting)
-    take = survey.visits[redone := survey.lots(survey.visits).argmax()]
-    survey.visits[redone] = replace(
-        take, views=lambda index: [*take.views(index)[:-1], None], digest=lambda: "redone"
-    )
-    again, pairs_again = mapped(counting)
-    assert first != again == mapped(afresh)[0]
-    assert 0 < pairs_again < min(len(survey.visits), pairs / 2)
 
 
 def test_after_a_mark_is_redone_the_model_is_as_from_scratch(tmp_path):

@@ -34,15 +34,6 @@ class Takes:
     typed: TypedPoses
     features: list[Features]
     nominal: Rig  # with each camera's usual picture size
-    lots: Floats
-
-    def sample(self) -> list[Features]:
-        """Just enough takes to learn a projection from, so that a change to any other keeps it."""
-        drawn = [self.features[take] for take in np.argsort(self.lots, kind="stable")]
-        counts = np.cumsum([len(found) for found in drawn])
-        enough = int(np.searchsorted(counts, KEYFRAMES.projection_sample, "right"))
-        few = 0 < enough <= KEYFRAMES.max_sampled_share * len(drawn)
-        return drawn[:enough] if few else self.features
 
 
 def read_keyframes(survey: Survey, progress: Progress, memo: Memo = afresh) -> Takes:
@@ -61,7 +52,7 @@ def read_keyframes(survey: Survey, progress: Progress, memo: Memo = afresh) -> T
     days = np.unique([visit.day for visit in visits], return_inverse=True)[1]
     headings = np.radians([visit.heading_deg for visit in visits])
     typed = TypedPoses(marks, days, survey.marks_xy[marks], headings)
-    return Takes(typed, features, Rig.nominal(survey.cameras, usual), survey.lots(visits))
+    return Takes(typed, features, Rig.nominal(survey.cameras, usual))
 
 
 def _corners(visit: Visit, cameras: Sequence[Camera]) -> Arrays:

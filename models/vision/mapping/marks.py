@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rigd.models.memo import Memo, afresh, digest
+from rigd.models.memo import Memo, digest
 from rigd.models.observation import Progress, Survey, Visit
-from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection
-from rigd.models.vision.geometry.rig import Rig
 from rigd.models.vision.landmark_map import LandmarkMap
 from rigd.models.vision.mapping.ambiguity import unchecked_variances
 from rigd.models.vision.mapping.assembly import assemble
@@ -51,14 +49,12 @@ def map_marks(survey: Survey, progress: Progress, memo: Memo) -> MapPart | str:
     takes = read_keyframes(survey, progress, memo)
     if sum(map(len, takes.features)) < KEYFRAMES.min_features:
         return "the pictures show too little texture"
-    keyframes, nominal, projection = takes.typed, takes.nominal, learn_projection(takes.sample())
-    # Matches outlast a change only if the projection does.
-    memo = memo if len(takes.sample()) < len(keyframes) else afresh
+    keyframes, nominal, projection = takes.typed, takes.nominal, learn_projection(takes.features)
     features = [projection(found) for found in takes.features]
     pairs = distant_pairs(keyframes, CARRIED.pairs) * (len(keyframes) >= CARRIED.min_keyframes)
-    shifts = [_shifts(features[a], features[b], nominal, memo) for a, b in pairs]
+    shifts = [Shifts.between(features[a], features[b], nominal) for a, b in pairs]
     carried = Carried.find(shifts, nominal)
-    matcher = Matcher(map(carried.without, features), nominal, memo)
+    matcher = Matcher(map(carried.without, features), nominal)
     del takes, features
     works = [
         StandingReconstruction(matcher, keyframes, rig_prior)
@@ -92,12 +88,6 @@ def with_audited_constants(landmark_map: LandmarkMap, audit: Audit) -> LandmarkM
         changed_share=np.array(audit.changed_share()),
     )
     return replace(landmark_map, constants=constants)
-
-
-def _shifts(a: Features, b: Features, rig: Rig, memo: Memo) -> Shifts:
-    inputs = digest(*(column for table in (a, b, rig) for column in vars(table).values()))
-    kept = memo(f"shifts {inputs}", lambda: vars(Shifts.between(a, b, rig)))
-    return Shifts(kept["camera"], kept["pixel"], kept["descriptor"], kept["shift"])
 
 
 def _hiding(carried: Carried, visit: Visit) -> Visit:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from rigd.models.arrays import Floats
-from rigd.models.memo import Memo, afresh, digest
 from rigd.models.vision.features.corners import Features
 from rigd.models.vision.features.descriptors import Projection, pack, unpack
 from rigd.models.vision.features.rarity import commonness
@@ -27,14 +26,12 @@ def learn_projection(features: list[Features]) -> Projection:
 class Matcher:
     """Features are numbered through all keyframes in turn. Each pair is matched once."""
 
-    def __init__(self, features: Iterable[Features], nominal: Rig, memo: Memo = afresh) -> None:
-        corners, packed, self._digests = [], [], []
+    def __init__(self, features: Iterable[Features], nominal: Rig) -> None:
+        corners, packed = [], []
         for found in features:
             corners.append(replace(found, descriptor=np.zeros((len(found), 0))))
             packed.append(pack(found.descriptor))
-            self._digests.append(digest(packed[-1], found.view, found.pixel))
-        self.nominal, self._memo = nominal, memo
-        self._inputs = f"matches {digest(*vars(nominal).values())}"
+        self.nominal = nominal
         self.starts = np.cumsum([0, *map(len, corners)])
         # Unpacked, a long walk's descriptors would take most of the memory.
         self.corners, self.packed = Features.join(corners), np.concatenate(packed)
@@ -55,8 +52,9 @@ class Matcher:
 
     def candidates(self, pair: Pair) -> Candidates:
         if pair not in self._candidates:
-            inputs = f"{self._inputs} {[self._digests[end] for end in pair]}"
-            found = Candidates(**self._memo(inputs, lambda: vars(self._alike(pair))))
+            a, b = map(self.features_of, pair)
+            rays = self.nominal.rays
+            found = find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
             self._candidates[pair] = found.doubting(self._commonness(pair, found))
         return self._candidates[pair]
 
@@ -65,10 +63,6 @@ class Matcher:
         found = self.candidates(pair)
         common = self._commonness(pair, found)
         return found[(common < RARITY.common) & (found.similarity > common + ALIGNMENT.likely_lead)]
-
-    def _alike(self, pair: Pair) -> Candidates:
-        (a, b), rays = map(self.features_of, pair), self.nominal.rays
-        return find_candidates(a.descriptor, rays(a), b.descriptor, rays(b))
 
     def _commonness(self, pair: Pair, found: Candidates) -> Floats:
         first, second = self.starts[pair[0]] + found.first, self.starts[pair[1]] + found.second

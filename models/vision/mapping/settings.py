@@ -14,8 +14,6 @@ class KeyframeSettings:
     max_baseline_m: float = 12.0  # keyframes further apart share too little
     min_features: int = 200  # in the whole survey; fewer can't make a map
     projection_sample: int = 20_000  # descriptors from which their short form is learned
-    # If those come from more of the takes than this, a redone one is often among them: all serve.
-    max_sampled_share: float = 0.25
 
 
 @dataclass(frozen=True)
