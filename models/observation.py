@@ -128,13 +128,6 @@ class Survey:
     walked_first: bool = False  # the first walk is older than every visit
     transmitter_names: Sequence[str] = ()  # for a recipe to choose among them
 
-    def lots(self, visits: Iterable[Visit], seed: int = 0) -> NDArray[np.float64]:
-        """Samples go by each visit's lot, which neither its readings nor another visit changes."""
-        names = (
-            f"{self.mark_names[one.mark]} {one.day}".encode(errors="replace") for one in visits
-        )
-        return np.array([np.random.default_rng([seed, *name]).random() for name in names])
-
 
 class Progress(Protocol):
     """Wraps a long loop, so that the caller can show how far it is."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.models.errors import ModelError
 from rigd.models.fingerprinting.description import CameraLayout, Description, Position
@@ -34,7 +35,7 @@ class TrainingData:
         memo: Memo = afresh,
     ) -> None:
         self.survey, self.progress, self._seed = survey, progress, seed
-        self._memo, self._luck = memo, survey.lots(survey.visits, seed)
+        self._memo, self._luck = memo, self._lots()
         self.floor = Floor(survey)
         self.trials = make_trials(survey, self.floor, self._luck)
         self.visit_marks = np.array([visit.mark for visit in survey.visits])
@@ -60,6 +61,13 @@ class TrainingData:
     def rng(self, purpose: str) -> np.random.Generator:
         """Each purpose has its own numbers, so that leaving one step out changes no other."""
         return np.random.default_rng([self._seed, *purpose.encode(errors="replace")])
+
+    def _lots(self) -> NDArray[np.float64]:
+        """A large survey is sampled by each visit's lot, which no other visit changes."""
+        names = self.survey.mark_names
+        return np.array(
+            [self.rng(f"{names[one.mark]} {one.day}").random() for one in self.survey.visits]
+        )
 
     def described(self, radius_factors: dict[str, float], position: Position = "mean") -> bytes:
         """A family's JSON file."""

@@ -16,6 +16,7 @@ from rigd.models.arrays import Floats, norm
 from rigd.models.tracking.motion import new_views
 from rigd.models.tracking.settings import LEARNING
 from rigd.models.vision.geometry.pose import Pose
+from rigd.models.vision.geometry.rig import turn
 from rigd.models.vision.geometry.state import DELAY, FOCAL, MOUNT_TURN, READOUT, State, by_camera
 from rigd.models.vision.localizing.scoring import Verdict
 
@@ -61,8 +62,7 @@ class RigLearner:
         zoomed = np.abs(departures[:, 3]) > LEARNING.least_zoom
         lens = self._known.lens.copy()
         lens[:, 0] *= 1 + departures[:, 3] * zoomed
-        turns = [cv2.Rodrigues(vector)[0] for vector in departures[:, :3] * turned[:, None]]
-        rotation = np.array(turns) @ self._known.rotation
+        rotation = turn(departures[:, :3] * turned[:, None]) @ self._known.rotation
         base = replace(self._known, lens=lens, rotation=rotation)[wiring]
         base = replace(base, size=self._known.size, fov_deg=self._known.fov_deg)
 
